@@ -1,0 +1,32 @@
+//! The `lacuna` binary: arguments in, exit code out.
+
+mod args;
+mod commands;
+mod exit;
+mod logging;
+mod progress;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::install(cli.verbose);
+    let outcome = match cli.command {
+        Command::Plan(args) => commands::plan::run(&args),
+        Command::List(args) => commands::list::run(&args),
+    };
+    outcome
+        .unwrap_or_else(|error| {
+            tracing::error!("{error}");
+            exit::Exit::from(&error)
+        })
+        .into()
+}

@@ -1,0 +1,197 @@
+//! Files as salsa inputs: created on demand, one per path for life, and set only when they differ.
+
+use std::fmt;
+use std::io::{self, Read};
+use std::sync::Mutex;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::{Durability, Setter};
+
+use crate::{Database, FileKind, Stat, System, text};
+
+const MAX_YAML_BYTES: u64 = 1 << 20;
+const MAX_OTHER_BYTES: u64 = 2 << 20;
+
+#[salsa::input(debug)]
+pub struct File {
+    #[returns(deref)]
+    pub path: Utf8PathBuf,
+    pub content: Content,
+}
+
+#[salsa::input]
+pub(crate) struct Probe {
+    #[returns(copy)]
+    pub(crate) is_file: bool,
+}
+
+pub type Content = Result<Source, ReadFault>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// Decoded, without a byte-order mark.
+    pub text: String,
+    /// Some bytes were not valid in the file's encoding, and became U+FFFD.
+    pub lossy: bool,
+}
+
+/// Why a file has no text. Its message names no path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReadFault {
+    Missing,
+    NotAFile,
+    TooLarge { size: u64, limit: u64 },
+    Io(io::ErrorKind),
+}
+
+impl From<io::Error> for ReadFault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
+            kind => Self::Io(kind),
+        }
+    }
+}
+
+impl fmt::Display for ReadFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => write!(f, "the file does not exist"),
+            Self::NotAFile => write!(f, "it is not a regular file"),
+            Self::TooLarge { size, limit } => {
+                write!(f, "the file has {size} bytes, over the limit of {limit} bytes")
+            }
+            Self::Io(kind) => write!(f, "the file cannot be read ({kind})"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Files(Mutex<Registry>);
+
+#[derive(Default)]
+struct Registry {
+    files: FxHashMap<String, (File, Option<Stat>)>,
+    probes: FxHashMap<String, Probe>,
+    /// Every ancestor of a registered path, so that an unrelated change costs one lookup.
+    directories: FxHashSet<String>,
+}
+
+impl Registry {
+    fn note_ancestors(&mut self, path: &Utf8Path) {
+        for directory in path.ancestors().skip(1) {
+            if self.directories.contains(directory.as_str()) {
+                break;
+            }
+            self.directories.insert(directory.to_string());
+        }
+    }
+
+    fn all_paths(&self) -> impl Iterator<Item = &Utf8Path> {
+        self.files.keys().chain(self.probes.keys()).map(Utf8Path::new)
+    }
+}
+
+impl Database {
+    pub(crate) fn file_input(&self, path: &Utf8Path) -> File {
+        if let Some(&(file, _)) = self.registry().files.get(path.as_str()) {
+            return file;
+        }
+        // Read outside the lock, so that threads load files side by side.
+        let (stat, content) = read(&*self.system, path);
+        let mut registry = self.registry();
+        registry.note_ancestors(path);
+        let entry = registry.files.entry(path.to_string()).or_insert_with(|| {
+            let builder = File::builder(path.to_owned(), content);
+            let builder = builder.durability(Durability::MEDIUM);
+            (builder.path_durability(Durability::HIGH).new(self), stat)
+        });
+        entry.0
+    }
+
+    pub(crate) fn probe_input(&self, path: &Utf8Path) -> Probe {
+        let mut registry = self.registry();
+        registry.note_ancestors(path);
+        *registry.probes.entry(path.to_string()).or_insert_with(|| {
+            Probe::builder(is_file(&*self.system, path)).durability(Durability::MEDIUM).new(self)
+        })
+    }
+
+    /// Looks again at every known file at or under `path`.
+    pub fn refresh_files(&mut self, path: &Utf8Path) {
+        self.refresh_file(path, true);
+        let registry = self.registry();
+        if registry.directories.contains(path.as_str()) {
+            let below = registry.all_paths().filter(|known| known.starts_with(path));
+            let below: Vec<_> = below.map(Utf8Path::to_owned).collect();
+            drop(registry);
+            below.iter().for_each(|path| self.refresh_file(path, false));
+        }
+    }
+
+    /// Looks again at every known file, and reads those that may have changed.
+    pub fn refresh_all_files(&mut self) {
+        let paths: Vec<_> = self.registry().all_paths().map(Utf8Path::to_owned).collect();
+        paths.iter().for_each(|path| self.refresh_file(path, false));
+    }
+
+    fn refresh_file(&mut self, path: &Utf8Path, always_read: bool) {
+        let probe = self.registry().probes.get(path.as_str()).copied();
+        if let Some(probe) = probe {
+            let now = is_file(&*self.system, path);
+            if probe.is_file(self) != now {
+                probe.set_is_file(self).with_durability(Durability::MEDIUM).to(now);
+            }
+        }
+
+        let Some((file, before)) = self.registry().files.get(path.as_str()).copied() else {
+            return;
+        };
+        if !always_read
+            && let Some(before) = before.filter(|stat| !stat.recent)
+            && self.system.stat(path).is_ok_and(|now| now.signature == before.signature)
+        {
+            return;
+        }
+        let (stat, content) = read(&*self.system, path);
+        self.registry().files.insert(path.to_string(), (file, stat));
+        if *file.content(self) != content {
+            // Never lowered: salsa will not backdate a result whose durability fell, so a
+            // file's first edit would pass every firewall.
+            let _old = file.set_content(self).with_durability(Durability::MEDIUM).to(content);
+        }
+    }
+
+    fn registry(&self) -> std::sync::MutexGuard<'_, Registry> {
+        self.files.0.lock().unwrap()
+    }
+}
+
+fn is_file(system: &dyn System, path: &Utf8Path) -> bool {
+    system.stat(path).is_ok_and(|stat| stat.kind == FileKind::File)
+}
+
+fn read(system: &dyn System, path: &Utf8Path) -> (Option<Stat>, Content) {
+    match system.stat(path) {
+        Ok(stat) => (Some(stat), read_source(system, path, stat)),
+        Err(error) => (None, Err(error.into())),
+    }
+}
+
+fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat) -> Content {
+    if stat.kind != FileKind::File {
+        return Err(ReadFault::NotAFile);
+    }
+    let is_yaml =
+        [".yaml", ".yml"].iter().any(|end| text::ends_with_ignore_case(path.as_str(), end));
+    let limit = if is_yaml { MAX_YAML_BYTES } else { MAX_OTHER_BYTES };
+    let within_limit =
+        |size| if size > limit { Err(ReadFault::TooLarge { size, limit }) } else { Ok(()) };
+
+    within_limit(stat.signature.size)?;
+    let mut bytes = Vec::with_capacity(stat.signature.size as usize + 1);
+    system.open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    within_limit(bytes.len() as u64)?;
+    Ok(text::decode(bytes))
+}

@@ -1,0 +1,24 @@
+//! What every analysis stands on: the salsa database, files as inputs, and text handling.
+//!
+//! This crate names no analysis, and reaches the disk only through [`System`].
+//! It is internal to lacuna and has no stable API.
+
+mod database;
+mod files;
+mod line_index;
+pub mod paths;
+mod system;
+pub mod testing;
+pub mod text;
+mod warning;
+pub mod wire;
+pub mod yaml;
+
+pub use database::{Database, Db};
+pub use files::{Content, File, ReadFault, Source};
+pub use line_index::{LineIndex, Position};
+pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
+pub use warning::Warning;
+
+/// The `engineVersion` of every report.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

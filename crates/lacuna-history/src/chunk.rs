@@ -1,0 +1,80 @@
+//! A digest that knows where in the history it came from.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use lacuna_db::{Warning, text};
+
+use crate::Digest;
+use crate::digest::Spot;
+
+/// A history file. Origins sort in read order.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// Which of the events paths led to it.
+    pub rank: usize,
+    /// Absolute, or a name such as `<stdin>`.
+    pub path: Utf8PathBuf,
+}
+
+impl Ord for Origin {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank
+            .cmp(&other.rank)
+            .then_with(|| text::cmp_utf16(self.path.as_str(), other.path.as_str()))
+    }
+}
+
+impl PartialOrd for Origin {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[derive(Debug)]
+pub struct Chunk {
+    pub origin: Arc<Origin>,
+    /// How many lines of the file come before it.
+    pub lines_before: u64,
+    pub digest: Digest,
+}
+
+impl Chunk {
+    pub(crate) fn locate(&self, spot: Spot) -> Location<'_> {
+        Location {
+            origin: &self.origin,
+            line: self.lines_before + u64::from(spot.line) + 1,
+            nth: spot.nth,
+        }
+    }
+}
+
+/// Where an event is. Places sort in read order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub origin: Arc<Origin>,
+    /// From 1.
+    pub line: u64,
+    nth: u16,
+}
+
+impl Place {
+    pub(crate) fn warning(&self, message: String) -> Warning {
+        Warning::at(&self.origin.path, self.line, message)
+    }
+}
+
+/// A [`Place`] that costs nothing to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Location<'a> {
+    origin: &'a Arc<Origin>,
+    line: u64,
+    nth: u16,
+}
+
+impl Location<'_> {
+    pub(crate) fn to_place(self) -> Place {
+        Place { origin: self.origin.clone(), line: self.line, nth: self.nth }
+    }
+}

@@ -1,0 +1,225 @@
+//! A block of event lines, reduced to what any analysis needs of it and grouped by run.
+
+use std::borrow::Cow;
+
+use crate::event::{Event, Flaw, Payload, compact, general};
+use crate::lines::{self, MAX_LINE_BYTES};
+use crate::strings::{Interner, Strings};
+use crate::{Timestamp, Verdict};
+
+/// How many flawed lines are remembered, in a digest and in the whole history.
+pub(crate) const MAX_FLAWS: usize = 10;
+
+/// Depends on the block's bytes alone, so blocks are digested in any order and in parallel.
+#[derive(Debug, Default)]
+pub struct Digest {
+    pub(crate) run_ids: Strings,
+    /// Step ids, scenario ids, files and resources.
+    pub(crate) names: Strings,
+    /// For each run, whether it has a line that is more than a notice.
+    pub(crate) counted: Vec<bool>,
+    pub(crate) completions: ByRun<Completion>,
+    pub(crate) marks: ByRun<Mark>,
+    /// The earliest and the latest time.
+    pub(crate) span: Option<[(Timestamp, Spot); 2]>,
+    pub(crate) skipped: u64,
+    pub(crate) flaws: Vec<(Spot, Flaw)>,
+    lines: u32,
+}
+
+/// Where in its block an event is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(Rust, packed(2))]
+pub(crate) struct Spot {
+    /// From 0.
+    pub(crate) line: u32,
+    /// Among the events of that line. The limit on a line keeps accepted ones under 2^16.
+    pub(crate) nth: u16,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Completion {
+    pub(crate) duration_ms: i64,
+    pub(crate) step: u32,
+    pub(crate) time: Timestamp,
+    pub(crate) spot: Spot,
+    pub(crate) verdict: Verdict,
+}
+
+/// A `scenario-started` or an `environment-error`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    /// Only a start has one.
+    pub(crate) scenario: Option<u32>,
+    /// A start's file, or an error's resource.
+    pub(crate) detail: Option<u32>,
+    pub(crate) time: Timestamp,
+    pub(crate) spot: Spot,
+}
+
+impl Digest {
+    /// The block starts at a line's start, and its last line counts even without an ending.
+    pub fn new(block: &[u8]) -> Self {
+        let mut builder = Builder::default();
+        match str::from_utf8(block) {
+            Ok(text) => builder.read_text(text),
+            Err(_) => builder.read_bytes(block),
+        }
+        builder.finish()
+    }
+
+    pub fn lines(&self) -> u64 {
+        self.lines.into()
+    }
+
+    pub fn runs(&self) -> usize {
+        self.run_ids.len()
+    }
+}
+
+/// Items grouped by run, each run's in the order they were read.
+#[derive(Debug)]
+pub(crate) struct ByRun<T> {
+    items: Box<[T]>,
+    /// One more than there are runs.
+    starts: Box<[u32]>,
+}
+
+impl<T> Default for ByRun<T> {
+    fn default() -> Self {
+        Self { items: Box::default(), starts: Box::default() }
+    }
+}
+
+impl<T: Copy> ByRun<T> {
+    fn group(runs: usize, read: &[(u32, T)]) -> Self {
+        let mut starts = vec![0; runs + 1];
+        read.iter().for_each(|&(run, _)| starts[run as usize] += 1);
+        (1..=runs).for_each(|run| starts[run] += starts[run - 1]);
+        let mut items: Box<[T]> = read.iter().map(|&(_, item)| item).collect();
+        for &(run, item) in read.iter().rev() {
+            starts[run as usize] -= 1;
+            items[starts[run as usize] as usize] = item;
+        }
+        Self { items, starts: starts.into() }
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, run: u32) -> &[T] {
+        &self.items[self.starts[run as usize] as usize..self.starts[run as usize + 1] as usize]
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    digest: Digest,
+    run_ids: Interner,
+    names: Interner,
+    completions: Vec<(u32, Completion)>,
+    marks: Vec<(u32, Mark)>,
+}
+
+impl Builder {
+    fn read_text(&mut self, mut text: &str) {
+        while !text.is_empty() {
+            let length = if let Some((event, length)) = compact::read(text) {
+                self.accept(event, 0);
+                length
+            } else {
+                let length = lines::next_start(text.as_bytes()).unwrap_or(text.len());
+                self.read_unusual(text[..length].trim_end_matches(['\r', '\n']));
+                length
+            };
+            text = &text[length..];
+            self.digest.lines += 1;
+        }
+    }
+
+    fn read_bytes(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let line;
+            (line, bytes) = bytes.split_at(lines::next_start(bytes).unwrap_or(bytes.len()));
+            let text = String::from_utf8_lossy(line);
+            let (spot, skipped) = (self.spot(0), self.digest.skipped);
+            self.read_text(&text);
+            if matches!(text, Cow::Owned(_)) && self.digest.skipped == skipped {
+                self.note(spot, Flaw::NotUtf8);
+            }
+        }
+    }
+
+    #[cold]
+    fn read_unusual(&mut self, line: &str) {
+        // Readers may have cut such a line short, so not even a blank one is looked at.
+        let events = if line.len() > MAX_LINE_BYTES {
+            vec![Err(Flaw::TooLong)]
+        } else {
+            general::read(line)
+        };
+        let mut accepted = 0;
+        for event in events {
+            match event {
+                Ok(event) => {
+                    self.accept(event, accepted);
+                    accepted += 1;
+                }
+                Err(flaw) => {
+                    self.digest.skipped += 1;
+                    self.note(self.spot(0), flaw);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn accept(&mut self, Event { time, run_id, payload }: Event<'_>, nth: u16) {
+        let spot = self.spot(nth);
+        let [first, last] = self.digest.span.get_or_insert([(time, spot); 2]);
+        if time.instant() > last.0.instant() {
+            *last = (time, spot);
+        } else if time.instant() < first.0.instant() {
+            *first = (time, spot);
+        }
+
+        let run = self.run_ids.intern(&run_id);
+        if run as usize == self.digest.counted.len() {
+            self.digest.counted.push(false);
+        }
+        self.digest.counted[run as usize] |= !matches!(payload, Payload::Notice);
+        let (scenario, detail) = match payload {
+            Payload::Completion { step, verdict, duration_ms } => {
+                let step = self.names.intern(&step);
+                return self
+                    .completions
+                    .push((run, Completion { duration_ms, step, time, spot, verdict }));
+            }
+            Payload::Start { scenario, file } => (Some(scenario), file),
+            Payload::EnvironmentError { resource } => (None, resource),
+            Payload::Notice | Payload::Other => return,
+        };
+        let [scenario, detail] =
+            [scenario, detail].map(|name| name.map(|name| self.names.intern(&name)));
+        self.marks.push((run, Mark { scenario, detail, time, spot }));
+    }
+
+    fn spot(&self, nth: u16) -> Spot {
+        Spot { line: self.digest.lines, nth }
+    }
+
+    fn note(&mut self, spot: Spot, flaw: Flaw) {
+        if self.digest.flaws.len() < MAX_FLAWS {
+            self.digest.flaws.push((spot, flaw));
+        }
+    }
+
+    fn finish(self) -> Digest {
+        let runs = self.digest.counted.len();
+        Digest {
+            run_ids: self.run_ids.finish(),
+            names: self.names.finish(),
+            completions: ByRun::group(runs, &self.completions),
+            marks: ByRun::group(runs, &self.marks),
+            ..self.digest
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Run history: event lines boiled down to digests, and joined to scenarios by run id.
+//!
+//! Pure, and never reads a suite: whether a scenario is declared is for analyses to decide.
+//! It is internal to lacuna and has no stable API.
+
+mod chunk;
+mod digest;
+mod event;
+mod index;
+pub mod lines;
+mod problem;
+mod queries;
+mod run;
+mod strings;
+mod summary;
+mod timestamp;
+mod totals;
+
+pub use chunk::{Chunk, Origin, Place};
+pub use digest::Digest;
+pub use event::Verdict;
+pub use problem::{SourceFault, SourceProblem};
+pub use queries::{History, Layer, sealed_scenarios, summary, totals, touched_scenarios};
+pub use summary::{Lineage, RecordedFile, Summary, Tally};
+pub use timestamp::Timestamp;
+pub use totals::Totals;

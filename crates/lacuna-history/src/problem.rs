@@ -1,0 +1,44 @@
+//! An events path or file that gave less history than it was meant to.
+
+use std::fmt;
+
+use camino::Utf8PathBuf;
+use lacuna_db::Warning;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceProblem {
+    pub path: Utf8PathBuf,
+    pub fault: SourceFault,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SourceFault {
+    Missing,
+    /// With the cause. Counts as one skipped line.
+    Unreadable(String),
+    EmptyFile,
+    NoFiles,
+}
+
+impl SourceProblem {
+    pub fn is_unreadable(&self) -> bool {
+        matches!(self.fault, SourceFault::Unreadable(_))
+    }
+
+    pub fn warning(&self) -> Warning {
+        Warning::new(&self.path, self.fault.to_string())
+    }
+}
+
+impl fmt::Display for SourceFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => write!(f, "the events path does not exist, so it gives no history"),
+            Self::Unreadable(cause) => write!(f, "this history cannot be read in full: {cause}"),
+            Self::EmptyFile => write!(f, "the history file is empty"),
+            Self::NoFiles => {
+                write!(f, "the events folder has no .jsonl or .ndjson file, so it gives no history")
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! One run: the events that share a run id, wherever they are, each counted once.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::chunk::Location;
+use crate::{Chunk, Timestamp, Verdict};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Run {
+    /// In read order.
+    pub(crate) parts: SmallVec<[Part; 2]>,
+    /// `None` if no event is repeated, which is nearly always.
+    repeats: Option<Box<Repeats>>,
+}
+
+/// The ordinals of the events that repeat an earlier one, ascending.
+#[derive(Clone, Debug, PartialEq)]
+struct Repeats {
+    marks: Vec<usize>,
+    completions: Vec<usize>,
+}
+
+/// What one chunk has of a run.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub(crate) chunk: Arc<Chunk>,
+    pub(crate) run: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Completed<'a> {
+    pub(crate) step: &'a str,
+    pub(crate) verdict: Verdict,
+    pub(crate) time: Timestamp,
+    duration_ms: i64,
+    pub(crate) location: Location<'a>,
+}
+
+/// A start if it has a `scenario`, else an environment error.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Marked<'a> {
+    pub(crate) scenario: Option<&'a str>,
+    /// A start's file, or an error's resource.
+    pub(crate) detail: Option<&'a str>,
+    pub(crate) time: Timestamp,
+    pub(crate) location: Location<'a>,
+}
+
+impl Run {
+    pub(crate) fn id(&self) -> &str {
+        self.parts[0].run_id()
+    }
+
+    /// Whether it counts towards the number of runs.
+    pub(crate) fn is_counted(&self) -> bool {
+        self.parts.iter().any(|part| part.chunk.digest.counted[part.run as usize])
+    }
+
+    pub(crate) fn completions(&self) -> impl Iterator<Item = Completed<'_>> {
+        let repeats = self.repeats.as_ref().map_or(&[][..], |repeats| &repeats.completions);
+        without(self.parts.iter().flat_map(Part::completions), repeats)
+    }
+
+    pub(crate) fn marks(&self) -> impl Iterator<Item = Marked<'_>> {
+        let repeats = self.repeats.as_ref().map_or(&[][..], |repeats| &repeats.marks);
+        without(self.parts.iter().flat_map(Part::marks), repeats)
+    }
+
+    /// Each start with its scenario id. The last one owns the run.
+    pub(crate) fn starts(&self) -> impl Iterator<Item = (&str, Marked<'_>)> {
+        self.marks().filter_map(|mark| Some((mark.scenario?, mark)))
+    }
+
+    /// Where the events are that repeat an earlier one.
+    pub(crate) fn repeated(&self) -> Vec<Location<'_>> {
+        let Some(repeats) = &self.repeats else { return Vec::new() };
+        let marks: Vec<_> = self.parts.iter().flat_map(Part::marks).collect();
+        let completions: Vec<_> = self.parts.iter().flat_map(Part::completions).collect();
+        let marks = repeats.marks.iter().map(|&ordinal| marks[ordinal].location);
+        marks
+            .chain(repeats.completions.iter().map(|&ordinal| completions[ordinal].location))
+            .collect()
+    }
+
+    /// To be called once all parts are in place.
+    pub(crate) fn find_repeats(&mut self) {
+        let marks = if self
+            .parts
+            .iter()
+            .map(|part| part.chunk.digest.marks.of(part.run).len())
+            .sum::<usize>()
+            > 1
+        {
+            // A start's file is no part of its identity, but an error's resource is.
+            let all = self.parts.iter().flat_map(Part::marks);
+            repeated_ordinals(
+                all.map(|mark| (mark.time.instant(), mark.scenario.ok_or(mark.detail))),
+            )
+        } else {
+            Vec::new()
+        };
+        let completions = if self.may_repeat_a_completion() {
+            let all = self.parts.iter().flat_map(Part::completions);
+            repeated_ordinals(
+                all.map(|done| (done.time.instant(), done.step, done.verdict, done.duration_ms)),
+            )
+        } else {
+            Vec::new()
+        };
+        self.repeats = (!marks.is_empty() || !completions.is_empty())
+            .then(|| Box::new(Repeats { marks, completions }));
+    }
+
+    /// Clears most runs without hashing: their times rise, or no step of theirs comes twice.
+    fn may_repeat_a_completion(&self) -> bool {
+        const FEW: usize = 32;
+        let all = || self.parts.iter().flat_map(|part| part.chunk.digest.completions.of(part.run));
+        if all().is_sorted_by(|before, after| before.time.instant() < after.time.instant()) {
+            return false;
+        }
+        let [part] = self.parts.as_slice() else { return true };
+        let completions = part.chunk.digest.completions.of(part.run);
+        let comes_twice = |index: usize| {
+            completions[..index].iter().any(|earlier| earlier.step == completions[index].step)
+        };
+        completions.len() > FEW || (1..completions.len()).any(comes_twice)
+    }
+}
+
+impl Part {
+    pub(crate) fn run_id(&self) -> &str {
+        self.chunk.digest.run_ids.get(self.run)
+    }
+
+    #[inline]
+    fn completions(&self) -> impl Iterator<Item = Completed<'_>> {
+        let chunk = &*self.chunk;
+        chunk.digest.completions.of(self.run).iter().map(|completion| Completed {
+            step: chunk.digest.names.get(completion.step),
+            verdict: completion.verdict,
+            time: completion.time,
+            duration_ms: completion.duration_ms,
+            location: chunk.locate(completion.spot),
+        })
+    }
+
+    fn marks(&self) -> impl Iterator<Item = Marked<'_>> {
+        let chunk = &*self.chunk;
+        chunk.digest.marks.of(self.run).iter().map(|mark| Marked {
+            scenario: mark.scenario.map(|name| chunk.digest.names.get(name)),
+            detail: mark.detail.map(|name| chunk.digest.names.get(name)),
+            time: mark.time,
+            location: chunk.locate(mark.spot),
+        })
+    }
+}
+
+/// By content: the end of a growing file is digested anew with each append.
+impl PartialEq for Part {
+    fn eq(&self, other: &Self) -> bool {
+        (Arc::ptr_eq(&self.chunk, &other.chunk) && self.run == other.run)
+            || (self.run_id() == other.run_id()
+                && self.completions().eq(other.completions())
+                && self.marks().eq(other.marks()))
+    }
+}
+
+fn repeated_ordinals<T: Eq + std::hash::Hash>(identities: impl Iterator<Item = T>) -> Vec<usize> {
+    let mut seen = FxHashSet::default();
+    identities
+        .enumerate()
+        .filter_map(|(ordinal, identity)| (!seen.insert(identity)).then_some(ordinal))
+        .collect()
+}
+
+fn without<T>(items: impl Iterator<Item = T>, ordinals: &[usize]) -> impl Iterator<Item = T> {
+    items
+        .enumerate()
+        .filter(move |(ordinal, _)| ordinals.binary_search(ordinal).is_err())
+        .map(|(_, item)| item)
+}

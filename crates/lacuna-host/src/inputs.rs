@@ -1,0 +1,83 @@
+//! What to analyse.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::paths;
+use lacuna_plan::Thresholds;
+
+use crate::history::is_history;
+
+pub const DEFAULT_MAX_HISTORY_SIZE: u64 = 64 << 20;
+
+/// Every path is absolute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inputs {
+    /// What paths in messages are relative to.
+    pub cwd: Utf8PathBuf,
+    /// A folder of suites, or one suite.
+    pub suites: Utf8PathBuf,
+    /// In read order.
+    pub events: Vec<Events>,
+    pub catalogues: Vec<Utf8PathBuf>,
+    pub thresholds: Thresholds,
+    /// For each file, in bytes once unpacked.
+    pub max_history_size: u64,
+    pub tuning: Tuning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Events {
+    /// A file or a folder.
+    Path(Utf8PathBuf),
+    Stdin,
+}
+
+/// Changes speed and never results. Tests shrink these to reach every seam with small files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    /// How much history one thread digests at a time.
+    pub block_bytes: u64,
+    /// Small appends join the one before, up to this size.
+    pub open_bytes: u64,
+    /// How many runs the tail may hold before it is sealed at the next idle moment.
+    pub tail_runs: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { block_bytes: 2 << 20, open_bytes: 4 << 10, tail_runs: 1000 }
+    }
+}
+
+impl Inputs {
+    /// With no history, and everything else at its default.
+    pub fn new(cwd: impl Into<Utf8PathBuf>, suites: impl Into<Utf8PathBuf>) -> Self {
+        Self {
+            cwd: cwd.into(),
+            suites: suites.into(),
+            events: Vec::new(),
+            catalogues: Vec::new(),
+            thresholds: Thresholds::default(),
+            max_history_size: DEFAULT_MAX_HISTORY_SIZE,
+            tuning: Tuning::default(),
+        }
+    }
+
+    /// Whether a file at `path` would be among the inputs, under this name or its real one.
+    pub fn would_read(&self, path: &Utf8Path) -> bool {
+        let real = |path: &Utf8Path| path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned());
+        let path = path
+            .parent()
+            .zip(path.file_name())
+            .map_or(path.to_owned(), |(folder, name)| real(&real(folder).join(name)));
+        let is_in = |root: &Utf8Path, is_wanted| {
+            path == real(root) || (is_wanted && path.starts_with(real(root)))
+        };
+        is_in(&self.suites, path.as_str().ends_with(lacuna_suite::SUFFIX))
+            || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
+            || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
+    }
+
+    pub fn display(&self, path: &Utf8Path) -> String {
+        paths::display(&self.cwd, path)
+    }
+}

@@ -1,0 +1,27 @@
+//! Where lacuna meets the disk: discovery, reading, watching and the main loop.
+//!
+//! This is the only crate that does IO on a project's files, and the only one that sets inputs.
+//! It is internal to lacuna and has no stable API.
+
+mod catalogues;
+mod error;
+mod history;
+mod inputs;
+mod os;
+mod output;
+mod overlay;
+mod progress;
+mod project;
+mod suites;
+mod tree;
+mod watch;
+
+pub use catalogues::load_catalogue;
+pub use error::Error;
+pub use inputs::{DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, Tuning};
+pub use os::{OsSystem, absolute, current_dir};
+pub use output::write_atomically;
+pub use overlay::OverlaySystem;
+pub use progress::Progress;
+pub use project::{Lifetime, Project};
+pub use watch::{Handle, MainLoop, Trigger};

@@ -1,0 +1,164 @@
+//! One analysed project: its database, and what keeps that in step with the disk.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use camino::Utf8PathBuf;
+use lacuna_db::{Database, Warning};
+use lacuna_plan::Report;
+use lacuna_suite::{SuiteSet, parsed};
+use rayon::prelude::*;
+
+use crate::catalogues::Catalogues;
+use crate::history::{Context, Store};
+use crate::suites::Suites;
+use crate::{Error, Inputs, Progress};
+
+pub struct Project {
+    db: Database,
+    inputs: Inputs,
+    suites: Suites,
+    catalogues: Catalogues,
+    history: Store,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    /// Skips the bookkeeping that tells an append from an overwrite.
+    OneShot,
+    LongLived,
+}
+
+impl Project {
+    /// Reads everything. A folder with no suites opens, since one may yet be written.
+    pub fn open(
+        mut db: Database,
+        inputs: Inputs,
+        lifetime: Lifetime,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
+        let started = Instant::now();
+        inputs.thresholds.install(&mut db);
+        let suites = Suites::scan(&mut db, &inputs);
+        let first_fault = |later: &Error| suites.fault.as_ref().unwrap_or(later).clone();
+        if let Some(fault) =
+            suites.fault.as_ref().filter(|fault| !matches!(fault, Error::NoSuites { .. }))
+        {
+            return Err(fault.clone());
+        }
+        let catalogues = Catalogues::load(&mut db, &inputs);
+        if let Some(fault) = &catalogues.fault {
+            return Err(first_fault(fault));
+        }
+        tracing::info!(
+            "read {} suite files in {:.1?}",
+            SuiteSet::get(&db).files(&db).count(),
+            started.elapsed()
+        );
+
+        let started = Instant::now();
+        let mut history =
+            Store::load(&Context { system: &**db.system(), inputs: &inputs, lifetime, progress });
+        if let Some(fault) = history.fault(&inputs) {
+            return Err(first_fault(&fault));
+        }
+        history.publish(&mut db);
+        tracing::info!("read {} bytes of history in {:.1?}", progress.get().0, started.elapsed());
+
+        let started = Instant::now();
+        let project = Self { db, inputs, suites, catalogues, history };
+        project.prime();
+        tracing::info!("analysed in {:.1?}", started.elapsed());
+        Ok(project)
+    }
+
+    pub fn db(&self) -> &Database {
+        &self.db
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// Looks again at each path, and at whatever is under it. Unrelated paths cost next to nothing.
+    pub fn refresh(&mut self, paths: &[Utf8PathBuf]) {
+        paths.iter().for_each(|path| self.db.refresh_files(path));
+        let relisted = self.suites.refresh(&mut self.db, &self.inputs, paths);
+        self.catalogues.refresh(&mut self.db, &self.inputs);
+        let resealed = self.update_history(|history, context| history.refresh(context, paths));
+        if relisted || resealed {
+            self.prime();
+        }
+    }
+
+    /// Looks again at everything, and reads what has changed.
+    pub fn rescan(&mut self) {
+        self.db.refresh_all_files();
+        self.suites = Suites::scan(&mut self.db, &self.inputs);
+        self.catalogues.refresh(&mut self.db, &self.inputs);
+        self.update_history(Store::rescan);
+        self.prime();
+    }
+
+    /// Adds whole event lines that are in no file, after all that are.
+    pub fn append_events(&mut self, lines: &[u8]) {
+        self.update_history(|history, context| history.append(context, lines));
+    }
+
+    /// Whether [`Project::seal`] would make later updates faster.
+    pub fn wants_sealing(&self) -> bool {
+        self.history.tail_runs() >= self.inputs.tuning.tail_runs
+    }
+
+    /// Folds the tail into the sealed history. Changes no result.
+    pub fn seal(&mut self) {
+        self.update_history(|history, _| history.seal());
+        self.prime();
+    }
+
+    /// Why there can be no report now, if there cannot.
+    pub fn fault(&self) -> Option<Error> {
+        self.suites.fault.clone().or_else(|| self.history.fault(&self.inputs))
+    }
+
+    /// An edit that was not taken up, so that results rest on what was there before it.
+    pub fn rejected_edit(&self) -> Option<&Error> {
+        self.catalogues.fault.as_ref()
+    }
+
+    pub fn plan(&self) -> Result<Arc<Report>, Error> {
+        self.fault().map_or_else(|| Ok(lacuna_plan::report(&self.db).clone()), Err)
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        let found = self.suites.warnings.iter().chain(self.history.warnings()).cloned();
+        lacuna_plan::warnings(&self.db).into_iter().chain(found).collect()
+    }
+
+    /// Says whether the sealed history changed.
+    fn update_history(&mut self, update: impl FnOnce(&mut Store, &Context<'_>)) -> bool {
+        let (system, progress) = (&**self.db.system(), &Progress::default());
+        update(
+            &mut self.history,
+            &Context { system, inputs: &self.inputs, lifetime: Lifetime::LongLived, progress },
+        );
+        self.history.publish(&mut self.db)
+    }
+
+    /// Runs the per-suite queries on every core, so that whoever asks next finds them done.
+    fn prime(&self) {
+        let groups = SuiteSet::get(&self.db).groups(&self.db);
+        let (joiner, parser) = (self.db.clone(), self.db.clone());
+        rayon::join(
+            move || _ = lacuna_history::totals(&joiner),
+            move || {
+                groups.par_iter().for_each_with(parser, |db, group| {
+                    group.files(db).iter().for_each(|&file| _ = parsed(db, file));
+                });
+            },
+        );
+        groups
+            .par_iter()
+            .for_each_with(self.db.clone(), |db, &group| lacuna_plan::prime(db, group));
+    }
+}

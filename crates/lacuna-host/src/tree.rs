@@ -1,0 +1,139 @@
+//! The files of interest below a directory, kept current without walking it for every change.
+//!
+//! Nothing is ignored and symlinks are followed, but each directory is entered only once.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::{FileKind, System, Warning};
+use rustc_hash::FxHashSet;
+
+pub(crate) struct Tree {
+    root: Utf8PathBuf,
+    /// Judges a file by its name.
+    wants: fn(&str) -> bool,
+    /// Includes pipes and dangling links, so that whoever reads them can say what is wrong.
+    pub(crate) files: FxHashSet<Utf8PathBuf>,
+    /// Every directory met, and every link to one, whether it was entered or not.
+    directories: FxHashSet<Utf8PathBuf>,
+    pub(crate) unreadable: BTreeMap<Utf8PathBuf, io::ErrorKind>,
+    pub(crate) warnings: BTreeSet<Warning>,
+}
+
+/// What a change at some path means for a tree.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Effect {
+    None,
+    /// The path is a file that was there before.
+    Touched,
+    /// The path is a file that came or went.
+    Listed,
+    /// The tree must be walked again.
+    Reshaped,
+}
+
+impl Tree {
+    pub(crate) fn walk(system: &dyn System, root: &Utf8Path, wants: fn(&str) -> bool) -> Self {
+        let mut tree = Self {
+            root: root.to_owned(),
+            wants,
+            files: FxHashSet::default(),
+            directories: FxHashSet::default(),
+            unreadable: BTreeMap::new(),
+            warnings: BTreeSet::new(),
+        };
+        let mut entered = FxHashSet::default();
+        // Links wait until the real directories are done, so that a file goes by its real path.
+        let mut links = BTreeSet::from([root.to_owned()]);
+        while let Some(link) = links.pop_first() {
+            let real = system.canonicalize(&link).unwrap_or_else(|_| link.clone());
+            let mut pending = vec![(link, real)];
+            while let Some((directory, real)) = pending.pop() {
+                if entered.insert(real.clone()) {
+                    let below = tree.list(system, &directory, &mut links);
+                    pending
+                        .extend(below.iter().map(|name| (directory.join(name), real.join(name))));
+                } else {
+                    let message = "skipped: a symlink leads to a folder that is already read";
+                    tree.warnings.insert(Warning::new(&directory, message));
+                }
+                tree.directories.insert(directory);
+            }
+        }
+        tree
+    }
+
+    /// Takes a directory's files, and gives the names of its real subdirectories.
+    fn list(
+        &mut self,
+        system: &dyn System,
+        directory: &Utf8Path,
+        links: &mut BTreeSet<Utf8PathBuf>,
+    ) -> Vec<String> {
+        let entries = system.read_dir(directory).unwrap_or_else(|error| {
+            self.unreadable.insert(directory.to_owned(), error.kind());
+            Vec::new()
+        });
+        let mut subdirectories = Vec::new();
+        for entry in entries {
+            let (path, wanted) = (|| directory.join(&entry.name), (self.wants)(&entry.name));
+            match entry.kind {
+                kind if !entry.name_is_utf8 => {
+                    if wanted || kind == FileKind::Directory {
+                        self.warnings
+                            .insert(Warning::new(&path(), "skipped: its name is not UTF-8"));
+                    }
+                }
+                FileKind::Directory => subdirectories.push(entry.name),
+                FileKind::Symlink if is_directory(system, &path()) => drop(links.insert(path())),
+                _ if wanted => drop(self.files.insert(path())),
+                _ => {}
+            }
+        }
+        subdirectories
+    }
+
+    /// Looks at one path again. A change to a single file is applied.
+    pub(crate) fn refresh(&mut self, system: &dyn System, path: &Utf8Path) -> Effect {
+        if self.root.starts_with(path) || self.directories.contains(path) {
+            return Effect::Reshaped;
+        }
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return Effect::None;
+        };
+        if !self.directories.contains(parent) {
+            // It may be in a directory that is new as well.
+            let is_new_subtree = path.starts_with(&self.root) && is_directory(system, parent);
+            return if is_new_subtree { Effect::Reshaped } else { Effect::None };
+        }
+        let exists = match system.stat(path) {
+            Ok(stat) if stat.kind == FileKind::Directory => return Effect::Reshaped,
+            Ok(_) => true,
+            Err(error) => {
+                error.kind() != io::ErrorKind::NotFound || system.read_link(path).is_some()
+            }
+        };
+        match (exists && (self.wants)(name), self.files.contains(path)) {
+            (false, false) => Effect::None,
+            (true, true) => Effect::Touched,
+            // Whether a file belongs in such a place is the walk's to say.
+            (true, false) if !self.warnings.is_empty() || !self.unreadable.is_empty() => {
+                Effect::Reshaped
+            }
+            (true, false) => {
+                self.files.insert(path.to_owned());
+                Effect::Listed
+            }
+            (false, true) if !is_directory(system, parent) => Effect::Reshaped,
+            (false, true) => {
+                self.files.remove(path);
+                Effect::Listed
+            }
+        }
+    }
+}
+
+fn is_directory(system: &dyn System, path: &Utf8Path) -> bool {
+    system.stat(path).is_ok_and(|stat| stat.kind == FileKind::Directory)
+}

@@ -1,0 +1,156 @@
+//! The whole report, put together from per-suite results at a cost that the history's size leaves alone.
+
+use std::sync::Arc;
+
+use lacuna_db::{Db, Warning};
+use lacuna_history::{History, Timestamp, totals, touched_scenarios};
+use lacuna_suite::{Group, Parsed, SuiteSet, parsed, scenario_index, suite_warnings};
+use rustc_hash::FxHashSet;
+
+use crate::strays::strays;
+use crate::suite::{SuiteFindings, live_findings, sealed_findings};
+use crate::{About, Finding, Kind, Thresholds};
+
+/// Owns all it shows, so it outlives the revision that made it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Report {
+    pub thresholds: Thresholds,
+    /// In report order.
+    pub findings: Vec<Finding>,
+    pub run_count: u64,
+    pub first_event: Option<Timestamp>,
+    /// What ages are measured from.
+    pub last_event: Option<Timestamp>,
+    pub skipped_event_lines: u64,
+    pub unmatched_observations: u64,
+    groups: Vec<Arc<[Parsed]>>,
+    colliding_ids: Arc<FxHashSet<Arc<str>>>,
+}
+
+impl Report {
+    /// In path order.
+    pub fn suites(&self) -> impl Iterator<Item = &Parsed> {
+        self.groups.iter().flat_map(|group| group.iter())
+    }
+
+    pub fn gap_count(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.kind.is_gap()).count()
+    }
+
+    /// Why a finding may be credited to the wrong suite, if it may.
+    pub fn ambiguity_reason(&self, finding: &Finding) -> Option<&'static str> {
+        let collides = match (&finding.about, finding.kind) {
+            (About::MissingFile(..), _) => return Some("history-references-missing-file"),
+            (_, Kind::DependencyMissingStepType | Kind::ServiceMissingHttpStep) => false,
+            _ => {
+                finding.suite().is_none_or(|suite| self.colliding_ids.contains(&suite.scenario_id))
+            }
+        };
+        collides.then_some("scenario-id-collision")
+    }
+
+    /// Whole days from a health finding's last observation to the newest event.
+    pub fn age_days(&self, finding: &Finding) -> Option<i64> {
+        Some(finding.tally()?.last_observed.days_before(self.last_event?))
+    }
+}
+
+#[salsa::tracked(no_eq)]
+pub fn report(db: &dyn Db) -> Arc<Report> {
+    let (thresholds, totals, declared) =
+        (Thresholds::installed(db), totals(db), scenario_index(db));
+    let now = totals.last.as_ref().map(|(time, _)| *time);
+    let groups: Vec<_> =
+        SuiteSet::get(db).groups(db).iter().map(|&group| group_findings(db, group)).collect();
+    let touched: FxHashSet<_> =
+        touched_scenarios(db).filter_map(|id| declared.get(id)).flatten().copied().collect();
+    let live: Vec<_> =
+        touched.iter().filter_map(|&file| live_findings(db, file).as_ref()).collect();
+
+    let is_current =
+        |finding: &&Finding| finding.suite().is_some_and(|suite| !touched.contains(&suite.file));
+    let mut findings: Vec<_> =
+        groups.iter().flat_map(|group| &group.findings).filter(is_current).cloned().collect();
+    findings.extend(live.iter().flat_map(|suite| &suite.findings).cloned());
+    if let Some(now) = now {
+        let days = thresholds.stale_days;
+        let has_stale = |suite: &&Arc<SuiteFindings>| {
+            suite.oldest().is_some_and(|time| time.is_older_than(days, now))
+        };
+        let sealed =
+            groups.iter().flat_map(|group| group.oldest_first.iter().take_while(has_stale));
+        let sealed = sealed.filter(|suite| !touched.contains(&suite.suite.file));
+        findings.extend(sealed.chain(live).flat_map(|suite| suite.stale(days, now)));
+    }
+    let (unmatched_observations, missing_files) = strays(db);
+    let (collision_findings, colliding_ids) = collisions(db);
+    findings.extend(missing_files.into_iter().chain(collision_findings.iter().cloned()));
+    findings.sort_by(Finding::report_order);
+
+    let unreadable =
+        History::get(db).problems(db).iter().filter(|problem| problem.is_unreadable()).count();
+    Arc::new(Report {
+        thresholds,
+        findings,
+        run_count: totals.runs,
+        first_event: totals.first.as_ref().map(|(time, _)| *time),
+        last_event: now,
+        skipped_event_lines: totals.skipped_lines + unreadable as u64,
+        unmatched_observations,
+        groups: groups.iter().map(|group| group.suites.clone()).collect(),
+        colliding_ids: colliding_ids.clone(),
+    })
+}
+
+/// Does one group's share of [`report`], so that several threads can.
+pub fn prime(db: &dyn Db, group: Group) {
+    group_findings(db, group);
+}
+
+/// By the sealed history alone.
+#[derive(PartialEq, Eq)]
+struct GroupFindings {
+    suites: Arc<[Parsed]>,
+    /// In report order, so that the final sort only merges.
+    findings: Vec<Finding>,
+    /// The suites with an observed step.
+    oldest_first: Vec<Arc<SuiteFindings>>,
+}
+
+#[salsa::tracked]
+fn group_findings(db: &dyn Db, group: Group) -> GroupFindings {
+    let files = group.files(db);
+    let mut analysed: Vec<_> =
+        files.iter().filter_map(|&file| sealed_findings(db, file).clone()).collect();
+    let mut findings: Vec<_> = analysed.iter().flat_map(|suite| &suite.findings).cloned().collect();
+    findings.sort_by(Finding::report_order);
+    analysed.retain(|suite| suite.oldest().is_some());
+    analysed.sort_by_key(|suite| suite.oldest().map(Timestamp::instant));
+    let suites = files.iter().map(|&file| parsed(db, file).clone()).collect();
+    GroupFindings { suites, findings, oldest_first: analysed }
+}
+
+#[salsa::tracked]
+fn collisions(db: &dyn Db) -> (Vec<Finding>, Arc<FxHashSet<Arc<str>>>) {
+    let (mut findings, mut ids) = (Vec::new(), FxHashSet::default());
+    for (id, files) in scenario_index(db).iter().filter(|(_, files)| files.len() > 1) {
+        let suites = files.iter().filter_map(|&file| parsed(db, file).clone().ok()).collect();
+        findings
+            .push(Finding { kind: Kind::SuiteIdentityAmbiguous, about: About::Collision(suites) });
+        ids.insert(id.clone());
+    }
+    findings.sort_by(Finding::report_order);
+    (findings, Arc::new(ids))
+}
+
+/// What went wrong in reading the history and the suites, in that order.
+pub fn warnings(db: &dyn Db) -> Vec<Warning> {
+    let problems = History::get(db).problems(db).iter().map(|problem| problem.warning());
+    let suites = SuiteSet::get(db).groups(db).iter().flat_map(|&group| group_warnings(db, group));
+    problems.chain(totals(db).warnings()).chain(suites.cloned()).collect()
+}
+
+#[salsa::tracked]
+fn group_warnings(db: &dyn Db, group: Group) -> Vec<Warning> {
+    group.files(db).iter().flat_map(|&file| suite_warnings(db, file)).cloned().collect()
+}

@@ -1,0 +1,23 @@
+//! The planner: declared suites against run history and the catalogue.
+//!
+//! Pure salsa queries. [`report`] is the entry point, and [`to_json`] writes the frozen v1 shape.
+//! This crate is internal to lacuna and has no stable API.
+
+mod assembly;
+mod changes;
+mod finding;
+mod inventory;
+mod strays;
+mod suite;
+mod thresholds;
+mod triage;
+mod wire;
+mod wording;
+
+pub use assembly::{Report, prime, report, warnings};
+pub use changes::{Changes, Standing};
+pub use finding::{About, Finding, Kind};
+pub use inventory::Inventory;
+pub use thresholds::{ThresholdError, Thresholds};
+pub use triage::{Action, Located, locate, triage};
+pub use wire::to_json;

@@ -1,0 +1,8 @@
+//! Results as text. Pure: colour is always written, and the caller's stream strips it.
+//!
+//! Every name from a user's file passes through `printable`, so it stays text.
+//! This crate is internal to lacuna and has no stable API.
+
+pub mod catalogue;
+pub mod plan;
+pub mod style;

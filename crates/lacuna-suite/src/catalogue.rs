@@ -1,0 +1,185 @@
+//! The vocabulary of steps: the built-in types, and those that plug-ins add.
+
+mod example;
+mod field;
+mod listing;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use lacuna_db::{Database, Db};
+use salsa::{Durability, Setter};
+use serde::Deserialize;
+
+pub use field::{Field, Fields, Role, Shape};
+pub use listing::CatalogueError;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Catalogue {
+    types: BTreeMap<String, Arc<StepType>>,
+    families: BTreeMap<String, Arc<Family>>,
+    /// For each dependency kind, the types that can assert it, sorted.
+    candidates: BTreeMap<String, Arc<[String]>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct StepType {
+    /// `family.provider`.
+    pub name: String,
+    pub family: Arc<Family>,
+    pub built_in: bool,
+    pub definition: Definition,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Family {
+    #[serde(skip)]
+    pub name: String,
+    pub intent: String,
+    /// Its steps check something, and do not only act.
+    pub asserts: bool,
+    /// What its steps look for arrives in its own time, so they need `verifyMode: RETRY`.
+    pub asynchronous: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Definition {
+    pub description: String,
+    /// What the step's `target` may name. If anything, `target` is required.
+    pub targets: Targets,
+    /// Without the fields that every step has.
+    pub fields: Fields,
+    pub exactly_one: Vec<Vec<String>>,
+    pub at_least_one: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Targets {
+    pub service: bool,
+    /// Dependency kinds.
+    pub dependencies: Vec<String>,
+}
+
+impl Targets {
+    pub fn any(&self) -> bool {
+        self.service || !self.dependencies.is_empty()
+    }
+}
+
+impl StepType {
+    pub fn provider(&self) -> &str {
+        &self.name[self.family.name.len() + 1..]
+    }
+}
+
+static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Data {
+        families: BTreeMap<String, Family>,
+        types: BTreeMap<String, Definition>,
+    }
+    let data: Data = serde_yaml::from_str(include_str!("catalogue/builtin.yaml"))
+        .expect("the built-in catalogue is well formed");
+
+    let family =
+        |(name, family): (String, Family)| (name.clone(), Arc::new(Family { name, ..family }));
+    let families: BTreeMap<_, _> = data.families.into_iter().map(family).collect();
+    let mut types = BTreeMap::new();
+    let mut candidates: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (name, definition) in data.types {
+        let family = families[name.split('.').next().unwrap_or_default()].clone();
+        for kind in definition.targets.dependencies.iter().filter(|_| family.asserts) {
+            candidates.entry(kind.clone()).or_default().push(name.clone());
+        }
+        types.insert(name.clone(), Arc::new(StepType { name, family, built_in: true, definition }));
+    }
+    let candidates = candidates.into_iter().map(|(kind, types)| (kind, types.into())).collect();
+    Catalogue { types, families, candidates }
+});
+
+impl Catalogue {
+    pub fn built_in() -> Self {
+        BUILT_IN.clone()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<StepType>> {
+        self.types.get(name)
+    }
+
+    /// Sorted by name.
+    pub fn types(&self) -> impl Iterator<Item = &Arc<StepType>> {
+        self.types.values()
+    }
+
+    /// The types that can assert a dependency of this kind. `None` if the kind is unknown.
+    pub fn candidates(&self, dependency_kind: &str) -> Option<&Arc<[String]>> {
+        self.candidates.get(dependency_kind)
+    }
+
+    /// Sorted.
+    pub fn dependency_kinds(&self) -> impl Iterator<Item = &str> {
+        self.candidates.keys().map(String::as_str)
+    }
+
+    /// Makes this the catalogue that queries see.
+    pub fn install(self, db: &mut Database) {
+        match CatalogueInput::try_get(db) {
+            None => drop(CatalogueInput::builder(self).durability(Durability::HIGH).new(db)),
+            Some(input) if *input.catalogue(db) != self => {
+                input.set_catalogue(db).with_durability(Durability::HIGH).to(self);
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+#[salsa::input(singleton)]
+struct CatalogueInput {
+    catalogue: Catalogue,
+}
+
+/// The installed catalogue.
+pub fn catalogue(db: &dyn Db) -> &Catalogue {
+    CatalogueInput::get(db).catalogue(db)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn has_every_type_and_kind() {
+        let catalogue = Catalogue::built_in();
+        assert_eq!(catalogue.types().count(), 25);
+        assert_eq!(catalogue.dependency_kinds().count(), 14);
+    }
+
+    #[test]
+    fn only_asserting_types_are_candidates() {
+        let catalogue = Catalogue::built_in();
+        let candidates = |kind| catalogue.candidates(kind).map(|types| types.join(" "));
+        assert_eq!(candidates("redis").unwrap(), "cache-assert.redis mq-expect.redis");
+        assert_eq!(candidates("kafka").unwrap(), "mq-expect.kafka");
+        assert_eq!(candidates("s3").unwrap(), "storage-assert.s3");
+        assert_eq!(candidates("Postgres"), None);
+    }
+
+    #[test]
+    fn every_group_names_fields_that_exist() {
+        fn check(fields: &Fields, groups: &[Vec<String>]) {
+            for name in groups.iter().flatten() {
+                assert!(fields.contains_key(name), "{name}");
+            }
+            fields.values().for_each(|field| check(&field.fields, &field.at_least_one));
+        }
+        for step_type in Catalogue::built_in().types() {
+            let definition = &step_type.definition;
+            check(&definition.fields, &definition.exactly_one);
+            check(&definition.fields, &definition.at_least_one);
+        }
+    }
+}

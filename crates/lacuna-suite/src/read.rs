@@ -1,0 +1,259 @@
+//! From a suite's text to what it declares.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use lacuna_db::yaml::{self, Node};
+use lacuna_db::{Db, File, Position, Warning, paths, text};
+use rustc_hash::FxHashMap;
+
+use crate::refusals::{self, section};
+use crate::{
+    Catalogue, Dependency, Fault, SUFFIX, Spans, Step, StepType, Suite, SuiteSet, Target,
+    Unanalysable, catalogue, compose,
+};
+
+pub type Parsed = Result<Arc<Suite>, Arc<Unanalysable>>;
+
+/// The firewall behind which comments and layout are invisible.
+#[salsa::tracked]
+pub fn parsed(db: &dyn Db, file: File) -> Parsed {
+    reading(db, file).parsed.clone()
+}
+
+/// Empty if the suite is unanalysable. Depending on this means depending on every edit.
+pub fn spans(db: &dyn Db, file: File) -> &Spans {
+    &reading(db, file).spans
+}
+
+/// Includes the reason why the suite is unanalysable, if it is.
+pub fn suite_warnings(db: &dyn Db, file: File) -> &[Warning] {
+    &reading(db, file).warnings
+}
+
+#[derive(PartialEq, Eq)]
+struct Reading {
+    parsed: Parsed,
+    spans: Spans,
+    warnings: Vec<Warning>,
+}
+
+/// All that one pass over the text yields, so that asking for positions parses nothing.
+#[salsa::tracked]
+fn reading(db: &dyn Db, file: File) -> Reading {
+    let path = paths::relative(SuiteSet::get(db).root(db), file.path(db));
+    let mut reader = Reader { db, file, spans: Spans::default(), warnings: Vec::new() };
+    match reader.suite(&path) {
+        Ok(suite) => {
+            Reading { parsed: Ok(Arc::new(suite)), spans: reader.spans, warnings: reader.warnings }
+        }
+        Err(fault) => {
+            let line = fault.position.map(|position| position.line.into());
+            let message = format!("suite not analysed: {}", fault.summary());
+            let warnings = vec![Warning { line, ..Warning::new(file.path(db), message) }];
+            let parsed = Err(Arc::new(Unanalysable { file, path, fault }));
+            Reading { parsed, spans: Spans::default(), warnings }
+        }
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Environment {
+    services: Vec<String>,
+    dependencies: Vec<Dependency>,
+    pub(crate) service_spans: Vec<Position>,
+    pub(crate) dependency_spans: Vec<Position>,
+}
+
+impl Environment {
+    /// Reads the `services` and `dependencies` of `parent`.
+    pub(crate) fn declared_in(catalogue: &Catalogue, parent: &Node) -> Result<Self, Fault> {
+        let mut environment = Self::default();
+        for (name, key, _) in section(parent, "services") {
+            environment.services.push(name.to_owned());
+            environment.service_spans.push(key.start);
+        }
+        for (name, key, dependency) in section(parent, "dependencies") {
+            let kind = required_text(dependency, "type")
+                .ok_or_else(|| Fault::at(key, "a dependency must be a mapping with a 'type'"))?;
+            let candidates = catalogue.candidates(kind).cloned();
+            environment.dependencies.push(Dependency {
+                name: name.to_owned(),
+                kind: kind.to_owned(),
+                candidates,
+            });
+            environment.dependency_spans.push(key.start);
+        }
+        Ok(environment)
+    }
+
+    fn targets(&self) -> FxHashMap<&str, Target> {
+        let dependencies = self.dependencies.iter().enumerate();
+        let services = self.services.iter().enumerate();
+        // Services come last, so that a name in both is a service.
+        dependencies
+            .map(|(index, dependency)| (dependency.name.as_str(), Target::Dependency(index)))
+            .chain(services.map(|(index, name)| (name.as_str(), Target::Service(index))))
+            .filter(|(name, _)| !name.is_empty() && !name.contains('{'))
+            .collect()
+    }
+}
+
+struct Reader<'db> {
+    db: &'db dyn Db,
+    file: File,
+    spans: Spans,
+    warnings: Vec<Warning>,
+}
+
+impl Reader<'_> {
+    fn suite(&mut self, path: &str) -> Result<Suite, Fault> {
+        let root = self.root()?;
+        refusals::check_document(&root)?;
+        let environment = self.environment(&root)?;
+        let steps = self.steps(&root, &environment)?;
+
+        let name_entry =
+            self.mapping(&root, "metadata").and_then(|metadata| metadata.entry("name"));
+        let name = name_entry.and_then(|(_, name)| name.as_str());
+        let scenario_id =
+            name.filter(|name| !name.trim().is_empty()).unwrap_or_else(|| file_stem(path));
+        self.spans.name = name_entry.map_or(Position::START, |(key, _)| key.start);
+        self.spans.services = environment.service_spans;
+        self.spans.dependencies = environment.dependency_spans;
+        Ok(Suite {
+            file: self.file,
+            path: path.to_owned(),
+            scenario_id: scenario_id.into(),
+            name: name.map(str::to_owned),
+            services: environment.services,
+            dependencies: environment.dependencies,
+            steps,
+        })
+    }
+
+    fn root(&mut self) -> Result<Node, Fault> {
+        let source = self.file.content(self.db).as_ref()?;
+        if source.lossy {
+            let offset = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            let position = lacuna_db::LineIndex::new(&source.text).position(offset);
+            self.warn(
+                position,
+                "bytes that are not valid text were read as U+FFFD; save the file as UTF-8",
+            );
+        }
+        let document = yaml::parse(&source.text)?;
+        if let Some(position) = document.next_document {
+            self.warn(position, "only the first YAML document of a suite is read");
+        }
+        match document.root {
+            None => Err(Fault::new(Position::START, "the file is empty")),
+            Some(root) if root.as_mapping().is_none() => {
+                Err(Fault::at(&root, "a suite must be a mapping"))
+            }
+            Some(root) => Ok(root),
+        }
+    }
+
+    fn environment(&mut self, root: &Node) -> Result<Environment, Fault> {
+        let Some(environment) = self.mapping(root, "environment") else {
+            return Ok(Environment::default());
+        };
+        let inline = ["services", "dependencies"].map(|key| self.mapping(environment, key));
+        match self.mapping(environment, "source") {
+            Some(source) => {
+                if let Some(ignored) = inline.into_iter().flatten().next() {
+                    self.warn(
+                        ignored.start,
+                        "targets declared beside environment.source are ignored",
+                    );
+                }
+                compose::external_environment(self.db, self.file, source)
+            }
+            None => Environment::declared_in(catalogue(self.db), environment),
+        }
+    }
+
+    fn steps(&mut self, root: &Node, environment: &Environment) -> Result<Vec<Step>, Fault> {
+        let nodes = root.get("steps").and_then(Node::as_sequence).unwrap_or_default();
+        if nodes.is_empty() {
+            let position = root.entry("steps").map_or(Position::START, |(key, _)| key.start);
+            self.warn(position, "the suite has no steps; 'steps' must be a list");
+        }
+        let catalogue = catalogue(self.db);
+        let targets = environment.targets();
+        let mut first_lines = FxHashMap::with_capacity_and_hasher(nodes.len(), Default::default());
+        let mut steps = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            if node.as_mapping().is_none() {
+                return Err(Fault::at(node, "a step must be a mapping"));
+            }
+            let id =
+                required_text(node, "id").ok_or_else(|| Fault::at(node, "a step has no 'id'"))?;
+            // The runner turns ids into C# identifiers.
+            let folded =
+                if id.contains('_') { Cow::Owned(id.replace('_', "-")) } else { Cow::Borrowed(id) };
+            if let Some(line) = first_lines.insert(folded, node.start.line) {
+                let hint =
+                    format!("the step on line {line} has it too, taking '-' and '_' as the same");
+                return Err(Fault::at(node, "duplicate step id").quoting(id).hinting(hint));
+            }
+            let step_type = step_type(catalogue, node)?;
+            refusals::check_step(node)?;
+            let target =
+                node.get("target").and_then(Node::as_str).and_then(|name| targets.get(name));
+            steps.push(Step { id: id.to_owned(), step_type, target: target.copied() });
+            self.spans.steps.push(node.entry("id").map_or(node.start, |(key, _)| key.start));
+        }
+        Ok(steps)
+    }
+
+    /// The mapping at `key`. The runner ignores any other value there, so that earns a warning.
+    fn mapping<'a>(&mut self, parent: &'a Node, key: &str) -> Option<&'a Node> {
+        let (key_node, value) = parent.entry(key)?;
+        if value.as_mapping().is_none() && !value.is_null() {
+            self.warn(key_node.start, format!("'{key}' is ignored because it is not a mapping"));
+        }
+        value.as_mapping().map(|_| value)
+    }
+
+    fn warn(&mut self, position: Position, message: impl Into<String>) {
+        self.warnings.push(Warning::at(self.file.path(self.db), position.line, message));
+    }
+}
+
+fn step_type(catalogue: &Catalogue, step: &Node) -> Result<Arc<StepType>, Fault> {
+    let name =
+        required_text(step, "type").ok_or_else(|| Fault::at(step, "a step has no 'type'"))?;
+    if let Some(step_type) = catalogue.get(name) {
+        return Ok(step_type.clone());
+    }
+    let names = || catalogue.types().map(|step_type| step_type.name.as_str());
+    let family: Vec<_> = names().filter(|known| known.split('.').next() == Some(name)).collect();
+    let hint = if !family.is_empty() {
+        format!("name a provider too: {}", family.join(", "))
+    } else if let Some(nearest) = text::nearest(name, names()) {
+        format!("did you mean {nearest}?")
+    } else {
+        "a plug-in's types need --catalogue".to_owned()
+    };
+    Err(Fault::at(step.get("type").unwrap_or(step), "unknown step type")
+        .quoting(name)
+        .hinting(hint))
+}
+
+fn required_text<'a>(parent: &'a Node, key: &str) -> Option<&'a str> {
+    parent.get(key)?.as_str().filter(|text| !text.is_empty())
+}
+
+fn file_stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    if text::ends_with_ignore_case(name, SUFFIX) {
+        &name[..name.len() - SUFFIX.len()]
+    } else {
+        name
+    }
+}
+
+#[cfg(test)]
+mod tests;

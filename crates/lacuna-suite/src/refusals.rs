@@ -1,0 +1,161 @@
+//! The shapes that vouchfx's parser refuses, so that a suite it cannot run counts as no coverage.
+//!
+//! This is not schema validation: missing provider fields and unknown keys pass.
+
+use lacuna_db::yaml::Node;
+use rustc_hash::FxHashSet;
+
+use crate::Fault;
+
+const RESERVED_PREFIXES: [&str; 5] =
+    ["svc::", "conn::", "__outcome::", "__capture_status::", "__attempts::"];
+
+type Checked = Result<(), Fault>;
+
+/// Everything outside `steps`.
+pub(crate) fn check_document(root: &Node) -> Checked {
+    for (name, key, value) in section(root, "variables") {
+        if value.as_scalar().is_some() {
+            check_unreserved(name, key)?;
+        }
+    }
+    for (_, _, listener) in section(root, "listeners") {
+        require(listener.as_mapping().is_some(), listener, "a listener must be a mapping")?;
+    }
+    let Some(environment) = root.get("environment") else { return Ok(()) };
+    let mut pinned = FxHashSet::default();
+    for (_, key, service) in section(environment, "services") {
+        require(service.as_mapping().is_some(), key, "a service must be a mapping")?;
+        check_container(service)?;
+        check_ports(service, &mut pinned)?;
+        if let Some(endpoint) = service.get("endpoint") {
+            require(endpoint.as_scalar().is_some(), endpoint, "'endpoint' must be one name")?;
+        }
+    }
+    for (_, _, dependency) in section(environment, "dependencies") {
+        check_container(dependency)?;
+    }
+    check_seed(environment)
+}
+
+/// The fields that every step shares, other than `id` and `type`.
+pub(crate) fn check_step(step: &Node) -> Checked {
+    if let Some(mode) = step.get("verifyMode") {
+        let known = matches!(mode.as_str(), None | Some("IMMEDIATE" | "RETRY"));
+        require(known, mode, "'verifyMode' must be IMMEDIATE or RETRY, in capitals")?;
+    }
+    if let Some(timeout) = step.get("timeout") {
+        let cause = "'timeout' must be a whole number, bare or followed by ms, s or m";
+        require(timeout.as_str().is_none_or(is_duration), timeout, cause)?;
+    }
+    for (name, key, capture) in section(step, "capture") {
+        check_unreserved(name, key)?;
+        let is_expression = match capture.as_mapping() {
+            Some([(syntax, path)]) => {
+                matches!(syntax.as_str(), Some("jsonpath" | "xpath")) && path.as_scalar().is_some()
+            }
+            Some(_) => false,
+            None => capture.as_scalar().is_some(),
+        };
+        require(
+            is_expression,
+            capture,
+            "a capture must be a JSONPath, or one of 'jsonpath' and 'xpath'",
+        )?;
+    }
+    Ok(())
+}
+
+pub(crate) fn section<'a>(
+    parent: &'a Node,
+    key: &str,
+) -> impl Iterator<Item = (&'a str, &'a Node, &'a Node)> + use<'a> {
+    parent.get(key).into_iter().flat_map(Node::entries)
+}
+
+fn require(holds: bool, node: &Node, cause: &str) -> Checked {
+    if holds { Ok(()) } else { Err(Fault::at(node, cause)) }
+}
+
+fn check_unreserved(name: &str, key: &Node) -> Checked {
+    match RESERVED_PREFIXES.iter().find(|prefix| name.starts_with(**prefix)) {
+        Some(prefix) => {
+            Err(Fault::at(key, format!("names that start with '{prefix}' are reserved")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn is_duration(text: &str) -> bool {
+    let digits = ["ms", "s", "m"].iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(text);
+    digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.parse::<i64>().is_ok()
+}
+
+/// What services and dependencies have in common.
+fn check_container(container: &Node) -> Checked {
+    if let Some(env) = container.get("env") {
+        let flat = |(key, value): &(Node, Node)| key.as_scalar().and(value.as_scalar()).is_some();
+        let is_flat_map = env.as_mapping().is_some_and(|entries| entries.iter().all(flat));
+        require(is_flat_map, env, "'env' must map names to single values")?;
+    }
+    if let Some(artifacts) = container.get("security").and_then(|node| node.get("serverArtifacts"))
+    {
+        let is_list = all_items(artifacts, |item| item.as_mapping().is_some());
+        require(is_list, artifacts, "'serverArtifacts' must be a list of mappings")?;
+    }
+    Ok(())
+}
+
+fn check_ports(service: &Node, pinned: &mut FxHashSet<u16>) -> Checked {
+    let Some(ports) = service.get("ports") else { return Ok(()) };
+    let items = ports.as_sequence().ok_or_else(|| Fault::at(ports, "'ports' must be a list"))?;
+    let http_port =
+        service.get("httpPort").and_then(Node::as_str).and_then(|text| text.parse().ok());
+    let mut declared = FxHashSet::default();
+    for item in items {
+        let port = |text| {
+            parse_port(text).ok_or_else(|| {
+                Fault::at(
+                    item,
+                    "each of 'ports' must be a port from 1 to 65535, or \"host:container\"",
+                )
+            })
+        };
+        let text = item.as_str().unwrap_or_default();
+        let (host, container) = match text.split_once(':') {
+            Some((host, container)) => (Some(port(host)?), port(container)?),
+            None => (None, port(text)?),
+        };
+        require(declared.insert(container), item, "'ports' lists a container port twice")?;
+        if let Some(host) = host {
+            require(host >= 1024, item, "a host port in 'ports' must be 1024 or more")?;
+            require(pinned.insert(host), item, "a host port in 'ports' is pinned twice")?;
+            require(
+                http_port != Some(container),
+                item,
+                "'ports' may not pin the service's 'httpPort'",
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn parse_port(text: &str) -> Option<u16> {
+    text.parse().ok().filter(|_| !text.starts_with(['0', '+']))
+}
+
+fn check_seed(environment: &Node) -> Checked {
+    for (key, seed) in environment.get("seed").and_then(Node::as_mapping).unwrap_or_default() {
+        let is_mapping = key.as_scalar().is_some() && seed.as_mapping().is_some();
+        require(is_mapping, key, "each entry of 'seed' must map a dependency to its 'sql' files")?;
+        if let Some(sql) = seed.get("sql") {
+            let is_list = all_items(sql, |item| item.as_scalar().is_some());
+            require(is_list, sql, "a seed's 'sql' must be a list of file paths")?;
+        }
+    }
+    Ok(())
+}
+
+fn all_items(list: &Node, holds: impl Fn(&Node) -> bool) -> bool {
+    list.as_sequence().is_some_and(|items| items.iter().all(holds))
+}
