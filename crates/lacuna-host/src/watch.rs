@@ -140,6 +140,7 @@ impl MainLoop {
         match notice {
             Notice::Changed(real) => batch.paths.extend(follower.changed(&real)),
             Notice::Lost => {
+                tracing::info!("file events were lost, so looking at everything again");
                 follower.forget_all();
                 batch.rescan = true;
             }

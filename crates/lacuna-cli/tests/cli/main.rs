@@ -1,0 +1,128 @@
+//! The real binary, on real files.
+
+mod list;
+mod plan;
+#[cfg(unix)]
+mod unix;
+#[cfg(unix)]
+mod watch;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A temporary project, which is also the working folder of every command.
+struct Case(TempDir);
+
+impl Case {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let case = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(path, text)| case.write(path, text));
+        case
+    }
+
+    /// A copy of the example.
+    fn shop() -> Self {
+        fn copy(from: &Path, to: &Path) {
+            fs::create_dir_all(to).unwrap();
+            for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+                if entry.path().is_dir() {
+                    copy(&entry.path(), &to.join(entry.file_name()));
+                } else {
+                    fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+                }
+            }
+        }
+        let case = Self::new(&[]);
+        copy(&repository().join("fixtures/shop"), case.0.path());
+        case
+    }
+
+    fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), bytes).unwrap();
+    }
+
+    fn append(&self, path: &str, text: &str) {
+        let mut file = fs::File::options().append(true).open(self.path(path)).unwrap();
+        file.write_all(text.as_bytes()).unwrap();
+    }
+
+    fn rename(&self, from: &str, to: &str) {
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    /// `arguments` are split at spaces.
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lacuna"));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command
+    }
+
+    fn run(&self, arguments: &str) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+}
+
+#[derive(Debug)]
+struct Ran {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
+    }
+
+    #[track_caller]
+    fn assert_refused(&self, code: i32, message: &str) {
+        assert!(
+            self.code == code && self.stdout.is_empty() && self.stderr.contains(message),
+            "{self:?}"
+        );
+    }
+}
+
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+const SUITE: &str = "steps:\n  - {id: s, type: http.rest, target: api}\n";
+const PLUGIN: &str =
+    r#"{"stepTypes": [{"type": "rpc.call", "requiredFields": ["url"], "optionalFields": []}]}"#;
+
+/// The two lines of a run of step `s`.
+fn run_of(scenario: &str, run: &str, verdict: &str) -> String {
+    let envelope = format!(r#""ts":"2026-01-01T00:00:00Z","runId":"{run}""#);
+    format!(
+        "{{\"type\":\"scenario-started\",{envelope},\"scenarioId\":\"{scenario}\"}}\n\
+         {{\"type\":\"step-completed\",{envelope},\"stepId\":\"s\",\"verdict\":\"{verdict}\",\"durationMs\":1}}\n"
+    )
+}

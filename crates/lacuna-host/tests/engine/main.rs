@@ -1,0 +1,126 @@
+//! The project and its queries together, on a file system in memory.
+
+mod attribution;
+mod equivalence;
+mod executions;
+mod findings;
+mod reading;
+
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use lacuna_db::Database;
+use lacuna_db::testing::MemorySystem;
+use lacuna_db::wire::Layout;
+use lacuna_host::{Error, Events, Inputs, Lifetime, Progress, Project, Tuning};
+use serde_json::Value;
+
+/// Suites are under `/p/suites`, and history under `/p/history`.
+struct World {
+    disk: Arc<MemorySystem>,
+    project: Project,
+}
+
+fn inputs() -> Inputs {
+    Inputs { events: vec![Events::Path("/p/history".into())], ..Inputs::new("/p", "/p/suites") }
+}
+
+fn at(path: &str) -> Utf8PathBuf {
+    format!("/p/{path}").into()
+}
+
+impl World {
+    fn new<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Self {
+        Self::with(inputs(), files)
+    }
+
+    fn with<T: AsRef<[u8]>>(inputs: Inputs, files: &[(&str, T)]) -> Self {
+        let disk = Arc::new(MemorySystem::default());
+        files.iter().for_each(|(path, bytes)| disk.write(at(path), bytes));
+        let db = Database::recording(disk.clone());
+        Self {
+            disk,
+            project: Project::open(db, inputs, Lifetime::LongLived, &Progress::default()).unwrap(),
+        }
+    }
+
+    fn write(&mut self, path: &str, bytes: impl AsRef<[u8]>) {
+        self.disk.write(at(path), bytes);
+        self.project.refresh(&[at(path)]);
+    }
+
+    fn append(&mut self, path: &str, bytes: impl AsRef<[u8]>) {
+        self.disk.append(at(path), bytes);
+        self.project.refresh(&[at(path)]);
+    }
+
+    /// A one-shot run over the same files.
+    fn fresh(&self) -> Result<Project, Error> {
+        let inputs = Inputs { tuning: Tuning::default(), ..self.project.inputs().clone() };
+        Project::open(
+            Database::new(self.disk.clone()),
+            inputs,
+            Lifetime::OneShot,
+            &Progress::default(),
+        )
+    }
+
+    fn report(&self) -> Value {
+        serde_json::from_str(&json(&self.project).unwrap()).unwrap()
+    }
+
+    fn inventory(&self, key: &str) -> Value {
+        self.report()["inventory"][key].take()
+    }
+
+    /// Each finding as its kind, then those of `keys` that it has.
+    fn findings(&self, keys: &[&str]) -> Vec<String> {
+        let describe = |finding: &Value| {
+            let values = keys
+                .iter()
+                .filter_map(|key| finding.pointer(&format!("/{key}")))
+                .filter(|value| !value.is_null());
+            let words = [&finding["kind"]].into_iter().chain(values);
+            words.map(|value| value.to_string().replace('"', "")).collect::<Vec<_>>().join(" ")
+        };
+        self.report()["findings"].as_array().unwrap().iter().map(describe).collect()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.project.warnings().iter().map(|warning| warning.render("/p".into())).collect()
+    }
+}
+
+fn json(project: &Project) -> Result<String, Error> {
+    project.plan().map(|report| lacuna_plan::to_json(&report, Layout::Indented))
+}
+
+fn suite(name: &str, steps: &[&str]) -> String {
+    let steps: String =
+        steps.iter().map(|id| format!("  - {{id: {id}, type: http.rest}}\n")).collect();
+    format!("metadata: {{name: {name}}}\nsteps:\n{steps}")
+}
+
+/// `time` is a date and time in 2026, from the month on.
+fn event(event_type: &str, time: &str, run: &str, rest: &str) -> String {
+    format!(
+        r#"{{"v":1,"schemaVersion":"v1","type":"{event_type}","ts":"2026-{time}","runId":"{run}"{rest}}}"#
+    ) + "\n"
+}
+
+fn start(time: &str, run: &str, scenario: &str) -> String {
+    event("scenario-started", time, run, &format!(r#","scenarioId":"{scenario}""#))
+}
+
+fn start_from(time: &str, run: &str, scenario: &str, file: &str) -> String {
+    event("scenario-started", time, run, &format!(r#","scenarioId":"{scenario}","file":"{file}""#))
+}
+
+fn done(time: &str, run: &str, step: &str, verdict: &str) -> String {
+    event(
+        "step-completed",
+        time,
+        run,
+        &format!(r#","stepId":"{step}","verdict":"{verdict}","durationMs":5"#),
+    )
+}
