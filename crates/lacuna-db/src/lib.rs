@@ -5,8 +5,10 @@
 
 mod database;
 mod files;
+mod finding;
 mod line_index;
 pub mod paths;
+pub mod redact;
 mod system;
 pub mod testing;
 pub mod text;
@@ -16,6 +18,10 @@ pub mod yaml;
 
 pub use database::{Database, Db};
 pub use files::{Content, File, ReadFault, Source};
+pub use finding::{
+    Analysis, Explanation, Finding, FindingId, FindingKind, Observation, Severity, project_root,
+    set_project_root,
+};
 pub use line_index::{LineIndex, Position};
 pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
 pub use warning::Warning;

@@ -26,6 +26,7 @@ impl Timestamp {
     ///
     /// No offset means UTC. The very first instant is the runner's "unset", and gives `None`.
     /// jiff's own parser takes far more than vouchfx does, so only its calendar is used.
+    #[inline]
     pub fn parse(text: &str) -> Option<Self> {
         let (&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], rest) =
             text.as_bytes().split_first_chunk()?
@@ -34,7 +35,9 @@ impl Timestamp {
         };
         let year = two_digits(y1, y2, 99)? * 100 + two_digits(y3, y4, 99)?;
         let (month, day) = (two_digits(m1, m2, 12)?, two_digits(d1, d2, 31)?);
-        let date = Date::new(year as i16, month as i8, day as i8).ok()?;
+        let day_of_year = Date::new(year as i16, month as i8, day as i8).ok()?.day_of_year();
+        let years = Some(year - 1).filter(|&years| years >= 0)?;
+        let days = years * 365 + years / 4 - years / 100 + years / 400 + i64::from(day_of_year) - 1;
         let (time, offset_minutes) = match rest {
             [] => (0, 0),
             [b'T' | b' ', rest @ ..] => {
@@ -43,9 +46,10 @@ impl Timestamp {
             }
             _ => return None,
         };
-        let local = date.duration_since(FIRST_DAY).as_secs() * TICKS_PER_SECOND + time;
+        let local = days * TICKS_PER_DAY + time;
         let ticks = local - offset_minutes * TICKS_PER_MINUTE;
-        (local >= 0 && (1..END_OF_TIME).contains(&ticks))
+        (1..END_OF_TIME)
+            .contains(&ticks)
             .then_some(Self { ticks, offset_minutes: offset_minutes as i16 })
     }
 
@@ -94,6 +98,7 @@ impl fmt::Display for Timestamp {
     }
 }
 
+#[inline(always)]
 fn two_digits(tens: u8, ones: u8, most: i64) -> Option<i64> {
     let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
     let value = i64::from(tens) * 10 + i64::from(ones);
@@ -101,6 +106,7 @@ fn two_digits(tens: u8, ones: u8, most: i64) -> Option<i64> {
 }
 
 /// Ticks since midnight, and the text that follows.
+#[inline(always)]
 fn time_of_day(text: &[u8]) -> Option<(i64, &[u8])> {
     let &[h1, h2, b':', m1, m2, ref rest @ ..] = text else { return None };
     let mut ticks = (two_digits(h1, h2, 23)? * 60 + two_digits(m1, m2, 59)?) * TICKS_PER_MINUTE;
@@ -113,6 +119,7 @@ fn time_of_day(text: &[u8]) -> Option<(i64, &[u8])> {
     (1..=16).contains(&length).then_some((ticks, &rest[length..]))
 }
 
+#[inline(always)]
 fn offset(text: &[u8]) -> Option<i64> {
     let (sign, minutes) = match *text {
         [] | [b'Z'] => return Some(0),

@@ -24,4 +24,4 @@ pub use output::write_atomically;
 pub use overlay::OverlaySystem;
 pub use progress::Progress;
 pub use project::{Lifetime, Project};
-pub use watch::{Handle, MainLoop, Trigger};
+pub use watch::{Handle, MainLoop, Trigger, Workspace};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Database, Warning};
 use lacuna_plan::Report;
 use lacuna_suite::{SuiteSet, parsed};
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::catalogues::Catalogues;
 use crate::history::{Context, Store};
 use crate::suites::Suites;
-use crate::{Error, Inputs, Progress};
+use crate::{Error, Inputs, Progress, Workspace};
 
 pub struct Project {
     db: Database,
@@ -80,26 +80,6 @@ impl Project {
         &self.inputs
     }
 
-    /// Looks again at each path, and at whatever is under it. Unrelated paths cost next to nothing.
-    pub fn refresh(&mut self, paths: &[Utf8PathBuf]) {
-        paths.iter().for_each(|path| self.db.refresh_files(path));
-        let relisted = self.suites.refresh(&mut self.db, &self.inputs, paths);
-        self.catalogues.refresh(&mut self.db, &self.inputs);
-        let resealed = self.update_history(|history, context| history.refresh(context, paths));
-        if relisted || resealed {
-            self.prime();
-        }
-    }
-
-    /// Looks again at everything, and reads what has changed.
-    pub fn rescan(&mut self) {
-        self.db.refresh_all_files();
-        self.suites = Suites::scan(&mut self.db, &self.inputs);
-        self.catalogues.refresh(&mut self.db, &self.inputs);
-        self.update_history(Store::rescan);
-        self.prime();
-    }
-
     /// Adds whole event lines that are in no file, after all that are.
     pub fn append_events(&mut self, lines: &[u8]) {
         self.update_history(|history, context| history.append(context, lines));
@@ -121,18 +101,8 @@ impl Project {
         self.suites.fault.clone().or_else(|| self.history.fault(&self.inputs))
     }
 
-    /// An edit that was not taken up, so that results rest on what was there before it.
-    pub fn rejected_edit(&self) -> Option<&Error> {
-        self.catalogues.fault.as_ref()
-    }
-
     pub fn plan(&self) -> Result<Arc<Report>, Error> {
         self.fault().map_or_else(|| Ok(lacuna_plan::report(&self.db).clone()), Err)
-    }
-
-    pub fn warnings(&self) -> Vec<Warning> {
-        let found = self.suites.warnings.iter().chain(self.history.warnings()).cloned();
-        lacuna_plan::warnings(&self.db).into_iter().chain(found).collect()
     }
 
     /// Says whether the sealed history changed.
@@ -160,5 +130,44 @@ impl Project {
         groups
             .par_iter()
             .for_each_with(self.db.clone(), |db, &group| lacuna_plan::prime(db, group));
+    }
+}
+
+impl Workspace for Project {
+    fn refresh(&mut self, paths: &[Utf8PathBuf]) {
+        paths.iter().for_each(|path| self.db.refresh_files(path));
+        let relisted = self.suites.refresh(&mut self.db, &self.inputs, paths);
+        self.catalogues.refresh(&mut self.db, &self.inputs);
+        let resealed = self.update_history(|history, context| history.refresh(context, paths));
+        if relisted || resealed {
+            self.prime();
+        }
+    }
+
+    fn rescan(&mut self) {
+        self.db.refresh_all_files();
+        self.suites = Suites::scan(&mut self.db, &self.inputs);
+        self.catalogues.refresh(&mut self.db, &self.inputs);
+        self.update_history(Store::rescan);
+        self.prime();
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        let found = self.suites.warnings.iter().chain(self.history.warnings()).cloned();
+        lacuna_plan::warnings(&self.db).into_iter().chain(found).collect()
+    }
+
+    fn rejected_edit(&self) -> Option<&Error> {
+        self.catalogues.fault.as_ref()
+    }
+
+    fn idle(&mut self) {
+        if self.wants_sealing() {
+            self.seal();
+        }
+    }
+
+    fn cwd(&self) -> &Utf8Path {
+        &self.inputs.cwd
     }
 }

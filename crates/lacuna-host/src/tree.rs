@@ -79,11 +79,9 @@ impl Tree {
         for entry in entries {
             let (path, wanted) = (|| directory.join(&entry.name), (self.wants)(&entry.name));
             match entry.kind {
-                kind if !entry.name_is_utf8 => {
-                    if wanted || kind == FileKind::Directory {
-                        self.warnings
-                            .insert(Warning::new(&path(), "skipped: its name is not UTF-8"));
-                    }
+                kind if !entry.name_is_utf8 && !wanted && kind != FileKind::Directory => {}
+                _ if !entry.name_is_utf8 => {
+                    self.warnings.insert(Warning::new(&path(), "skipped: its name is not UTF-8"));
                 }
                 FileKind::Directory => subdirectories.push(entry.name),
                 FileKind::Symlink if is_directory(system, &path()) => drop(links.insert(path())),

@@ -1,4 +1,4 @@
-//! The main loop: one thread owns the project, applies changes to it and publishes snapshots.
+//! The main loop: one thread owns the workspace, applies changes to it and publishes snapshots.
 
 mod follower;
 
@@ -7,12 +7,12 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use crossbeam_channel::{Receiver, Sender, never, select, unbounded};
-use lacuna_db::{Database, System};
+use lacuna_db::{Database, System, Warning};
 
 use self::follower::{Follower, Notice};
-use crate::{Error, Inputs, Lifetime, OsSystem, Progress, Project};
+use crate::{Error, OsSystem};
 
 /// A save is several events. They are one change if this close together...
 const QUIET: Duration = Duration::from_millis(8);
@@ -29,8 +29,30 @@ pub enum Trigger {
     Poll(Duration),
 }
 
-pub struct MainLoop {
-    project: Project,
+/// A database, and what keeps it in step with the disk.
+pub trait Workspace {
+    /// Looks again at each path, and at whatever is under it. Unrelated paths cost next to nothing.
+    fn refresh(&mut self, paths: &[Utf8PathBuf]);
+
+    /// Looks again at everything, and reads what has changed.
+    fn rescan(&mut self);
+
+    /// A chance to do work that changes no result.
+    fn idle(&mut self) {}
+
+    /// What paths in messages are relative to.
+    fn cwd(&self) -> &Utf8Path;
+
+    fn warnings(&self) -> Vec<Warning>;
+
+    /// An edit that was not taken up, so that results rest on what was there before it.
+    fn rejected_edit(&self) -> Option<&Error> {
+        None
+    }
+}
+
+pub struct MainLoop<W> {
+    workspace: W,
     follower: Option<Arc<Follower>>,
     notices: Receiver<Notice>,
     poll: Option<Duration>,
@@ -54,9 +76,12 @@ struct Batch {
     rescan: bool,
 }
 
-impl MainLoop {
+impl<W: Workspace> MainLoop<W> {
     /// Each directory is watched before it is read, so nothing written during the load is missed.
-    pub fn start(inputs: Inputs, trigger: Trigger, progress: &Progress) -> Result<Self, Error> {
+    pub fn start(
+        trigger: Trigger,
+        open: impl FnOnce(Database) -> Result<W, Error>,
+    ) -> Result<Self, Error> {
         let (follower, notices, poll) = match trigger {
             Trigger::Poll(interval) => (None, never(), Some(interval)),
             Trigger::Events => match Follower::start() {
@@ -66,13 +91,9 @@ impl MainLoop {
         };
         let system =
             follower.clone().map_or(Arc::new(OsSystem) as Arc<dyn System>, |follower| follower);
-        let project = Project::open(Database::new(system), inputs, Lifetime::LongLived, progress)?;
+        let workspace = open(Database::new(system))?;
         let (sender, stop) = unbounded();
-        Ok(Self { project, follower, notices, poll, handle: Handle(sender), stop })
-    }
-
-    pub fn project(&self) -> &Project {
-        &self.project
+        Ok(Self { workspace, follower, notices, poll, handle: Handle(sender), stop })
     }
 
     pub fn handle(&self) -> Handle {
@@ -82,13 +103,13 @@ impl MainLoop {
     /// Publishes the first snapshot, and then each that differs, with the time it took to make.
     pub fn run<S: PartialEq>(
         mut self,
-        snapshot: impl Fn(&Project) -> S,
+        snapshot: impl Fn(&W) -> S,
         mut publish: impl FnMut(&S, Duration) -> ControlFlow<()>,
     ) {
         let mut published = None;
         let mut started = Instant::now();
         loop {
-            let current = snapshot(&self.project);
+            let current = snapshot(&self.workspace);
             if published.as_ref() != Some(&current) {
                 if publish(&current, started.elapsed()).is_break() {
                     return;
@@ -98,9 +119,9 @@ impl MainLoop {
             let Some(batch) = self.next_batch() else { return };
             started = Instant::now();
             if batch.rescan {
-                self.project.rescan();
+                self.workspace.rescan();
             } else {
-                self.project.refresh(&Vec::from_iter(batch.paths));
+                self.workspace.refresh(&Vec::from_iter(batch.paths));
             }
         }
     }
@@ -124,9 +145,7 @@ impl MainLoop {
                     if deadline.is_some() {
                         return Some(batch);
                     }
-                    if self.project.wants_sealing() {
-                        self.project.seal();
-                    }
+                    self.workspace.idle();
                     if self.poll.is_some() {
                         return Some(Batch { rescan: true, ..batch });
                     }

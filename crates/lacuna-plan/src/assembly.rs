@@ -7,6 +7,7 @@ use lacuna_history::{History, Timestamp, totals, touched_scenarios};
 use lacuna_suite::{Group, Parsed, SuiteSet, parsed, scenario_index, suite_warnings};
 use rustc_hash::FxHashSet;
 
+use crate::order::sorted;
 use crate::strays::strays;
 use crate::suite::{SuiteFindings, live_findings, sealed_findings};
 use crate::{About, Finding, Kind, Thresholds};
@@ -67,11 +68,7 @@ pub fn report(db: &dyn Db) -> Arc<Report> {
     let live: Vec<_> =
         touched.iter().filter_map(|&file| live_findings(db, file).as_ref()).collect();
 
-    let is_current =
-        |finding: &&Finding| finding.suite().is_some_and(|suite| !touched.contains(&suite.file));
-    let mut findings: Vec<_> =
-        groups.iter().flat_map(|group| &group.findings).filter(is_current).cloned().collect();
-    findings.extend(live.iter().flat_map(|suite| &suite.findings).cloned());
+    let mut stale = Vec::new();
     if let Some(now) = now {
         let days = thresholds.stale_days;
         let has_stale = |suite: &&Arc<SuiteFindings>| {
@@ -80,12 +77,17 @@ pub fn report(db: &dyn Db) -> Arc<Report> {
         let sealed =
             groups.iter().flat_map(|group| group.oldest_first.iter().take_while(has_stale));
         let sealed = sealed.filter(|suite| !touched.contains(&suite.suite.file));
-        findings.extend(sealed.chain(live).flat_map(|suite| suite.stale(days, now)));
+        stale.extend(sealed.chain(live.iter().copied()).flat_map(|suite| suite.stale(days, now)));
     }
     let (unmatched_observations, missing_files) = strays(db);
     let (collision_findings, colliding_ids) = collisions(db);
-    findings.extend(missing_files.into_iter().chain(collision_findings.iter().cloned()));
-    findings.sort_by(Finding::report_order);
+    let is_current = |finding: &&Finding| {
+        touched.is_empty() || finding.suite().is_some_and(|suite| !touched.contains(&suite.file))
+    };
+    let sealed = groups.iter().flat_map(|group| &group.findings).filter(is_current);
+    let others = [&stale, &missing_files, collision_findings].into_iter().flatten();
+    let findings =
+        sorted(sealed.chain(live.iter().flat_map(|suite| &suite.findings)).chain(others));
 
     let unreadable =
         History::get(db).problems(db).iter().filter(|problem| problem.is_unreadable()).count();
@@ -122,8 +124,7 @@ fn group_findings(db: &dyn Db, group: Group) -> GroupFindings {
     let files = group.files(db);
     let mut analysed: Vec<_> =
         files.iter().filter_map(|&file| sealed_findings(db, file).clone()).collect();
-    let mut findings: Vec<_> = analysed.iter().flat_map(|suite| &suite.findings).cloned().collect();
-    findings.sort_by(Finding::report_order);
+    let findings = sorted(analysed.iter().flat_map(|suite| &suite.findings));
     analysed.retain(|suite| suite.oldest().is_some());
     analysed.sort_by_key(|suite| suite.oldest().map(Timestamp::instant));
     let suites = files.iter().map(|&file| parsed(db, file).clone()).collect();
@@ -139,8 +140,7 @@ fn collisions(db: &dyn Db) -> (Vec<Finding>, Arc<FxHashSet<Arc<str>>>) {
             .push(Finding { kind: Kind::SuiteIdentityAmbiguous, about: About::Collision(suites) });
         ids.insert(id.clone());
     }
-    findings.sort_by(Finding::report_order);
-    (findings, Arc::new(ids))
+    (sorted(findings.iter()), Arc::new(ids))
 }
 
 /// What went wrong in reading the history and the suites, in that order.

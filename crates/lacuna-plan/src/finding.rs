@@ -1,9 +1,7 @@
 //! A finding of the planner. It points into its suite and holds no prose, so it is cheap to copy.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
-use lacuna_db::text::cmp_utf16;
 use lacuna_history::{RecordedFile, Tally};
 use lacuna_suite::{Dependency, Step, Suite, Target};
 
@@ -154,31 +152,5 @@ impl Finding {
             About::Collision(suites) => suites.iter().map(|suite| suite.path.as_str()).collect(),
             _ => Vec::new(),
         }
-    }
-
-    pub(crate) fn report_order(&self, other: &Self) -> Ordering {
-        fn nulls_last<'a>(
-            left: &'a Finding,
-            right: &'a Finding,
-            key: impl Fn(&'a Finding) -> Option<&'a str>,
-        ) -> Ordering {
-            match (key(left), key(right)) {
-                (Some(left), Some(right)) => cmp_utf16(left, right),
-                (left, right) => left.is_none().cmp(&right.is_none()),
-            }
-        }
-        // vouchfx breaks the last tie on `detail`, where a quote follows the scenario id.
-        let identity = |finding: &Self| {
-            (matches!(finding.about, About::Collision(_)), format!("{}'", finding.subject()))
-        };
-        self.kind
-            .cmp(&other.kind)
-            .then_with(|| nulls_last(self, other, |finding| Some(finding.target()?.1)))
-            .then_with(|| nulls_last(self, other, |finding| Some(&finding.suite()?.path)))
-            .then_with(|| nulls_last(self, other, |finding| Some(&finding.step()?.id)))
-            .then_with(|| {
-                let (left, right) = (identity(self), identity(other));
-                left.0.cmp(&right.0).then_with(|| cmp_utf16(&left.1, &right.1))
-            })
     }
 }

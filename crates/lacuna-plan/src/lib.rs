@@ -7,6 +7,7 @@ mod assembly;
 mod changes;
 mod finding;
 mod inventory;
+mod order;
 mod strays;
 mod suite;
 mod thresholds;

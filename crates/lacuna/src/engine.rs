@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use camino::Utf8Path;
 use lacuna_db::Database;
-use lacuna_host::{Lifetime, OsSystem, OverlaySystem, Progress, Project, absolute};
+use lacuna_host::{Lifetime, OsSystem, OverlaySystem, Progress, Project, Workspace, absolute};
 
 use crate::{Error, PlanReport, PlanRequest};
 
@@ -85,7 +85,8 @@ impl Engine {
     /// Adds whole event lines to the history, after those of every file.
     pub fn append_events(&mut self, lines: &str) {
         self.project.append_events(lines.as_bytes());
-        self.seal_if_due();
+        // An engine cannot know when it is idle.
+        self.project.idle();
     }
 
     fn change(
@@ -96,15 +97,8 @@ impl Engine {
         let path = absolute(&self.project.inputs().cwd, path).map_err(Error::host)?;
         apply(&self.overlay, &path);
         self.project.refresh(&[path]);
-        self.seal_if_due();
+        self.project.idle();
         Ok(())
-    }
-
-    /// An engine cannot know when it is idle.
-    fn seal_if_due(&mut self) {
-        if self.project.wants_sealing() {
-            self.project.seal();
-        }
     }
 }
 

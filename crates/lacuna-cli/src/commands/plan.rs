@@ -33,7 +33,12 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Exit, Error> {
         last_json: String::new(),
         standing: None,
     };
-    session::run(inputs, args.watch.trigger(), snapshot, view)
+    session::run(
+        args.watch.trigger(),
+        |db, lifetime, progress| Project::open(db, inputs, lifetime, progress),
+        snapshot,
+        view,
+    )
 }
 
 #[derive(PartialEq)]

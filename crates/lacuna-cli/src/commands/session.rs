@@ -1,18 +1,21 @@
 //! Running an analysis once, or again on every change.
 
 use std::collections::BTreeSet;
+use std::mem::ManuallyDrop;
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use lacuna_db::{Database, Warning};
-use lacuna_host::{Error, Handle, Inputs, Lifetime, MainLoop, OsSystem, Project, Trigger};
+use lacuna_host::{
+    Error, Handle, Lifetime, MainLoop, OsSystem, Progress, Trigger, Workspace, current_dir,
+};
 
 use crate::exit::Exit;
 use crate::terminal::Reader;
 use crate::{logging, progress};
 
-/// A command that turns a project into something to show.
+/// A command that turns a workspace into something to show.
 pub(super) trait View {
     type Snapshot: PartialEq;
 
@@ -29,39 +32,35 @@ struct State<S> {
     warnings: Vec<Warning>,
 }
 
-pub(super) fn run<V: View>(
-    inputs: Inputs,
+pub(super) fn run<W: Workspace, V: View>(
     trigger: Option<Trigger>,
-    snapshot: impl Fn(&Project) -> Result<V::Snapshot, Error>,
-    view: V,
-) -> Result<Exit, Error> {
-    match trigger {
-        None => once(inputs, snapshot, view),
-        Some(trigger) => watch(inputs, trigger, snapshot, view),
-    }
-}
-
-fn once<V: View>(
-    inputs: Inputs,
-    snapshot: impl Fn(&Project) -> Result<V::Snapshot, Error>,
+    open: impl FnOnce(Database, Lifetime, &Progress) -> Result<W, Error>,
+    snapshot: impl Fn(&W) -> Result<V::Snapshot, Error>,
     mut view: V,
 ) -> Result<Exit, Error> {
-    let db = Database::new(Arc::new(OsSystem));
-    let project =
-        progress::showing(|progress| Project::open(db, inputs, Lifetime::OneShot, progress))?;
-    let snapshot = snapshot(&project)?;
-    logging::warn(&project.warnings(), &project.inputs().cwd);
+    if let Some(trigger) = trigger {
+        return watch(trigger, open, snapshot, view);
+    }
+    let workspace = load(open)?;
+    let snapshot = snapshot(&workspace)?;
+    logging::warn(&workspace.warnings(), workspace.cwd());
     view.show(&snapshot, None)?;
-    let exit = view.exit(&snapshot);
-    // The process is about to end, and freeing a large history piece by piece takes a while.
-    std::mem::forget((project, snapshot));
-    Ok(exit)
+    Ok(view.exit(&ManuallyDrop::new(snapshot)))
 }
 
-fn watch<V: View>(
-    inputs: Inputs,
+/// Opens a workspace for one use. It is never freed: the process is about to end, and freeing a
+/// large history piece by piece takes a while.
+pub(super) fn load<W>(
+    open: impl FnOnce(Database, Lifetime, &Progress) -> Result<W, Error>,
+) -> Result<ManuallyDrop<W>, Error> {
+    let db = Database::new(Arc::new(OsSystem));
+    progress::showing(|progress| open(db, Lifetime::OneShot, progress)).map(ManuallyDrop::new)
+}
+
+fn watch<W: Workspace, V: View>(
     trigger: Trigger,
-    snapshot: impl Fn(&Project) -> Result<V::Snapshot, Error>,
+    open: impl FnOnce(Database, Lifetime, &Progress) -> Result<W, Error>,
+    snapshot: impl Fn(&W) -> Result<V::Snapshot, Error>,
     mut view: V,
 ) -> Result<Exit, Error> {
     static RUNNING: OnceLock<Handle> = OnceLock::new();
@@ -70,14 +69,16 @@ fn watch<V: View>(
         RUNNING.get().map_or_else(|| std::process::exit(Exit::Analysed as i32), Handle::stop)
     })
     .map_err(|error| Error::Environment(format!("cannot handle Ctrl-C: {error}")))?;
-    let cwd = inputs.cwd.clone();
-    let main_loop = progress::showing(|progress| MainLoop::start(inputs, trigger, progress))?;
+    let main_loop = progress::showing(|progress| {
+        MainLoop::start(trigger, |db| open(db, Lifetime::LongLived, progress))
+    })?;
     RUNNING.get_or_init(|| main_loop.handle());
 
-    let state = |project: &Project| State {
-        snapshot: snapshot(project),
-        rejected_edit: project.rejected_edit().cloned(),
-        warnings: project.warnings(),
+    let cwd = current_dir()?;
+    let state = |workspace: &W| State {
+        snapshot: snapshot(workspace),
+        rejected_edit: workspace.rejected_edit().cloned(),
+        warnings: workspace.warnings(),
     };
     let (mut warned, mut reported) = (BTreeSet::new(), Vec::new());
     let (mut is_first, mut outcome) = (true, Ok(Exit::Analysed));

@@ -12,7 +12,7 @@ use camino::Utf8PathBuf;
 use lacuna_db::Database;
 use lacuna_db::testing::MemorySystem;
 use lacuna_db::wire::Layout;
-use lacuna_host::{Error, Events, Inputs, Lifetime, Progress, Project, Tuning};
+use lacuna_host::{Error, Events, Inputs, Lifetime, Progress, Project, Tuning, Workspace};
 use serde_json::Value;
 
 /// Suites are under `/p/suites`, and history under `/p/history`.

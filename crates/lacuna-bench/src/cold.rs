@@ -1,0 +1,119 @@
+//! Whole processes from a standing start, beside DuckDB and `wc -l`.
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::workload::Workload;
+use crate::{Tools, median, process};
+
+pub(crate) struct Cold {
+    pub(crate) workload: Workload,
+    pub(crate) plan: Cost,
+    pub(crate) report: Value,
+    peer: Cost,
+    floor_seconds: f64,
+    files: usize,
+    bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    pub(crate) seconds: f64,
+    peak_bytes: f64,
+}
+
+impl Cost {
+    fn median(runs: &[process::Finished]) -> Self {
+        let of = |figure: fn(&process::Finished) -> f64| median(runs.iter().map(figure).collect());
+        Self { seconds: of(|run| run.seconds), peak_bytes: of(|run| run.peak_bytes) }
+    }
+}
+
+pub(crate) fn lacuna(tools: &Tools, workload: &Workload, arguments: &[&str]) -> Command {
+    let mut command = Command::new(&tools.lacuna);
+    command.current_dir(&workload.root).args(arguments);
+    command.args(["suites", "--events", "history", "--max-history-size", "0"]);
+    command
+}
+
+/// The commands take turns, so that a slow spell of the machine falls on all of them.
+pub(crate) fn measure(tools: &Tools, workload: Workload) -> Result<Cold> {
+    let files = Workload::files(&workload.history())?;
+    let mut commands = [
+        lacuna(tools, &workload, &["plan", "--json"]),
+        Command::new("wc"),
+        Command::new(&tools.python),
+    ];
+    commands[1].arg("-l").args(&files);
+    commands[2].arg(&tools.peer).arg(workload.history());
+    // Unmeasured, to fill the page cache.
+    let report: Value = serde_json::from_slice(&process::run(&commands[0])?.stdout)?;
+
+    let (mut plans, mut floors, mut peers) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..tools.rounds {
+        for (command, runs) in commands.iter().zip([&mut plans, &mut floors, &mut peers]) {
+            runs.push(process::run(command)?);
+        }
+    }
+    for run in &mut peers {
+        let answer: Value = serde_json::from_slice(&run.stdout)?;
+        check_agreement(&report, &answer).context(workload.name)?;
+        run.seconds = answer["bestSeconds"].as_f64().context("the peer gave no time")?;
+    }
+    Ok(Cold {
+        plan: Cost::median(&plans),
+        peer: Cost::median(&peers),
+        floor_seconds: Cost::median(&floors).seconds,
+        bytes: files.iter().map(|file| Ok(file.metadata()?.len())).sum::<Result<_>>()?,
+        files: files.len(),
+        report,
+        workload,
+    })
+}
+
+/// A fast wrong answer is no result.
+fn check_agreement(report: &Value, peer: &Value) -> Result<()> {
+    ensure!(report["inventory"]["runCount"] == peer["runCount"], "the run counts differ");
+    let findings = report["findings"].as_array().context("no findings")?;
+    for kind in ["step-stale", "step-flaky", "step-fragile", "step-inconclusive-prone"] {
+        let count = findings.iter().filter(|finding| finding["kind"] == kind).count();
+        ensure!(peer[kind] == count, "{count} of {kind}, and the peer has {}", peer[kind]);
+    }
+    Ok(())
+}
+
+pub(crate) fn table(rows: &[&Cold]) -> String {
+    let mut table = "| Suites | History | `wc -l` | DuckDB | `plan` | ÷ DuckDB | DuckDB memory | `plan` memory | ÷ DuckDB |\n".to_owned();
+    table += "|--:|---|--:|--:|--:|--:|--:|--:|--:|\n";
+    for Cold { plan, peer, floor_seconds, files, bytes, report, .. } in rows {
+        table += &format!(
+            "| {} | {} MB, {files} file{} | {floor_seconds:.2} s | {:.2} s | {:.2} s | {:.2} | {:.0} MB | {:.0} MB | {:.2} |\n",
+            report["inventory"]["suites"].as_array().map_or(0, Vec::len),
+            bytes / 1_000_000,
+            if *files == 1 { "" } else { "s" },
+            peer.seconds,
+            plan.seconds,
+            plan.seconds / peer.seconds,
+            peer.peak_bytes / 1e6,
+            plan.peak_bytes / 1e6,
+            plan.peak_bytes / peer.peak_bytes,
+        );
+    }
+    table
+}
+
+pub(crate) fn scaling(tenth: &Cold, base: &Cold, many_suites: &Cold) -> String {
+    let row = |label, Cold { plan: small, .. }: &Cold, Cold { plan: large, .. }: &Cold| {
+        format!(
+            "| {label} | {:.1}× | {:.1}× |\n",
+            large.seconds / small.seconds,
+            large.peak_bytes / small.peak_bytes
+        )
+    };
+    "| Ten times | Time | Memory |\n|---|--:|--:|\n".to_owned()
+        + &row("the history", tenth, base)
+        + &row("the suites", base, many_suites)
+        + &row("both", tenth, many_suites)
+}

@@ -1,0 +1,110 @@
+//! Measures every figure of `docs/performance.md`, and prints its tables. Linux only.
+//!
+//! `cargo run --release -p lacuna-bench`
+
+mod cold;
+mod incremental;
+mod process;
+mod workload;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+
+use crate::workload::{Shape, Workload};
+
+// The binary's allocator, so that figures taken in process compare with its.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const DUCKDB: &str = "duckdb==2.0.1";
+
+#[derive(Parser)]
+struct Options {
+    /// Where workloads are kept between runs. They take 2 GB
+    #[arg(long)]
+    workloads: Option<PathBuf>,
+    /// Another peer: a Python script that takes a history folder and prints what peer.py does
+    #[arg(long)]
+    peer: Option<PathBuf>,
+    /// How often each command is timed
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+}
+
+struct Tools {
+    lacuna: PathBuf,
+    python: PathBuf,
+    peer: PathBuf,
+    rounds: u32,
+}
+
+fn main() -> Result<()> {
+    if std::env::args_os().nth(1).is_some_and(|first| first == process::GO_BETWEEN) {
+        return process::go_between(std::env::args_os().skip(2));
+    }
+    let options = Options::parse();
+    ensure!(!cfg!(debug_assertions), "benchmarks need --release");
+    let release = std::env::current_exe()?.with_file_name("");
+    let scratch = release.join("../bench");
+    let tools = Tools {
+        lacuna: build(&release)?,
+        python: python_with_duckdb(&scratch)?,
+        peer: options.peer.unwrap_or(Path::new(env!("CARGO_MANIFEST_DIR")).join("peer.py")),
+        rounds: options.rounds,
+    };
+
+    let folder = options.workloads.unwrap_or(scratch);
+    let measure = |name, suites, runs_each, file_bytes| {
+        cold::measure(
+            &tools,
+            Workload::prepare(&folder, name, Shape { suites, runs_each, file_bytes })?,
+        )
+    };
+    let base = measure("base", 1_000, 104, 60 << 20)?;
+    let many_suites = measure("many-suites", 10_000, 10, 60 << 20)?;
+    let small_files = measure("small-files", 1_000, 104, 52 << 10)?;
+    let one_file = measure("one-file", 1_000, 104, usize::MAX)?;
+    let tenth = measure("tenth", 1_000, 10, 60 << 20)?;
+
+    let mut out = io::stdout();
+    writeln!(out, "{}", cold::table(&[&base, &many_suites, &small_files, &one_file, &tenth]))?;
+    writeln!(out, "{}", cold::scaling(&tenth, &base, &many_suites))?;
+    writeln!(out, "{}", incremental::table(&tools, &base)?)?;
+    Ok(())
+}
+
+fn build(release: &Path) -> Result<PathBuf> {
+    process::run(Command::new(env!("CARGO")).args([
+        "build",
+        "--release",
+        "--quiet",
+        "-p",
+        "lacuna-cli",
+    ]))?;
+    Ok(release.join("lacuna"))
+}
+
+fn python_with_duckdb(scratch: &Path) -> Result<PathBuf> {
+    let python = scratch.join("venv/bin/python");
+    if !python.exists() {
+        process::run(Command::new("python3").args(["-m", "venv"]).arg(scratch.join("venv")))?;
+    }
+    process::run(Command::new(&python).args([
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        DUCKDB,
+    ]))?;
+    Ok(python)
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}

@@ -1,0 +1,194 @@
+//! The one finding model that every analysis reports in, and every front end shows.
+
+use std::fmt;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use salsa::{Durability, Setter};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::{Database, Db, File, Position, paths};
+
+/// What an analysis registers with `check`.
+pub struct Analysis {
+    pub name: &'static str,
+    pub kinds: &'static [&'static FindingKind],
+    /// In any order, and with each cause folded into one finding.
+    pub findings: fn(&dyn Db) -> Vec<Arc<Finding>>,
+    /// The evidence for one of its own findings.
+    pub explain: fn(&dyn Db, &Finding) -> Explanation,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct FindingKind {
+    pub name: &'static str,
+    pub analysis: &'static str,
+    /// Unless the project sets another.
+    pub severity: Severity,
+    /// Within a severity, lower comes first: 0-19 broken input, 20-39 failing, 40-59 gaps, then the rest.
+    pub rank: u8,
+    /// A few words, with no full stop.
+    pub title: &'static str,
+    /// When it is reported, and why that matters.
+    pub description: &'static str,
+    pub help: &'static str,
+}
+
+/// Most severe first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub const ALL: [Self; 3] = [Self::Error, Self::Warning, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub id: FindingId,
+    pub kind: &'static FindingKind,
+    /// Exactly the step id, target name, rule id or site.
+    pub subject: String,
+    /// From the project root, with `/`.
+    pub path: String,
+    /// `None` if its lines must not be shown, as for history.
+    pub file: Option<File>,
+    pub position: Position,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Finding {
+    /// A finding that is told from all others by its kind, file and subject.
+    pub fn new(
+        db: &dyn Db,
+        kind: &'static FindingKind,
+        file: File,
+        position: Position,
+        subject: &str,
+    ) -> Self {
+        let path = paths::relative(project_root(db), file.path(db));
+        Self {
+            id: FindingId::new(&[kind.name, &path, subject]),
+            kind,
+            subject: subject.to_owned(),
+            path,
+            file: Some(file),
+            position,
+            message: kind.title.to_owned(),
+            remedy: kind.help.to_owned(),
+        }
+    }
+
+    pub fn saying(self, message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { message: message.into(), remedy: remedy.into(), ..self }
+    }
+
+    /// For one of several findings with the same kind, file and subject.
+    /// `key` must survive the moving of lines.
+    pub fn told_apart_by(self, key: &str) -> Self {
+        Self { id: FindingId::new(&[self.kind.name, &self.path, &self.subject, key]), ..self }
+    }
+}
+
+/// A hash of what a finding is about. Baselines store it, so how it is made must never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FindingId(u64);
+
+impl FindingId {
+    const DIGITS: usize = 12;
+
+    pub fn new(parts: &[&str]) -> Self {
+        let mut hasher = Sha256::new();
+        for part in parts {
+            hasher.update((part.len() as u64).to_le_bytes());
+            hasher.update(part);
+        }
+        Self(
+            hasher.finalize()[..Self::DIGITS / 2]
+                .iter()
+                .fold(0, |id, &byte| id << 8 | u64::from(byte)),
+        )
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_id = text.len() == Self::DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        u64::from_str_radix(text, 16).ok().filter(|_| is_id).map(Self)
+    }
+}
+
+impl fmt::Display for FindingId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:01$x}", self.0, Self::DIGITS)
+    }
+}
+
+impl Serialize for FindingId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// What stands behind a finding, beyond its source lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Explanation {
+    /// The rule that it met, with the project's numbers in it.
+    pub threshold: Option<String>,
+    /// Oldest first.
+    pub observations: Vec<Observation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Observation {
+    pub verdict: &'static str,
+    pub run_id: String,
+    pub time: String,
+}
+
+#[salsa::input(singleton)]
+struct ProjectRoot {
+    #[returns(deref)]
+    path: Utf8PathBuf,
+}
+
+/// What a finding's path is relative to.
+pub fn project_root(db: &dyn Db) -> &Utf8Path {
+    ProjectRoot::get(db).path(db)
+}
+
+pub fn set_project_root(db: &mut Database, path: &Utf8Path) {
+    match ProjectRoot::try_get(db) {
+        None => drop(ProjectRoot::builder(path.to_owned()).durability(Durability::HIGH).new(db)),
+        Some(root) if root.path(db) != path => {
+            drop(root.set_path(db).with_durability(Durability::HIGH).to(path.to_owned()))
+        }
+        Some(_) => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_never_change() {
+        let id = FindingId::new(&["step-flaky", "a.e2e.yaml", "pay"]);
+        assert_eq!(id.to_string(), "e282a5d13473");
+        assert_eq!(FindingId::parse("e282a5d13473"), Some(id));
+        assert_ne!(FindingId::new(&["ab", "c"]), FindingId::new(&["a", "bc"]));
+    }
+}
