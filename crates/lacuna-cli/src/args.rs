@@ -2,9 +2,10 @@
 
 mod inputs;
 
-use clap::{ArgAction, Args, Parser, Subcommand};
+use clap::{ArgAction, Parser, Subcommand};
 
-pub(crate) use self::inputs::{CatalogueArgs, InputArgs, WatchArgs};
+pub(crate) use self::inputs::{CatalogueArgs, CheckInputArgs, InputArgs, WatchArgs};
+use crate::commands::{baseline, check, explain, init, list, plan};
 
 /// What should I test next?
 ///
@@ -24,38 +25,18 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Report coverage gaps and unhealthy steps, as `vouchfx plan` does
-    Plan(PlanArgs),
+    Plan(plan::PlanArgs),
+    /// List every finding, best first, and exit 5 on an error that is not in the baseline
+    Check(check::CheckArgs),
+    /// Show the evidence for a finding, or the documentation of a kind
+    Explain(explain::ExplainArgs),
+    /// Accept today's findings, so that only new ones fail the check
+    #[command(subcommand)]
+    Baseline(baseline::BaselineCommand),
+    /// Write a lacuna.yaml from what is in this folder
+    Init(init::InitArgs),
     /// List the step types
-    List(ListArgs),
-}
-
-#[derive(Args)]
-pub(crate) struct PlanArgs {
-    /// Print the v1 JSON report in place of the summary
-    #[arg(long)]
-    pub(crate) json: bool,
-
-    /// Also write the JSON report to this file
-    #[arg(long, value_name = "FILE")]
-    pub(crate) output: Option<String>,
-
-    /// Exit 5 if there is a coverage gap
-    #[arg(long)]
-    pub(crate) fail_on_gap: bool,
-
-    #[command(flatten)]
-    pub(crate) watch: WatchArgs,
-
-    #[command(flatten)]
-    pub(crate) inputs: InputArgs,
-}
-
-#[derive(Args)]
-pub(crate) struct ListArgs {
-    /// Print the catalogue as JSON
-    #[arg(long)]
-    pub(crate) json: bool,
-
-    #[command(flatten)]
-    pub(crate) catalogues: CatalogueArgs,
+    List(list::ListArgs),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }

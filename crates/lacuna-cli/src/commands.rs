@@ -1,5 +1,10 @@
 //! One module for each subcommand, and what they share.
 
+pub(crate) mod baseline;
+pub(crate) mod check;
+pub(crate) mod completions;
+pub(crate) mod explain;
+pub(crate) mod init;
 pub(crate) mod list;
 mod output_file;
 pub(crate) mod plan;

@@ -21,6 +21,11 @@ fn main() -> ExitCode {
     logging::install(cli.verbose);
     let outcome = match cli.command {
         Command::Plan(args) => commands::plan::run(&args),
+        Command::Check(args) => commands::check::run(&args),
+        Command::Explain(args) => commands::explain::run(&args),
+        Command::Baseline(command) => commands::baseline::run(&command),
+        Command::Init(args) => commands::init::run(&args),
+        Command::Completions { shell } => commands::completions::run(shell),
         Command::List(args) => commands::list::run(&args),
     };
     outcome

@@ -32,3 +32,7 @@ fn write(mut stdout: impl Write, parts: &[&str]) -> Result<Reader, Error> {
         Err(error) => Err(Error::Write { path: "stdout".into(), cause: error.to_string() }),
     }
 }
+
+pub(crate) fn unstyled(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}

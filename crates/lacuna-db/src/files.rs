@@ -11,6 +11,8 @@ use salsa::{Durability, Setter};
 use crate::{Database, FileKind, Stat, System, text};
 
 const MAX_YAML_BYTES: u64 = 1 << 20;
+/// For the files that lacuna writes itself, which grow with the project.
+const MAX_STORED_BYTES: u64 = 16 << 20;
 const MAX_OTHER_BYTES: u64 = 2 << 20;
 
 #[salsa::input(debug)]
@@ -185,7 +187,16 @@ fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat) -> Content {
     }
     let is_yaml =
         [".yaml", ".yml"].iter().any(|end| text::ends_with_ignore_case(path.as_str(), end));
-    let limit = if is_yaml { MAX_YAML_BYTES } else { MAX_OTHER_BYTES };
+    let limit = match is_yaml {
+        true if path
+            .file_name()
+            .is_some_and(|name| name.starts_with("lacuna-") && !name.contains(".e2e.")) =>
+        {
+            MAX_STORED_BYTES
+        }
+        true => MAX_YAML_BYTES,
+        false => MAX_OTHER_BYTES,
+    };
     let within_limit =
         |size| if size > limit { Err(ReadFault::TooLarge { size, limit }) } else { Ok(()) };
 

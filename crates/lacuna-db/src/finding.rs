@@ -26,13 +26,21 @@ pub struct FindingKind {
     pub analysis: &'static str,
     /// Unless the project sets another.
     pub severity: Severity,
-    /// Within a severity, lower comes first: 0-19 broken input, 20-39 failing, 40-59 gaps, then the rest.
+    /// Within a severity, lower comes first: 0-9 unusable input, 10-19 invalid input,
+    /// 20-39 failing, 40-59 gaps, then the rest.
     pub rank: u8,
     /// A few words, with no full stop.
     pub title: &'static str,
     /// When it is reported, and why that matters.
     pub description: &'static str,
     pub help: &'static str,
+}
+
+impl FindingKind {
+    /// Whether it says that input could not be used, so that other findings may be missing.
+    pub fn is_about_input(&self) -> bool {
+        self.rank < 10
+    }
 }
 
 /// Most severe first.

@@ -9,6 +9,7 @@ mod finding;
 mod line_index;
 pub mod paths;
 pub mod redact;
+pub mod stored;
 mod system;
 pub mod testing;
 pub mod text;

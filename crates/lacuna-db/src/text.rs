@@ -63,12 +63,13 @@ pub fn ends_with_ignore_case(text: &str, suffix: &str) -> bool {
     start.is_some_and(|start| text.as_bytes()[start..].eq_ignore_ascii_case(suffix.as_bytes()))
 }
 
-/// Spells out the characters that would move a terminal's cursor or reorder its text.
+/// Whether a character would move a terminal's cursor or reorder its text.
+pub fn is_hazard(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out each [hazard](is_hazard).
 pub fn printable(text: &str) -> Cow<'_, str> {
-    fn is_hazard(character: char) -> bool {
-        character.is_control()
-            || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    }
     if !text.contains(is_hazard) {
         return Cow::Borrowed(text);
     }

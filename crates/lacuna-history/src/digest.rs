@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
+
 use crate::event::{Event, Flaw, Payload, compact, general};
 use crate::lines::{self, MAX_LINE_BYTES};
 use crate::strings::{Interner, Strings};
@@ -16,15 +18,32 @@ pub struct Digest {
     pub(crate) run_ids: Strings,
     /// Step ids, scenario ids, files and resources.
     pub(crate) names: Strings,
-    /// For each run, whether it has a line that is more than a notice.
-    pub(crate) counted: Vec<bool>,
+    /// One for each run.
+    pub(crate) seen: Vec<Seen>,
     pub(crate) completions: ByRun<Completion>,
     pub(crate) marks: ByRun<Mark>,
-    /// The earliest and the latest time.
-    pub(crate) span: Option<[(Timestamp, Spot); 2]>,
+    /// The earliest event.
+    pub(crate) first: Option<(Timestamp, Spot)>,
+    pub(crate) days: Vec<Day<Spot>>,
     pub(crate) skipped: u64,
     pub(crate) flaws: Vec<(Spot, Flaw)>,
     lines: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Seen {
+    /// A line that is more than a notice.
+    pub(crate) counted: bool,
+    pub(crate) ended: bool,
+}
+
+/// The events of one UTC date.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Day<P> {
+    pub(crate) events: u64,
+    pub(crate) latest: Timestamp,
+    /// Of the latest.
+    pub(crate) place: P,
 }
 
 /// Where in its block an event is.
@@ -117,6 +136,9 @@ struct Builder {
     names: Interner,
     completions: Vec<(u32, Completion)>,
     marks: Vec<(u32, Mark)>,
+    day_positions: FxHashMap<i64, usize>,
+    /// The position of the last event's day.
+    today: usize,
 }
 
 impl Builder {
@@ -174,18 +196,23 @@ impl Builder {
     #[inline(always)]
     fn accept(&mut self, Event { time, run_id, payload }: Event<'_>, nth: u16) {
         let spot = self.spot(nth);
-        let [first, last] = self.digest.span.get_or_insert([(time, spot); 2]);
-        if time.instant() > last.0.instant() {
-            *last = (time, spot);
-        } else if time.instant() < first.0.instant() {
+        let first = self.digest.first.get_or_insert((time, spot));
+        if time.instant() < first.0.instant() {
             *first = (time, spot);
+        }
+        let day = self.day(time, spot);
+        day.events += 1;
+        if time.instant() > day.latest.instant() {
+            (day.latest, day.place) = (time, spot);
         }
 
         let run = self.run_ids.intern(&run_id);
-        if run as usize == self.digest.counted.len() {
-            self.digest.counted.push(false);
+        if run as usize == self.digest.seen.len() {
+            self.digest.seen.push(Seen::default());
         }
-        self.digest.counted[run as usize] |= !matches!(payload, Payload::Notice);
+        let seen = &mut self.digest.seen[run as usize];
+        seen.counted |= !matches!(payload, Payload::Notice);
+        seen.ended |= matches!(payload, Payload::End);
         let (scenario, detail) = match payload {
             Payload::Completion { step, verdict, duration_ms } => {
                 let step = self.names.intern(&step);
@@ -195,11 +222,23 @@ impl Builder {
             }
             Payload::Start { scenario, file } => (Some(scenario), file),
             Payload::EnvironmentError { resource } => (None, resource),
-            Payload::Notice | Payload::Other => return,
+            Payload::End | Payload::Notice | Payload::Other => return,
         };
         let [scenario, detail] =
             [scenario, detail].map(|name| name.map(|name| self.names.intern(&name)));
         self.marks.push((run, Mark { scenario, detail, time, spot }));
+    }
+
+    #[inline(always)]
+    fn day(&mut self, time: Timestamp, spot: Spot) -> &mut Day<Spot> {
+        let days = &mut self.digest.days;
+        if days.get(self.today).is_none_or(|day| day.latest.utc_day() != time.utc_day()) {
+            self.today = *self.day_positions.entry(time.utc_day()).or_insert_with(|| {
+                days.push(Day { events: 0, latest: time, place: spot });
+                days.len() - 1
+            });
+        }
+        &mut days[self.today]
     }
 
     fn spot(&self, nth: u16) -> Spot {
@@ -213,7 +252,7 @@ impl Builder {
     }
 
     fn finish(self) -> Digest {
-        let runs = self.digest.counted.len();
+        let runs = self.digest.seen.len();
         Digest {
             run_ids: self.run_ids.finish(),
             names: self.names.finish(),

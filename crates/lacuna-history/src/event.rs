@@ -35,6 +35,8 @@ pub(crate) enum Payload<'a> {
     EnvironmentError {
         resource: Option<Cow<'a, str>>,
     },
+    /// A `scenario-completed`.
+    End,
     /// Its run id belongs to no scenario, and so is not a run.
     Notice,
     Other,
@@ -45,6 +47,7 @@ enum EventType {
     Start,
     Completion,
     EnvironmentError,
+    End,
     Notice,
     Other,
 }
@@ -54,6 +57,7 @@ impl EventType {
         match name {
             "scenario-started" => Self::Start,
             "step-completed" => Self::Completion,
+            "scenario-completed" => Self::End,
             "environment-error" => Self::EnvironmentError,
             "transport-notice" | "suite-started" | "suite-completed" => Self::Notice,
             _ => Self::Other,

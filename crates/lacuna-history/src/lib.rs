@@ -20,7 +20,9 @@ pub use chunk::{Chunk, Origin, Place};
 pub use digest::Digest;
 pub use event::Verdict;
 pub use problem::{SourceFault, SourceProblem};
-pub use queries::{History, Layer, sealed_scenarios, summary, totals, touched_scenarios};
-pub use summary::{Lineage, RecordedFile, Summary, Tally};
+pub use queries::{
+    History, Layer, Observed, sealed_scenarios, summary, totals, touched_scenarios, verdicts,
+};
+pub use summary::{Lineage, NewestRun, RecordedFile, Summary, Tally};
 pub use timestamp::Timestamp;
-pub use totals::Totals;
+pub use totals::{FarFuture, Totals};

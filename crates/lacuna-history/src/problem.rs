@@ -25,6 +25,11 @@ impl SourceProblem {
         matches!(self.fault, SourceFault::Unreadable(_))
     }
 
+    /// Whether there is history that was meant to be read and was not.
+    pub fn loses_history(&self) -> bool {
+        self.is_unreadable() || self.fault == SourceFault::Missing
+    }
+
     pub fn warning(&self) -> Warning {
         Warning::new(&self.path, self.fault.to_string())
     }

@@ -6,11 +6,13 @@
 use std::sync::Arc;
 
 use lacuna_db::{Database, Db};
+use rustc_hash::FxHashMap;
 use salsa::{Durability, Setter};
 
+use crate::chunk::Location;
 use crate::index::{Index, Members, Overlay};
 use crate::run::Run;
-use crate::{Chunk, RecordedFile, SourceProblem, Summary, Totals};
+use crate::{Chunk, RecordedFile, SourceProblem, Summary, Timestamp, Totals, Verdict};
 
 /// Each list is in read order, and an event is in one list only.
 #[salsa::input(singleton)]
@@ -76,6 +78,49 @@ pub fn summary<'db>(db: &'db dyn Db, scenario: &Arc<str>, layer: Layer) -> &'db 
         Layer::Sealed => sealed_summary(db, scenario),
         Layer::Live => live_summary(db, scenario),
     }
+}
+
+/// One completion of a step.
+#[derive(Clone, Copy)]
+pub struct Observed<'db> {
+    pub verdict: Verdict,
+    pub time: Timestamp,
+    pub run_id: &'db str,
+    location: Location<'db>,
+}
+
+/// The completions of each of `steps`, oldest first, and in read order where times are equal.
+///
+/// Not memoised, because it is as large as the history. Callers keep what they make of it.
+pub fn verdicts<'db>(
+    db: &'db dyn Db,
+    scenario: &Arc<str>,
+    layer: Layer,
+    steps: &[&str],
+) -> Vec<Vec<Observed<'db>>> {
+    let mut lists = vec![Vec::new(); steps.len()];
+    if steps.is_empty() {
+        return lists;
+    }
+    let scenario = ScenarioId::new(db, scenario);
+    let patch = if layer == Layer::Live { patch(db, scenario) } else { &NO_PATCH };
+    let positions: FxHashMap<&str, usize> = steps.iter().copied().zip(0..).collect();
+    for run in Evidence::new(db, scenario, patch).owned() {
+        run.completions().for_each(|done| {
+            if let Some(&position) = positions.get(done.step) {
+                lists[position].push(Observed {
+                    verdict: done.verdict,
+                    time: done.time,
+                    run_id: run.id(),
+                    location: done.location,
+                });
+            }
+        });
+    }
+    lists
+        .iter_mut()
+        .for_each(|list| list.sort_by_key(|observed| (observed.time.instant(), observed.location)));
+    lists
 }
 
 /// Over the whole history.

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::chunk::Location;
+use crate::digest::Seen;
 use crate::{Chunk, Timestamp, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,7 +57,11 @@ impl Run {
 
     /// Whether it counts towards the number of runs.
     pub(crate) fn is_counted(&self) -> bool {
-        self.parts.iter().any(|part| part.chunk.digest.counted[part.run as usize])
+        self.parts.iter().any(|part| part.seen().counted)
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.parts.iter().any(|part| part.seen().ended)
     }
 
     pub(crate) fn completions(&self) -> impl Iterator<Item = Completed<'_>> {
@@ -135,6 +140,10 @@ impl Part {
         self.chunk.digest.run_ids.get(self.run)
     }
 
+    fn seen(&self) -> Seen {
+        self.chunk.digest.seen[self.run as usize]
+    }
+
     #[inline]
     fn completions(&self) -> impl Iterator<Item = Completed<'_>> {
         let chunk = &*self.chunk;
@@ -163,6 +172,7 @@ impl PartialEq for Part {
     fn eq(&self, other: &Self) -> bool {
         (Arc::ptr_eq(&self.chunk, &other.chunk) && self.run == other.run)
             || (self.run_id() == other.run_id()
+                && self.seen() == other.seen()
                 && self.completions().eq(other.completions())
                 && self.marks().eq(other.marks()))
     }

@@ -1,12 +1,12 @@
 //! What the history says of one scenario id.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::chunk::Location;
-use crate::run::Run;
+use crate::run::{Marked, Run};
 use crate::{Place, Timestamp, Verdict};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -17,8 +17,20 @@ pub struct Summary {
     pub files: Vec<(RecordedFile, u64)>,
     /// The completions of the runs it owns, by the starts those runs went through.
     pub completions: BTreeMap<Lineage, u64>,
+    /// Of the runs it owns, the one that started last.
+    pub newest_run: Option<NewestRun>,
     /// Sorted by step id.
     steps: Vec<(Box<str>, Tally)>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct NewestRun {
+    pub id: String,
+    pub started: Timestamp,
+    /// It is over, or its environment failed, and it completed no step.
+    pub came_to_nothing: bool,
+    /// What the newest run that has `environment-error` events names in them. Sorted.
+    pub failed_resources: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,9 +84,28 @@ impl Summary {
         summary.files.sort();
 
         let mut steps = Steps::default();
+        let (mut newest, mut newest_with_errors) = (Newest::default(), Newest::default());
         for (ordinal, run) in owned.enumerate() {
-            *summary.completions.entry(lineage(run)).or_default() += steps.add(ordinal, run);
+            let (mut last_start, mut has_file, mut has_errors) = (None, false, false);
+            run.marks().for_each(|mark| match mark.scenario {
+                Some(_) => (last_start, has_file) = (Some(mark), has_file || mark.detail.is_some()),
+                None => has_errors = true,
+            });
+            let lineage = if has_file { lineage(run) } else { Lineage::new() };
+            *summary.completions.entry(lineage).or_default() += steps.add(ordinal, run);
+            newest.offer(last_start, run);
+            newest_with_errors.offer(last_start.filter(|_| has_errors), run);
         }
+        summary.newest_run = newest.0.map(|(start, run)| {
+            let is_over = run.has_ended() || errors(run).next().is_some();
+            let resources = newest_with_errors.0.iter().flat_map(|(_, run)| errors(run).flatten());
+            NewestRun {
+                id: run.id().to_owned(),
+                started: start.time,
+                came_to_nothing: is_over && run.completions().next().is_none(),
+                failed_resources: Vec::from_iter(BTreeSet::from_iter(resources.map(str::to_owned))),
+            }
+        });
         summary.steps = steps
             .counters
             .into_iter()
@@ -86,10 +117,24 @@ impl Summary {
 }
 
 fn lineage(run: &Run) -> Lineage {
-    if run.starts().all(|(_, start)| start.detail.is_none()) {
-        return Lineage::new();
-    }
     run.starts().map(|(scenario, start)| (scenario.into(), start.detail.map(Arc::from))).collect()
+}
+
+/// The resource of each environment error, if it names one.
+fn errors(run: &Run) -> impl Iterator<Item = Option<&str>> {
+    run.marks().filter(|mark| mark.scenario.is_none()).map(|error| error.detail)
+}
+
+#[derive(Default)]
+struct Newest<'a>(Option<(Marked<'a>, &'a Run)>);
+
+impl<'a> Newest<'a> {
+    fn offer(&mut self, start: Option<Marked<'a>>, run: &'a Run) {
+        let key = |start: Marked<'a>| (start.time.instant(), start.location);
+        if start.map(key) > self.0.map(|(start, _)| key(start)) {
+            self.0 = start.map(|start| (start, run));
+        }
+    }
 }
 
 #[derive(Default)]

@@ -58,6 +58,10 @@ impl Timestamp {
         self.ticks
     }
 
+    pub(crate) fn utc_day(self) -> i64 {
+        self.ticks / TICKS_PER_DAY
+    }
+
     /// Rounded down.
     pub fn days_before(self, now: Self) -> i64 {
         (now.ticks - self.ticks).div_euclid(TICKS_PER_DAY)

@@ -1,8 +1,11 @@
 //! What is counted over the whole history, whichever scenarios are declared.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use lacuna_db::{Warning, text};
 
-use crate::digest::MAX_FLAWS;
+use crate::digest::{Day, MAX_FLAWS};
 use crate::event::Flaw;
 use crate::run::Run;
 use crate::{Chunk, Place, Timestamp};
@@ -14,15 +17,55 @@ pub struct Totals {
     pub skipped_lines: u64,
     /// Completions whose run has no start.
     pub unbound_completions: u64,
-    pub first: Option<(Timestamp, Place)>,
-    pub last: Option<(Timestamp, Place)>,
+    first: Option<(Timestamp, Place)>,
+    /// By UTC date. Shared, because the tail's totals start as a copy of the sealed ones.
+    days: BTreeMap<i64, Arc<Day<Place>>>,
     /// The first few, in read order.
     flaws: Vec<(Place, Flaw)>,
     repeats: u64,
     first_repeat: Option<Place>,
 }
 
+/// The end of a history, where its dates cannot be believed.
+pub struct FarFuture<'a> {
+    pub events: u64,
+    pub latest: Timestamp,
+    /// Of the latest.
+    pub place: &'a Place,
+    /// The newest event that is not one of them.
+    pub credible: Timestamp,
+}
+
 impl Totals {
+    pub fn first(&self) -> Option<Timestamp> {
+        self.first.as_ref().map(|(time, _)| *time)
+    }
+
+    pub fn last(&self) -> Option<Timestamp> {
+        self.days.values().next_back().map(|day| day.latest)
+    }
+
+    /// There is no clock to ask. So the newest events are stray if they are few and a year after
+    /// the rest, or if they are no more than the rest and ten years after it.
+    pub fn far_future(&self) -> Option<FarFuture<'_>> {
+        let newest = self.days.values().next_back()?;
+        let all: u64 = self.days.values().map(|day| day.events).sum();
+        let (mut events, mut found) = (0, None);
+        for (later, earlier) in self.days.values().rev().zip(self.days.values().rev().skip(1)) {
+            events += later.events;
+            let gap = earlier.latest.days_before(later.latest);
+            if (gap >= 360 && events <= (all / 10).max(1)) || (gap >= 3650 && events <= all / 2) {
+                found = Some(FarFuture {
+                    events,
+                    latest: newest.latest,
+                    place: &newest.place,
+                    credible: earlier.latest,
+                });
+            }
+        }
+        found
+    }
+
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings: Vec<_> =
             self.flaws.iter().map(|(place, flaw)| place.warning(flaw.to_string())).collect();
@@ -50,17 +93,18 @@ impl Totals {
             self.flaws.sort_by(|(left, _), (right, _)| left.cmp(right));
             self.flaws.truncate(MAX_FLAWS);
         }
-        let Some([first, last]) = digest.span else { return };
-        for (best, (time, spot), direction) in
-            [(&mut self.first, first, 1), (&mut self.last, last, -1)]
-        {
-            let place = chunk.locate(spot).to_place();
-            // On a tie the first read wins, which decides the offset that is reported.
-            let beats = |(other, other_place): &(Timestamp, Place)| {
-                (direction * time.instant(), &place) < (direction * other.instant(), other_place)
-            };
-            if best.as_ref().is_none_or(beats) {
-                *best = Some((time, place));
+        // On a tie the first read wins, which decides the offset that is reported.
+        let first = digest.first.map(|(time, spot)| (time, chunk.locate(spot).to_place()));
+        let earliest = self.first.take().into_iter().chain(first);
+        self.first = earliest
+            .min_by(|left, right| (left.0.instant(), &left.1).cmp(&(right.0.instant(), &right.1)));
+        for &Day { events, latest, place } in &digest.days {
+            let place = chunk.locate(place).to_place();
+            let new = || Arc::new(Day { events: 0, latest, place: place.clone() });
+            let day = Arc::make_mut(self.days.entry(latest.utc_day()).or_insert_with(new));
+            day.events += events;
+            if (latest.instant(), &day.place) > (day.latest.instant(), &place) {
+                (day.latest, day.place) = (latest, place);
             }
         }
     }

@@ -3,18 +3,18 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use lacuna_db::{Content, Database, Db, FileKind, text};
 use lacuna_suite::Catalogue;
 
-use crate::{Error, Inputs, OsSystem};
+use crate::{Error, Flags, Inputs, OsSystem};
 
 const MAX_PIPED_BYTES: u64 = 2 << 20;
 
-/// The built-in catalogue with the types of `files`, outside any project.
-pub fn load_catalogue(cwd: &Utf8Path, files: Vec<Utf8PathBuf>) -> Result<Catalogue, Error> {
+/// The catalogue that the flags and the config give, without opening the project.
+pub fn load_catalogue(flags: &Flags) -> Result<Catalogue, Error> {
     let mut db = Database::new(Arc::new(OsSystem));
-    match Catalogues::load(&mut db, &Inputs { catalogues: files, ..Inputs::new(cwd, cwd) }).fault {
+    match Catalogues::load(&mut db, &flags.inputs()?).fault {
         Some(fault) => Err(fault),
         None => Ok(lacuna_suite::catalogue(&db).clone()),
     }

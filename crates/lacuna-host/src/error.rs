@@ -2,7 +2,7 @@
 
 use std::io;
 
-use lacuna_db::ReadFault;
+use lacuna_db::{ReadFault, stored};
 use lacuna_suite::CatalogueError;
 
 /// Paths are as the user would name them.
@@ -24,6 +24,9 @@ pub enum Error {
         "{path}: the history is over the limit of {limit} bytes; raise it with --max-history-size"
     )]
     HistoryTooLarge { path: String, limit: u64 },
+    /// The config or the baseline.
+    #[error("{path}{error}")]
+    Stored { path: String, error: stored::Error },
     #[error("{path}: cannot be written: {cause}")]
     Write { path: String, cause: String },
     #[error("{0}")]

@@ -57,6 +57,14 @@ impl Store {
         store
     }
 
+    /// Starts over from new inputs. A stream comes from a flag, so it is still among them.
+    pub(crate) fn reload(&mut self, context: &Context<'_>) {
+        if self.sources.iter().any(Source::is_stream) {
+            return self.rescan(context);
+        }
+        *self = Self { sealed_changed: true, ..Self::load(context) };
+    }
+
     pub(crate) fn refresh(&mut self, context: &Context<'_>, paths: &[Utf8PathBuf]) {
         let (mut reshaped, mut touched) = (false, BTreeSet::new());
         for (source, events) in self.sources.iter_mut().zip(&context.inputs.events) {

@@ -1,9 +1,12 @@
 //! What to analyse.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_check::{BASELINE_FILE, Patterns, Policy};
 use lacuna_db::paths;
+use lacuna_history::Timestamp;
 use lacuna_plan::Thresholds;
 
+use crate::CONFIG_FILE;
 use crate::history::is_history;
 
 pub const DEFAULT_MAX_HISTORY_SIZE: u64 = 64 << 20;
@@ -13,15 +16,28 @@ pub const DEFAULT_MAX_HISTORY_SIZE: u64 = 64 << 20;
 pub struct Inputs {
     /// What paths in messages are relative to.
     pub cwd: Utf8PathBuf,
+    /// Where the config and the baseline are, and what findings' paths are relative to.
+    pub root: Utf8PathBuf,
     /// A folder of suites, or one suite.
     pub suites: Utf8PathBuf,
+    /// Suites to leave out, by their path from the root.
+    pub excludes: Patterns,
     /// In read order.
     pub events: Vec<Events>,
     pub catalogues: Vec<Utf8PathBuf>,
     pub thresholds: Thresholds,
     /// For each file, in bytes once unpacked.
     pub max_history_size: u64,
+    /// `None` if only `plan` will be asked for.
+    pub check: Option<CheckInputs>,
     pub tuning: Tuning,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CheckInputs {
+    pub policy: Policy,
+    /// What ages are measured from, in place of the newest event.
+    pub now: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +45,15 @@ pub enum Events {
     /// A file or a folder.
     Path(Utf8PathBuf),
     Stdin,
+}
+
+impl Events {
+    pub fn path(&self) -> Option<&Utf8Path> {
+        match self {
+            Self::Path(path) => Some(path),
+            Self::Stdin => None,
+        }
+    }
 }
 
 /// Changes speed and never results. Tests shrink these to reach every seam with small files.
@@ -44,15 +69,19 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { block_bytes: 2 << 20, open_bytes: 4 << 10, tail_runs: 1000 }
+        Self { block_bytes: 2 << 20, open_bytes: 4 << 10, tail_runs: 250 }
     }
 }
 
 impl Inputs {
     /// With no history, and everything else at its default.
     pub fn new(cwd: impl Into<Utf8PathBuf>, suites: impl Into<Utf8PathBuf>) -> Self {
+        let cwd = cwd.into();
         Self {
-            cwd: cwd.into(),
+            root: cwd.clone(),
+            cwd,
+            excludes: Patterns::default(),
+            check: None,
             suites: suites.into(),
             events: Vec::new(),
             catalogues: Vec::new(),
@@ -72,7 +101,8 @@ impl Inputs {
         let is_in = |root: &Utf8Path, is_wanted| {
             path == real(root) || (is_wanted && path.starts_with(real(root)))
         };
-        is_in(&self.suites, path.as_str().ends_with(lacuna_suite::SUFFIX))
+        [CONFIG_FILE, BASELINE_FILE].iter().any(|name| is_in(&self.root.join(name), false))
+ || is_in(&self.suites, path.as_str().ends_with(lacuna_suite::SUFFIX))
             || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
             || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
     }

@@ -4,6 +4,7 @@
 //! It is internal to lacuna and has no stable API.
 
 mod catalogues;
+mod config;
 mod error;
 mod history;
 mod inputs;
@@ -13,15 +14,18 @@ mod overlay;
 mod progress;
 mod project;
 mod suites;
+mod survey;
 mod tree;
 mod watch;
 
 pub use catalogues::load_catalogue;
+pub use config::{CONFIG_FILE, Flags, parse_size};
 pub use error::Error;
-pub use inputs::{DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, Tuning};
-pub use os::{OsSystem, absolute, current_dir};
+pub use inputs::{CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, Tuning};
+pub use os::{OsSystem, absolute, current_dir, repository_root};
 pub use output::write_atomically;
 pub use overlay::OverlaySystem;
 pub use progress::Progress;
 pub use project::{Lifetime, Project};
+pub use survey::Survey;
 pub use watch::{Handle, MainLoop, Trigger, Workspace};

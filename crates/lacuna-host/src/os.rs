@@ -103,6 +103,11 @@ pub fn absolute(base: &Utf8Path, path: impl AsRef<Path>) -> Result<Utf8PathBuf, 
     Ok(absolute)
 }
 
+/// What CI systems take paths to be relative to: the nearest checkout, else `project_root` itself.
+pub fn repository_root(project_root: &Utf8Path) -> &Utf8Path {
+    project_root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project_root)
+}
+
 fn utf8(path: &Path) -> Result<&Utf8Path, Error> {
     Utf8Path::from_path(path)
         .ok_or_else(|| Error::Environment(format!("{}: the path is not UTF-8", path.display())))

@@ -4,15 +4,18 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{Database, Warning};
+use lacuna_check::{BASELINE_FILE, Settings};
+use lacuna_db::{Database, Warning, paths};
 use lacuna_plan::Report;
 use lacuna_suite::{SuiteSet, parsed};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::catalogues::Catalogues;
+use crate::config::Config;
 use crate::history::{Context, Store};
 use crate::suites::Suites;
-use crate::{Error, Inputs, Progress, Workspace};
+use crate::{CONFIG_FILE, Error, Events, Flags, Inputs, Progress, Workspace};
 
 pub struct Project {
     db: Database,
@@ -20,6 +23,8 @@ pub struct Project {
     suites: Suites,
     catalogues: Catalogues,
     history: Store,
+    /// `None` if the inputs were given outright.
+    config: Option<Config>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +35,17 @@ pub enum Lifetime {
 }
 
 impl Project {
+    /// Opens the project that the nearest config and the flags describe, and follows that config.
+    pub fn discover(
+        db: Database,
+        flags: Flags,
+        lifetime: Lifetime,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
+        let (config, inputs) = Config::load(&db, flags)?;
+        Ok(Self { config: Some(config), ..Self::open(db, inputs, lifetime, progress)? })
+    }
+
     /// Reads everything. A folder with no suites opens, since one may yet be written.
     pub fn open(
         mut db: Database,
@@ -38,7 +54,7 @@ impl Project {
         progress: &Progress,
     ) -> Result<Self, Error> {
         let started = Instant::now();
-        inputs.thresholds.install(&mut db);
+        install_settings(&mut db, &inputs);
         let suites = Suites::scan(&mut db, &inputs);
         let first_fault = |later: &Error| suites.fault.as_ref().unwrap_or(later).clone();
         if let Some(fault) =
@@ -66,7 +82,7 @@ impl Project {
         tracing::info!("read {} bytes of history in {:.1?}", progress.get().0, started.elapsed());
 
         let started = Instant::now();
-        let project = Self { db, inputs, suites, catalogues, history };
+        let project = Self { db, inputs, suites, catalogues, history, config: None };
         project.prime();
         tracing::info!("analysed in {:.1?}", started.elapsed());
         Ok(project)
@@ -105,6 +121,32 @@ impl Project {
         self.fault().map_or_else(|| Ok(lacuna_plan::report(&self.db).clone()), Err)
     }
 
+    /// Needs [`Inputs::check`].
+    pub fn check(&self) -> Result<Arc<lacuna_check::Report>, Error> {
+        self.fault().map_or(Ok(()), Err)?;
+        let path = || self.inputs.display(&self.inputs.root.join(BASELINE_FILE));
+        lacuna_check::check(&self.db).clone().map_err(|error| Error::Stored { path: path(), error })
+    }
+
+    /// Takes up an edit of the config. To be called after the database has refreshed its files.
+    fn reconfigure(&mut self) {
+        let Some(inputs) = self.config.as_mut().and_then(|config| config.refresh(&self.db)) else {
+            return;
+        };
+        let before = std::mem::replace(&mut self.inputs, inputs);
+        install_settings(&mut self.db, &self.inputs);
+        self.suites = Suites::scan(&mut self.db, &self.inputs);
+        if before.catalogues != self.inputs.catalogues {
+            self.catalogues = Catalogues::load(&mut self.db, &self.inputs);
+        }
+        let history_moved = (before.events != self.inputs.events)
+            || before.max_history_size != self.inputs.max_history_size;
+        if history_moved {
+            self.update_history(Store::reload);
+        }
+        self.prime();
+    }
+
     /// Says whether the sealed history changed.
     fn update_history(&mut self, update: impl FnOnce(&mut Store, &Context<'_>)) -> bool {
         let (system, progress) = (&**self.db.system(), &Progress::default());
@@ -118,24 +160,30 @@ impl Project {
     /// Runs the per-suite queries on every core, so that whoever asks next finds them done.
     fn prime(&self) {
         let groups = SuiteSet::get(&self.db).groups(&self.db);
+        let checks = self.inputs.check.is_some();
         let (joiner, parser) = (self.db.clone(), self.db.clone());
         rayon::join(
-            move || _ = lacuna_history::totals(&joiner),
+            move || {
+                lacuna_history::totals(&joiner);
+                if checks {
+                    _ = lacuna_check::stored_baseline(&joiner);
+                }
+            },
             move || {
                 groups.par_iter().for_each_with(parser, |db, group| {
                     group.files(db).iter().for_each(|&file| _ = parsed(db, file));
                 });
             },
         );
-        groups
-            .par_iter()
-            .for_each_with(self.db.clone(), |db, &group| lacuna_plan::prime(db, group));
+        let prime = if checks { lacuna_check::prime } else { lacuna_plan::prime };
+        groups.par_iter().for_each_with(self.db.clone(), |db, &group| prime(db, group));
     }
 }
 
 impl Workspace for Project {
     fn refresh(&mut self, paths: &[Utf8PathBuf]) {
         paths.iter().for_each(|path| self.db.refresh_files(path));
+        self.reconfigure();
         let relisted = self.suites.refresh(&mut self.db, &self.inputs, paths);
         self.catalogues.refresh(&mut self.db, &self.inputs);
         let resealed = self.update_history(|history, context| history.refresh(context, paths));
@@ -146,6 +194,7 @@ impl Workspace for Project {
 
     fn rescan(&mut self) {
         self.db.refresh_all_files();
+        self.reconfigure();
         self.suites = Suites::scan(&mut self.db, &self.inputs);
         self.catalogues.refresh(&mut self.db, &self.inputs);
         self.update_history(Store::rescan);
@@ -154,11 +203,42 @@ impl Workspace for Project {
 
     fn warnings(&self) -> Vec<Warning> {
         let found = self.suites.warnings.iter().chain(self.history.warnings()).cloned();
-        lacuna_plan::warnings(&self.db).into_iter().chain(found).collect()
+        let mut warnings: Vec<_> =
+            lacuna_plan::warnings(&self.db).into_iter().chain(found).collect();
+        if let Some(report) = self.inputs.check.as_ref().and_then(|_| self.check().ok()) {
+            // What `check` reports as a finding needs no warning besides.
+            let place = |entry: &lacuna_check::Entry| {
+                (
+                    paths::resolve(&self.inputs.root, &entry.finding.path),
+                    entry.finding.position.line.into(),
+                )
+            };
+            let reported: FxHashSet<_> = report
+                .entries
+                .iter()
+                .filter(|entry| entry.finding.kind.is_about_input())
+                .map(place)
+                .collect();
+            warnings.retain(|warning| {
+                warning
+                    .path
+                    .clone()
+                    .is_none_or(|path| !reported.contains(&(path, warning.line.unwrap_or(1))))
+            });
+            let unused = |&line| {
+                Warning::at(
+                    &self.inputs.root.join(CONFIG_FILE),
+                    line,
+                    "this ignore matches no finding",
+                )
+            };
+            warnings.extend(report.unused_ignores.iter().map(unused));
+        }
+        warnings
     }
 
     fn rejected_edit(&self) -> Option<&Error> {
-        self.catalogues.fault.as_ref()
+        self.config.as_ref().and_then(Config::fault).or(self.catalogues.fault.as_ref())
     }
 
     fn idle(&mut self) {
@@ -170,4 +250,15 @@ impl Workspace for Project {
     fn cwd(&self) -> &Utf8Path {
         &self.inputs.cwd
     }
+}
+
+/// Sets the inputs that come from no file of their own.
+fn install_settings(db: &mut Database, inputs: &Inputs) {
+    inputs.thresholds.install(db);
+    lacuna_db::set_project_root(db, &inputs.root);
+    let check = inputs.check.clone().unwrap_or_default();
+    lacuna_plan::checks::fix_now(db, check.now);
+    let events = inputs.events.iter().filter_map(Events::path);
+    let scope = events.chain([inputs.suites.as_path()]).map(Utf8Path::to_owned).collect();
+    Settings { policy: check.policy, scope }.install(db);
 }

@@ -5,7 +5,7 @@ use lacuna_db::{Database, Db, FileKind, ReadFault, Warning, text};
 use lacuna_suite::{SUFFIX, SuiteSet};
 use rayon::prelude::*;
 
-use crate::tree::{Effect, Tree};
+use crate::tree::{Effect, Excludes, Tree};
 use crate::{Error, Inputs};
 
 #[derive(Default)]
@@ -21,7 +21,9 @@ impl Suites {
         let path = &inputs.suites;
         let fault = match db.system().stat(path) {
             Ok(stat) if stat.kind == FileKind::Directory => {
-                let tree = Tree::walk(&**db.system(), path, resembles_a_suite);
+                let excludes =
+                    Excludes { base: inputs.root.clone(), patterns: inputs.excludes.clone() };
+                let tree = Tree::walk_excluding(&**db.system(), path, resembles_a_suite, excludes);
                 return Self::from_tree(db, inputs, tree);
             }
             Ok(_) if text::ends_with_ignore_case(path.as_str(), SUFFIX) => None,

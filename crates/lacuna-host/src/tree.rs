@@ -6,19 +6,35 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{FileKind, System, Warning};
+use lacuna_check::Patterns;
+use lacuna_db::{FileKind, System, Warning, paths};
 use rustc_hash::FxHashSet;
 
 pub(crate) struct Tree {
     root: Utf8PathBuf,
     /// Judges a file by its name.
     wants: fn(&str) -> bool,
+    excludes: Excludes,
     /// Includes pipes and dangling links, so that whoever reads them can say what is wrong.
     pub(crate) files: FxHashSet<Utf8PathBuf>,
     /// Every directory met, and every link to one, whether it was entered or not.
     directories: FxHashSet<Utf8PathBuf>,
     pub(crate) unreadable: BTreeMap<Utf8PathBuf, io::ErrorKind>,
     pub(crate) warnings: BTreeSet<Warning>,
+}
+
+/// What a walk leaves out.
+#[derive(Clone, Default)]
+pub(crate) struct Excludes {
+    pub(crate) base: Utf8PathBuf,
+    pub(crate) patterns: Patterns,
+}
+
+impl Excludes {
+    fn cover(&self, path: &Utf8Path, is_directory: bool) -> bool {
+        !self.patterns.is_empty()
+            && self.patterns.matches(&paths::relative(&self.base, path), is_directory)
+    }
 }
 
 /// What a change at some path means for a tree.
@@ -35,7 +51,17 @@ pub(crate) enum Effect {
 
 impl Tree {
     pub(crate) fn walk(system: &dyn System, root: &Utf8Path, wants: fn(&str) -> bool) -> Self {
+        Self::walk_excluding(system, root, wants, Excludes::default())
+    }
+
+    pub(crate) fn walk_excluding(
+        system: &dyn System,
+        root: &Utf8Path,
+        wants: fn(&str) -> bool,
+        excludes: Excludes,
+    ) -> Self {
         let mut tree = Self {
+            excludes,
             root: root.to_owned(),
             wants,
             files: FxHashSet::default(),
@@ -79,12 +105,16 @@ impl Tree {
         for entry in entries {
             let (path, wanted) = (|| directory.join(&entry.name), (self.wants)(&entry.name));
             match entry.kind {
+                FileKind::File if !wanted => {}
+                kind if self.excludes.cover(&path(), kind == FileKind::Directory) => {}
                 kind if !entry.name_is_utf8 && !wanted && kind != FileKind::Directory => {}
                 _ if !entry.name_is_utf8 => {
                     self.warnings.insert(Warning::new(&path(), "skipped: its name is not UTF-8"));
                 }
                 FileKind::Directory => subdirectories.push(entry.name),
-                FileKind::Symlink if is_directory(system, &path()) => drop(links.insert(path())),
+                FileKind::Symlink if is_directory(system, &path()) => {
+                    links.extend(Some(path()).filter(|link| !self.excludes.cover(link, true)));
+                }
                 _ if wanted => drop(self.files.insert(path())),
                 _ => {}
             }
@@ -100,6 +130,9 @@ impl Tree {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
             return Effect::None;
         };
+        if self.excludes.cover(path, false) {
+            return Effect::None;
+        }
         if !self.directories.contains(parent) {
             // It may be in a directory that is new as well.
             let is_new_subtree = path.starts_with(&self.root) && is_directory(system, parent);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use lacuna_db::{Db, Warning};
-use lacuna_history::{History, Timestamp, totals, touched_scenarios};
+use lacuna_db::{Db, File, Warning};
+use lacuna_history::{History, Layer, Timestamp, totals, touched_scenarios};
 use lacuna_suite::{Group, Parsed, SuiteSet, parsed, scenario_index, suite_warnings};
 use rustc_hash::FxHashSet;
 
@@ -56,38 +56,59 @@ impl Report {
     }
 }
 
-#[salsa::tracked(no_eq)]
-pub fn report(db: &dyn Db) -> Arc<Report> {
-    let (thresholds, totals, declared) =
-        (Thresholds::installed(db), totals(db), scenario_index(db));
-    let now = totals.last.as_ref().map(|(time, _)| *time);
-    let groups: Vec<_> =
-        SuiteSet::get(db).groups(db).iter().map(|&group| group_findings(db, group)).collect();
-    let touched: FxHashSet<_> =
-        touched_scenarios(db).filter_map(|id| declared.get(id)).flatten().copied().collect();
-    let live: Vec<_> =
-        touched.iter().filter_map(|&file| live_findings(db, file).as_ref()).collect();
+/// Each suite's findings from the layer that is current for it.
+pub(crate) struct Layers<'db> {
+    groups: Vec<&'db GroupFindings>,
+    /// The suites that the tail has touched.
+    pub(crate) touched: FxHashSet<File>,
+    live: Vec<&'db Arc<SuiteFindings>>,
+}
 
-    let mut stale = Vec::new();
-    if let Some(now) = now {
-        let days = thresholds.stale_days;
+impl<'db> Layers<'db> {
+    pub(crate) fn new(db: &'db dyn Db) -> Self {
+        let declared = scenario_index(db);
+        let groups =
+            SuiteSet::get(db).groups(db).iter().map(|&group| group_findings(db, group)).collect();
+        let touched: FxHashSet<_> =
+            touched_scenarios(db).filter_map(|id| declared.get(id)).flatten().copied().collect();
+        let live = touched.iter().filter_map(|&file| live_findings(db, file).as_ref()).collect();
+        Self { groups, touched, live }
+    }
+
+    pub(crate) fn of(&self, file: File) -> Layer {
+        if self.touched.contains(&file) { Layer::Live } else { Layer::Sealed }
+    }
+
+    /// The findings that do not depend on "now".
+    fn timeless(&self) -> impl Iterator<Item = &'db Finding> {
+        let is_current = |finding: &&Finding| {
+            self.touched.is_empty()
+                || finding.suite().is_some_and(|suite| self.of(suite.file) == Layer::Sealed)
+        };
+        let sealed = self.groups.iter().flat_map(|&group| &group.findings).filter(is_current);
+        sealed.chain(self.live.iter().flat_map(|&suite| &suite.findings))
+    }
+
+    pub(crate) fn stale(&self, days: u32, now: Option<Timestamp>) -> Vec<Finding> {
+        let Some(now) = now else { return Vec::new() };
         let has_stale = |suite: &&Arc<SuiteFindings>| {
             suite.oldest().is_some_and(|time| time.is_older_than(days, now))
         };
         let sealed =
-            groups.iter().flat_map(|group| group.oldest_first.iter().take_while(has_stale));
-        let sealed = sealed.filter(|suite| !touched.contains(&suite.suite.file));
-        stale.extend(sealed.chain(live.iter().copied()).flat_map(|suite| suite.stale(days, now)));
+            self.groups.iter().flat_map(|group| group.oldest_first.iter().take_while(has_stale));
+        let sealed = sealed.filter(|suite| self.of(suite.suite.file) == Layer::Sealed);
+        sealed.chain(self.live.iter().copied()).flat_map(|suite| suite.stale(days, now)).collect()
     }
+}
+
+#[salsa::tracked(no_eq)]
+pub fn report(db: &dyn Db) -> Arc<Report> {
+    let (thresholds, totals, layers) = (Thresholds::installed(db), totals(db), Layers::new(db));
+    let stale = layers.stale(thresholds.stale_days, totals.last());
     let (unmatched_observations, missing_files) = strays(db);
     let (collision_findings, colliding_ids) = collisions(db);
-    let is_current = |finding: &&Finding| {
-        touched.is_empty() || finding.suite().is_some_and(|suite| !touched.contains(&suite.file))
-    };
-    let sealed = groups.iter().flat_map(|group| &group.findings).filter(is_current);
     let others = [&stale, &missing_files, collision_findings].into_iter().flatten();
-    let findings =
-        sorted(sealed.chain(live.iter().flat_map(|suite| &suite.findings)).chain(others));
+    let findings = sorted(others.chain(layers.timeless()));
 
     let unreadable =
         History::get(db).problems(db).iter().filter(|problem| problem.is_unreadable()).count();
@@ -95,11 +116,11 @@ pub fn report(db: &dyn Db) -> Arc<Report> {
         thresholds,
         findings,
         run_count: totals.runs,
-        first_event: totals.first.as_ref().map(|(time, _)| *time),
-        last_event: now,
+        first_event: totals.first(),
+        last_event: totals.last(),
         skipped_event_lines: totals.skipped_lines + unreadable as u64,
         unmatched_observations,
-        groups: groups.iter().map(|group| group.suites.clone()).collect(),
+        groups: layers.groups.iter().map(|group| group.suites.clone()).collect(),
         colliding_ids: colliding_ids.clone(),
     })
 }
@@ -132,7 +153,7 @@ fn group_findings(db: &dyn Db, group: Group) -> GroupFindings {
 }
 
 #[salsa::tracked]
-fn collisions(db: &dyn Db) -> (Vec<Finding>, Arc<FxHashSet<Arc<str>>>) {
+pub(crate) fn collisions(db: &dyn Db) -> (Vec<Finding>, Arc<FxHashSet<Arc<str>>>) {
     let (mut findings, mut ids) = (Vec::new(), FxHashSet::default());
     for (id, files) in scenario_index(db).iter().filter(|(_, files)| files.len() > 1) {
         let suites = files.iter().filter_map(|&file| parsed(db, file).clone().ok()).collect();

@@ -1,10 +1,12 @@
 //! The planner: declared suites against run history and the catalogue.
 //!
-//! Pure salsa queries. [`report`] is the entry point, and [`to_json`] writes the frozen v1 shape.
+//! Pure salsa queries. [`report`] is `plan`'s result, and [`to_json`] writes its frozen v1 shape.
+//! [`checks`] is what the same evidence gives `check`.
 //! This crate is internal to lacuna and has no stable API.
 
 mod assembly;
 mod changes;
+pub mod checks;
 mod finding;
 mod inventory;
 mod order;

@@ -127,7 +127,7 @@ fn target_findings(suite: &Arc<Suite>) -> Vec<Finding> {
     findings
 }
 
-fn covers_its_target(suite: &Suite, step: &Step) -> bool {
+pub(crate) fn covers_its_target(suite: &Suite, step: &Step) -> bool {
     match step.target {
         Some(Target::Service(_)) => step.step_type.family.name == "http",
         Some(Target::Dependency(index)) => {

@@ -55,11 +55,10 @@ impl Finding {
             Kind::DependencyMissingStepType => "has no step of a type that can assert it".into(),
             Kind::ServiceMissingHttpStep => "is called by no http.* step".into(),
             Kind::StepStale => {
-                let age = self
-                    .tally()
-                    .zip(now)
-                    .map_or(0, |(tally, now)| tally.last_observed.days_before(now));
-                format!("last completed {} before the newest event", count(age, "day"))
+                let Some((tally, now)) = self.tally().zip(now) else { return "is stale".into() };
+                let (then, age) =
+                    (tally.last_observed, count(tally.last_observed.days_before(now), "day"));
+                format!("last completed on {}, {age} before {}", then.date(), now.date())
             }
             Kind::StepFlaky => {
                 let (passes, failures) = (verdicts(Verdict::Pass), verdicts(Verdict::Fail));

@@ -4,5 +4,6 @@
 //! This crate is internal to lacuna and has no stable API.
 
 pub mod catalogue;
+pub mod check;
 pub mod plan;
 pub mod style;

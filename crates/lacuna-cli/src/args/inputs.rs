@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use clap::{Args, ValueHint};
-use lacuna_host::{
-    DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, Trigger, absolute, current_dir,
-};
+use lacuna_history::Timestamp;
+use lacuna_host::{Error, Events, Flags, Trigger, absolute, current_dir, parse_size};
 use lacuna_plan::Thresholds;
 
 #[derive(Args)]
 pub(crate) struct InputArgs {
-    /// A folder of .e2e.yaml suites, or one suite [default: .]
+    /// A folder of .e2e.yaml suites, or one suite [default: from lacuna.yaml, else .]
     #[arg(value_hint = ValueHint::AnyPath)]
     path: Option<Utf8PathBuf>,
 
@@ -75,39 +74,66 @@ pub(crate) struct WatchArgs {
     poll: Option<u64>,
 }
 
+/// The inputs of `check`, and of every command that works on its findings.
+#[derive(Args)]
+pub(crate) struct CheckInputArgs {
+    #[command(flatten)]
+    inputs: InputArgs,
+
+    /// Measure ages from this time, such as 2026-06-01, and not from the newest event
+    #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Thresholds")]
+    now: Option<Timestamp>,
+}
+
+impl CheckInputArgs {
+    pub(crate) fn flags(&self) -> Result<Flags, Error> {
+        Ok(Flags { check: true, now: self.now, ..self.inputs.flags()? })
+    }
+}
+
 impl InputArgs {
-    pub(crate) fn resolve(&self) -> Result<Inputs, Error> {
+    pub(crate) fn flags(&self) -> Result<Flags, Error> {
         let given = &self.thresholds;
-        let thresholds = Thresholds::new([
+        let thresholds = [
             given.stale_days,
             given.flaky_min_runs,
             given.fragile_min_env_errors,
             given.inconclusive_min,
-        ])
-        .map_err(|error| Error::Environment(format!("--{error}")))?;
-        let cwd = current_dir()?;
+        ];
+        Thresholds::new(thresholds).map_err(|error| Error::Environment(format!("--{error}")))?;
+        let flags = self.catalogues.flags()?;
         let mut events = Vec::new();
         for path in &self.events {
             match path.trim() {
                 // An unset variable in a script. vouchfx takes it for no history.
                 "" => tracing::warn!("--events is blank, so it gives no history"),
                 "-" => events.push(Events::Stdin),
-                _ => events.push(Events::Path(absolute(&cwd, path)?)),
+                _ => events.push(Events::Path(absolute(&flags.cwd, path)?)),
             }
         }
-        Ok(Inputs {
-            events,
-            catalogues: self.catalogues.resolve(&cwd)?,
+        Ok(Flags {
+            suites: self.path.as_ref().map(|path| absolute(&flags.cwd, path)).transpose()?,
+            events: (!self.events.is_empty()).then_some(events),
             thresholds,
-            max_history_size: self.max_history_size.unwrap_or(DEFAULT_MAX_HISTORY_SIZE),
-            ..Inputs::new(&cwd, absolute(&cwd, self.path.as_deref().unwrap_or(".".into()))?)
+            max_history_size: self.max_history_size,
+            ..flags
         })
     }
 }
 
 impl CatalogueArgs {
-    pub(crate) fn resolve(&self, cwd: &Utf8Path) -> Result<Vec<Utf8PathBuf>, Error> {
-        self.catalogue.iter().map(|path| absolute(cwd, path)).collect()
+    pub(crate) fn flags(&self) -> Result<Flags, Error> {
+        let cwd = current_dir()?;
+        let files = self
+            .catalogue
+            .iter()
+            .map(|path| absolute(&cwd, path))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(Flags {
+            cwd,
+            catalogues: Some(files).filter(|files| !files.is_empty()),
+            ..Flags::default()
+        })
     }
 }
 
@@ -120,21 +146,7 @@ impl WatchArgs {
     }
 }
 
-fn parse_size(text: &str) -> Result<u64, String> {
-    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let unit: Option<u64> = match text[digits.len()..].to_ascii_lowercase().as_str() {
-        "" | "b" => Some(1),
-        "k" | "kib" => Some(1 << 10),
-        "m" | "mib" => Some(1 << 20),
-        "g" | "gib" => Some(1 << 30),
-        "kb" => Some(1_000),
-        "mb" => Some(1_000_000),
-        "gb" => Some(1_000_000_000),
-        _ => None,
-    };
-    match digits.trim().parse::<u64>().ok().zip(unit) {
-        Some((0, _)) => Ok(u64::MAX),
-        Some((number, unit)) => Ok(number.saturating_mul(unit)),
-        None => Err("expected a number of bytes, or a size such as 500MiB or 2GB".to_owned()),
-    }
+fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+    Timestamp::parse(text)
+        .ok_or("expected a date or time such as 2026-06-01 or 2026-06-01T12:00:00Z")
 }

@@ -1,14 +1,24 @@
 //! `lacuna list`.
 
-use lacuna_host::{Error, current_dir, load_catalogue};
+use clap::Args;
+use lacuna_host::{Error, load_catalogue};
 
-use crate::args::ListArgs;
+use crate::args::CatalogueArgs;
 use crate::exit::Exit;
 use crate::terminal;
 
+#[derive(Args)]
+pub(crate) struct ListArgs {
+    /// Print the catalogue as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    catalogues: CatalogueArgs,
+}
+
 pub(crate) fn run(args: &ListArgs) -> Result<Exit, Error> {
-    let cwd = current_dir()?;
-    let catalogue = load_catalogue(&cwd, args.catalogues.resolve(&cwd)?)?;
+    let catalogue = load_catalogue(&args.catalogues.flags()?)?;
     if args.json {
         terminal::print_line(&catalogue.to_json())?;
     } else {

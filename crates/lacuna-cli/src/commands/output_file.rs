@@ -1,7 +1,7 @@
 //! The file that `--output` names.
 
 use camino::Utf8PathBuf;
-use lacuna_host::{Error, Inputs, absolute, write_atomically};
+use lacuna_host::{Error, Flags, absolute, write_atomically};
 
 pub(super) struct OutputFile {
     path: Utf8PathBuf,
@@ -10,12 +10,12 @@ pub(super) struct OutputFile {
 
 impl OutputFile {
     /// A blank value is none, as it is for vouchfx.
-    pub(super) fn new(argument: Option<&str>, inputs: &Inputs) -> Result<Option<Self>, Error> {
+    pub(super) fn new(argument: Option<&str>, flags: &Flags) -> Result<Option<Self>, Error> {
         let Some(argument) = argument.filter(|argument| !argument.trim().is_empty()) else {
             return Ok(None);
         };
-        let file = Self { path: absolute(&inputs.cwd, argument)?, shown: argument.to_owned() };
-        if inputs.would_read(&file.path) {
+        let file = Self { path: absolute(&flags.cwd, argument)?, shown: argument.to_owned() };
+        if flags.inputs()?.would_read(&file.path) {
             return Err(file.error("it would be one of the inputs"));
         }
         Ok(Some(file))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use clap::Args;
 use lacuna_db::wire::Layout;
 use lacuna_host::{Error, Project};
 use lacuna_plan::{Located, Report, Standing, locate, to_json};
@@ -11,12 +12,33 @@ use lacuna_render::plan as render;
 
 use super::output_file::OutputFile;
 use super::session::{self, View};
-use crate::args::PlanArgs;
+use crate::args::{InputArgs, WatchArgs};
 use crate::exit::Exit;
 use crate::terminal::{self, Reader};
 
+#[derive(Args)]
+pub(crate) struct PlanArgs {
+    /// Print the v1 JSON report in place of the summary
+    #[arg(long)]
+    json: bool,
+
+    /// Also write the JSON report to this file
+    #[arg(long, value_name = "FILE")]
+    output: Option<String>,
+
+    /// Exit 5 if there is a coverage gap
+    #[arg(long)]
+    fail_on_gap: bool,
+
+    #[command(flatten)]
+    watch: WatchArgs,
+
+    #[command(flatten)]
+    inputs: InputArgs,
+}
+
 pub(crate) fn run(args: &PlanArgs) -> Result<Exit, Error> {
-    let inputs = args.inputs.resolve()?;
+    let flags = args.inputs.flags()?;
     let snapshot = |project: &Project| {
         let report = project.plan()?;
         let shown = if args.json { &[][..] } else { &report.findings };
@@ -25,17 +47,12 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Exit, Error> {
             report,
         })
     };
-    let output = OutputFile::new(args.output.as_deref(), &inputs)?;
-    let view = PlanView {
-        args,
-        cwd: inputs.cwd.clone(),
-        output,
-        last_json: String::new(),
-        standing: None,
-    };
+    let output = OutputFile::new(args.output.as_deref(), &flags)?;
+    let view =
+        PlanView { args, cwd: flags.cwd.clone(), output, last_json: String::new(), standing: None };
     session::run(
         args.watch.trigger(),
-        |db, lifetime, progress| Project::open(db, inputs, lifetime, progress),
+        |db, lifetime, progress| Project::discover(db, flags, lifetime, progress),
         snapshot,
         view,
     )

@@ -6,11 +6,13 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use lacuna_check::Report;
 use lacuna_db::{Database, Warning};
 use lacuna_host::{
-    Error, Handle, Lifetime, MainLoop, OsSystem, Progress, Trigger, Workspace, current_dir,
+    Error, Handle, Lifetime, MainLoop, OsSystem, Progress, Project, Trigger, Workspace, current_dir,
 };
 
+use crate::args::CheckInputArgs;
 use crate::exit::Exit;
 use crate::terminal::Reader;
 use crate::{logging, progress};
@@ -55,6 +57,17 @@ pub(super) fn load<W>(
 ) -> Result<ManuallyDrop<W>, Error> {
     let db = Database::new(Arc::new(OsSystem));
     progress::showing(|progress| open(db, Lifetime::OneShot, progress)).map(ManuallyDrop::new)
+}
+
+/// The project that `check` sees, with its warnings shown.
+pub(super) fn checked(
+    args: &CheckInputArgs,
+) -> Result<(ManuallyDrop<Project>, Arc<Report>), Error> {
+    let flags = args.flags()?;
+    let project = load(|db, lifetime, progress| Project::discover(db, flags, lifetime, progress))?;
+    let report = project.check()?;
+    logging::warn(&project.warnings(), project.cwd());
+    Ok((project, report))
 }
 
 fn watch<W: Workspace, V: View>(

@@ -1,5 +1,8 @@
 //! The real binary, on real files.
 
+mod baseline;
+mod check;
+mod config;
 mod list;
 mod plan;
 #[cfg(unix)]
@@ -101,6 +104,14 @@ impl Ran {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
     }
 
+    /// Each finding of `check`, as its severity, kind and subject.
+    fn findings(&self) -> Vec<String> {
+        let describe = |finding: &Value| {
+            ["severity", "kind", "subject"].map(|key| finding[key].as_str().unwrap()).join(" ")
+        };
+        self.json()["findings"].as_array().unwrap().iter().map(describe).collect()
+    }
+
     #[track_caller]
     fn assert_refused(&self, code: i32, message: &str) {
         assert!(
@@ -114,7 +125,7 @@ fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-const SUITE: &str = "steps:\n  - {id: s, type: http.rest, target: api}\n";
+const SUITE: &str = "steps:\n  - {id: s, type: script.csharp, code: return;}\n";
 const PLUGIN: &str =
     r#"{"stepTypes": [{"type": "rpc.call", "requiredFields": ["url"], "optionalFields": []}]}"#;
 

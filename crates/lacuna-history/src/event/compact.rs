@@ -76,6 +76,7 @@ impl<'a> Scanner<'a> {
                 })
             }
             EventType::EnvironmentError => None,
+            EventType::End => Some(Payload::End),
             EventType::Notice => Some(Payload::Notice),
             EventType::Other => Some(Payload::Other),
         }

@@ -101,6 +101,7 @@ impl<'a> Object<'a> {
             EventType::EnvironmentError => {
                 Payload::EnvironmentError { resource: self.get("resourceName").and_then(string) }
             }
+            EventType::End => Payload::End,
             EventType::Notice => Payload::Notice,
             EventType::Other => Payload::Other,
         })

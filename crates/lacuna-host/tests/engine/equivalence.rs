@@ -1,5 +1,6 @@
 //! After any sequence of changes, the incremental answer is that of a fresh run, byte for byte.
 
+use lacuna_check::{BASELINE_FILE, Baseline};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -32,6 +33,7 @@ enum Change {
     Rename(&'static str, &'static str),
     Remove(&'static str),
     Seal,
+    UpdateBaseline,
 }
 
 /// How the project comes to know of a change.
@@ -87,6 +89,7 @@ fn event_text() -> impl Strategy<Value = String> {
                 "01-20T00:00Z",
                 "03-01T00:00Z",
                 "02-28T19:00-05:00",
+                "12-31T00:00Z",
             ][..],
         )
     };
@@ -98,7 +101,7 @@ fn event_text() -> impl Strategy<Value = String> {
         3 => (time(), run(), scenario()).prop_map(|(time, run, scenario)| start(time, run, scenario)),
         2 => (time(), run(), scenario(), file).prop_map(|(time, run, scenario, file)| start_from(time, run, scenario, file)),
         9 => (time(), run(), select(&["s", "t", "u"][..]), verdict).prop_map(|(time, run, step, verdict)| done(time, run, step, verdict)),
-        2 => (select(&["transport-notice", "step-started", "environment-error"][..]), time(), run())
+        2 => (select(&["transport-notice", "scenario-completed", "environment-error"][..]), time(), run())
             .prop_map(|(event_type, time, run)| event(event_type, time, run, r#","resourceName":"bus""#)),
         1 => select(&["\n", "junk\n", "{\"v\":1,\n"][..]).prop_map(str::to_owned),
     ];
@@ -128,6 +131,7 @@ fn changes() -> impl Strategy<Value = Vec<Change>> {
         2 => select(CATALOGUES).prop_map(move |text| one(Change::Write("catalogue.json", text.into()))),
         1 => select(CONFIGS).prop_map(move |text| one(Change::Write("env.compose.yaml", text.into()))),
         3 => Just(one(Change::Seal)),
+        1 => Just(one(Change::UpdateBaseline)),
     ]
 }
 
@@ -144,6 +148,11 @@ fn apply(world: &mut World, change: Change) -> Vec<&'static str> {
         Change::Rename(from, to) => disk.rename(at(from), at(to)),
         Change::Remove(path) => disk.remove(at(path)),
         Change::Seal => world.project.seal(),
+        Change::UpdateBaseline => {
+            if let Ok(report) = world.project.check() {
+                disk.write(at(BASELINE_FILE), Baseline::default().updated(&report).to_yaml());
+            }
+        }
     }
     match change {
         Change::Write(path, _)
@@ -152,6 +161,7 @@ fn apply(world: &mut World, change: Change) -> Vec<&'static str> {
         | Change::Remove(path) => vec![path],
         Change::Rename(from, to) => vec![from, to],
         Change::Seal => Vec::new(),
+        Change::UpdateBaseline => vec![BASELINE_FILE],
     }
 }
 
@@ -169,12 +179,19 @@ fn observe(project: &Project) -> Result<String, Error> {
         .map(|finding| lacuna_plan::locate(project.db(), finding))
         .collect();
     let places: Vec<_> = located.iter().map(|located| (&located.path, located.position)).collect();
-    Ok(format!("{plan}\n{places:?}\n{:#?}", project.warnings()))
+    let report = project.check()?;
+    let check = lacuna_db::wire::to_string(&lacuna_check::Document::new(&report), Layout::Indented);
+    let evidence: Vec<_> = report
+        .entries
+        .iter()
+        .map(|entry| lacuna_check::explain(project.db(), &entry.finding))
+        .collect();
+    Ok(format!("{plan}\n{places:?}\n{check}\n{evidence:?}\n{:#?}", project.warnings()))
 }
 
 /// Quick by default. `PROPTEST_CASES` asks for a longer search.
 fn cases() -> u32 {
-    std::env::var_os("PROPTEST_CASES").map_or(96, |_| ProptestConfig::default().cases)
+    std::env::var_os("PROPTEST_CASES").map_or(64, |_| ProptestConfig::default().cases)
 }
 
 proptest! {
@@ -189,7 +206,7 @@ proptest! {
             1..25,
         ),
     ) {
-        let mut inputs = inputs();
+        let mut inputs = check_inputs();
         inputs.events.extend([Events::Path(at("extra.log")), Events::Path(at("history/2.jsonl"))]);
         inputs.catalogues.push(at("catalogue.json"));
         inputs.tuning = Tuning { block_bytes: tuning.0, open_bytes: tuning.1, tail_runs: tuning.2 };

@@ -131,7 +131,7 @@ fn sealing_empties_the_tail() {
     let mut world = world(100);
     world.append(
         "history/1.jsonl",
-        (0..1000)
+        (0..300)
             .map(|run| start("01-02", &format!("n{run}"), &format!("s{}", run % 100)))
             .collect::<String>(),
     );

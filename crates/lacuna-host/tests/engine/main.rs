@@ -1,6 +1,7 @@
 //! The project and its queries together, on a file system in memory.
 
 mod attribution;
+mod checks;
 mod equivalence;
 mod executions;
 mod findings;
@@ -12,7 +13,9 @@ use camino::Utf8PathBuf;
 use lacuna_db::Database;
 use lacuna_db::testing::MemorySystem;
 use lacuna_db::wire::Layout;
-use lacuna_host::{Error, Events, Inputs, Lifetime, Progress, Project, Tuning, Workspace};
+use lacuna_host::{
+    CheckInputs, Error, Events, Inputs, Lifetime, Progress, Project, Tuning, Workspace,
+};
 use serde_json::Value;
 
 /// Suites are under `/p/suites`, and history under `/p/history`.
@@ -23,6 +26,10 @@ struct World {
 
 fn inputs() -> Inputs {
     Inputs { events: vec![Events::Path("/p/history".into())], ..Inputs::new("/p", "/p/suites") }
+}
+
+fn check_inputs() -> Inputs {
+    Inputs { check: Some(CheckInputs::default()), ..inputs() }
 }
 
 fn at(path: &str) -> Utf8PathBuf {
@@ -96,8 +103,10 @@ fn json(project: &Project) -> Result<String, Error> {
 }
 
 fn suite(name: &str, steps: &[&str]) -> String {
-    let steps: String =
-        steps.iter().map(|id| format!("  - {{id: {id}, type: http.rest}}\n")).collect();
+    let steps: String = steps
+        .iter()
+        .map(|id| format!("  - {{id: {id}, type: script.csharp, code: return;}}\n"))
+        .collect();
     format!("metadata: {{name: {name}}}\nsteps:\n{steps}")
 }
 

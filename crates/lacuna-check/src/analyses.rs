@@ -1,0 +1,45 @@
+//! The list of analyses.
+
+use std::sync::Arc;
+
+use lacuna_db::{Analysis, Db, Finding, FindingKind};
+use lacuna_suite::Group;
+
+static ANALYSES: &[&Analysis] = &[&lacuna_plan::checks::ANALYSIS];
+
+pub fn kinds() -> impl Iterator<Item = &'static FindingKind> + Clone {
+    ANALYSES.iter().flat_map(|analysis| analysis.kinds).copied()
+}
+
+pub fn kind(name: &str) -> Option<&'static FindingKind> {
+    kinds().find(|kind| kind.name == name)
+}
+
+/// Does the work that one group of suites needs, so that several threads can.
+pub fn prime(db: &dyn Db, group: Group) {
+    lacuna_plan::checks::prime(db, group);
+}
+
+pub(crate) fn of(finding: &Finding) -> Option<&'static Analysis> {
+    ANALYSES.iter().copied().find(|analysis| analysis.name == finding.kind.analysis)
+}
+
+/// Everything that was found, before the project has its say.
+pub(crate) fn findings(db: &dyn Db) -> impl Iterator<Item = Arc<Finding>> {
+    ANALYSES.iter().flat_map(move |analysis| (analysis.findings)(db))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_has_its_own_name_and_names_its_analysis() {
+        for analysis in ANALYSES {
+            for own in analysis.kinds {
+                assert_eq!(kinds().filter(|kind| kind.name == own.name).count(), 1, "{}", own.name);
+                assert_eq!(own.analysis, analysis.name);
+            }
+        }
+    }
+}

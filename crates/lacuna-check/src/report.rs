@@ -1,0 +1,119 @@
+//! The ranked findings.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use lacuna_db::stored::Error;
+use lacuna_db::{Db, Explanation, Finding, FindingId, Severity, paths, project_root};
+use lacuna_plan::checks::SUITE_UNANALYSABLE;
+use rustc_hash::FxHashSet;
+
+use crate::{BaselineEntry, Settings, analyses, stored_baseline};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Report {
+    /// Best first: new before baselined, then by severity, the kind's rank, path and line.
+    pub entries: Vec<Entry>,
+    /// How many findings are ignored, or of a kind that is off.
+    pub ignored: usize,
+    /// Baseline entries that no longer apply, sorted.
+    pub obsolete: Vec<BaselineEntry>,
+    /// The config's lines of the ignores that match nothing.
+    pub unused_ignores: Vec<u32>,
+    /// The paths whose findings are unknown, because they cannot be analysed.
+    pub(crate) unknown: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub finding: Arc<Finding>,
+    pub severity: Severity,
+    pub baselined: bool,
+}
+
+impl Report {
+    /// The findings that are not in the baseline.
+    pub fn new_entries(&self) -> &[Entry] {
+        &self.entries[..self.entries.partition_point(|entry| !entry.baselined)]
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.new_entries().iter().filter(|entry| entry.severity == severity).count()
+    }
+
+    pub fn baselined(&self) -> usize {
+        self.entries.len() - self.new_entries().len()
+    }
+
+    pub fn fails(&self) -> bool {
+        self.count(Severity::Error) > 0
+    }
+}
+
+/// Fails only if the baseline cannot be read.
+#[salsa::tracked]
+pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
+    let Settings { policy, scope } = Settings::installed(db);
+    let baseline = stored_baseline(db).as_ref().map_err(Clone::clone)?;
+    let accepted: FxHashSet<_> = baseline.0.iter().map(|entry| entry.id).collect();
+
+    let (mut entries, mut ignored, mut unknown) = (Vec::new(), 0, BTreeSet::new());
+    let (mut found, mut used) = (FxHashSet::default(), vec![false; policy.ignores.len()]);
+    for finding in analyses::findings(db).filter(|finding| found.insert(finding.id)) {
+        if finding.kind.name == SUITE_UNANALYSABLE.name {
+            unknown.insert(finding.path.clone());
+        }
+        let matching =
+            policy.ignores.iter().zip(&mut used).filter(|(ignore, _)| ignore.matches(&finding));
+        let is_ignored = matching.map(|(_, used)| *used = true).count() > 0;
+        match policy.severity(&finding).filter(|_| !is_ignored) {
+            Some(severity) => {
+                entries.push(Entry { severity, baselined: accepted.contains(&finding.id), finding })
+            }
+            None => ignored += 1,
+        }
+    }
+    entries.sort_by(|left, right| rank(left).cmp(&rank(right)));
+
+    let was_looked_at = |entry: &BaselineEntry| {
+        let path = paths::resolve(project_root(db), &entry.path);
+        !unknown.contains(&entry.path)
+            && (scope.iter().any(|root| path.starts_with(root)) || !db.is_file(&path))
+    };
+    let obsolete = baseline
+        .0
+        .iter()
+        .filter(|entry| !found.contains(&entry.id) && was_looked_at(entry))
+        .cloned()
+        .collect();
+    let unused_ignores = policy
+        .ignores
+        .iter()
+        .zip(used)
+        .filter(|(_, used)| !used)
+        .map(|(ignore, _)| ignore.line)
+        .collect();
+    Ok(Arc::new(Report { entries, ignored, obsolete, unused_ignores, unknown }))
+}
+
+fn rank(Entry { finding, severity, baselined }: &Entry) -> impl Ord {
+    (baselined, severity, finding.kind.rank, &finding.path, finding.position, finding.id)
+}
+
+/// The findings whose id starts with `prefix`.
+pub fn find<'a>(report: &'a Report, prefix: &str) -> Vec<&'a Entry> {
+    let prefix = prefix.to_ascii_lowercase();
+    match FindingId::parse(&prefix) {
+        Some(id) => report.entries.iter().filter(|entry| entry.finding.id == id).collect(),
+        None => report
+            .entries
+            .iter()
+            .filter(|entry| entry.finding.id.to_string().starts_with(&prefix))
+            .collect(),
+    }
+}
+
+/// `finding` must be of the database's current revision.
+pub fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
+    analyses::of(finding).map(|analysis| (analysis.explain)(db, finding)).unwrap_or_default()
+}

@@ -1,0 +1,107 @@
+//! The JSON that `check`, the daemon and the MCP server give.
+
+use lacuna_db::{Explanation, FindingId, Observation, Severity};
+use serde::Serialize;
+
+use crate::{BaselineEntry, Entry, Report};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Document<'a> {
+    schema_version: u32,
+    summary: Summary,
+    pub findings: Vec<WireFinding<'a>>,
+    pub obsolete_baseline: &'a [BaselineEntry],
+}
+
+/// The three severities count only what is not baselined.
+#[derive(Serialize)]
+struct Summary {
+    errors: usize,
+    warnings: usize,
+    notes: usize,
+    baselined: usize,
+    ignored: usize,
+}
+
+#[derive(Serialize)]
+pub struct WireFinding<'a> {
+    id: FindingId,
+    analysis: &'a str,
+    kind: &'a str,
+    severity: Severity,
+    subject: &'a str,
+    path: &'a str,
+    line: u32,
+    column: u32,
+    message: &'a str,
+    remedy: &'a str,
+    baselined: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WireExplanation<'a> {
+    schema_version: u32,
+    finding: WireFinding<'a>,
+    description: &'a str,
+    threshold: Option<&'a str>,
+    /// Redacted, and without line endings.
+    source: Vec<SourceLine>,
+    pub verdicts: &'a [Observation],
+}
+
+#[derive(Serialize)]
+struct SourceLine {
+    line: u32,
+    text: String,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        let [errors, warnings, notes] = Severity::ALL.map(|severity| report.count(severity));
+        Self {
+            schema_version: 1,
+            summary: Summary {
+                errors,
+                warnings,
+                notes,
+                baselined: report.baselined(),
+                ignored: report.ignored,
+            },
+            findings: report.entries.iter().map(WireFinding::new).collect(),
+            obsolete_baseline: &report.obsolete,
+        }
+    }
+}
+
+impl<'a> WireFinding<'a> {
+    pub fn new(Entry { finding, severity, baselined }: &'a Entry) -> Self {
+        Self {
+            id: finding.id,
+            analysis: finding.kind.analysis,
+            kind: finding.kind.name,
+            severity: *severity,
+            subject: &finding.subject,
+            path: &finding.path,
+            line: finding.position.line,
+            column: finding.position.column,
+            message: &finding.message,
+            remedy: &finding.remedy,
+            baselined: *baselined,
+        }
+    }
+}
+
+impl<'a> WireExplanation<'a> {
+    pub fn new(entry: &'a Entry, explanation: &'a Explanation, source: Vec<(u32, String)>) -> Self {
+        Self {
+            schema_version: 1,
+            finding: WireFinding::new(entry),
+            description: entry.finding.kind.description,
+            threshold: explanation.threshold.as_deref(),
+            source: source.into_iter().map(|(line, text)| SourceLine { line, text }).collect(),
+            verdicts: &explanation.observations,
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! `lacuna explain`.
+
+use clap::Args;
+use lacuna_check::{Entry, Report};
+use lacuna_db::text::nearest;
+use lacuna_host::{Error, Workspace};
+use lacuna_render::check as render;
+
+use super::session;
+use crate::args::CheckInputArgs;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct ExplainArgs {
+    /// A finding's id, the start of one, or a kind. With none, lists the kinds
+    #[arg(value_name = "ID|KIND")]
+    what: Option<String>,
+
+    #[command(flatten)]
+    inputs: CheckInputArgs,
+}
+
+pub(crate) fn run(args: &ExplainArgs) -> Result<Exit, Error> {
+    let text = match args.what.as_deref().map(|what| (what, lacuna_check::kind(what))) {
+        None => render::kinds(),
+        Some((_, Some(kind))) => render::kind(kind),
+        Some((id, None)) if id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            let (project, report) = session::checked(&args.inputs)?;
+            let entry = one_finding(&report, id)?;
+            let view = render::View { db: project.db(), report: &report, base: project.cwd() };
+            render::explanation(view, entry, &lacuna_check::explain(project.db(), &entry.finding))
+        }
+        Some((word, None)) => {
+            let hint = nearest(word, lacuna_check::kinds().map(|kind| kind.name));
+            let hint = hint.map_or("`lacuna explain` lists the kinds".to_owned(), |kind| {
+                format!("did you mean {kind}?")
+            });
+            return Err(Error::Environment(format!(
+                "'{word}' is neither a finding's id nor a kind; {hint}"
+            )));
+        }
+    };
+    terminal::print_styled(&text)?;
+    Ok(Exit::Analysed)
+}
+
+pub(super) fn one_finding<'a>(report: &'a Report, id: &str) -> Result<&'a Entry, Error> {
+    match lacuna_check::find(report, id)[..] {
+        [entry] if !id.is_empty() => Ok(entry),
+        [] => Err(Error::Environment(format!(
+            "no finding has the id '{id}'; it may be fixed, or come from other inputs than these"
+        ))),
+        ref several => Err(Error::Environment(format!(
+            "{} findings have an id that starts '{id}'; give more of it",
+            several.len()
+        ))),
+    }
+}

@@ -1,0 +1,139 @@
+//! Reading the YAML files that belong to lacuna: the config, and what it stores for a project.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+
+use crate::yaml::{self, Node};
+use crate::{Content, text};
+
+const VERSION: &str = "1";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+impl Error {
+    pub fn at(node: Option<&Node>, message: impl Into<String>) -> Self {
+        Self { line: node.map(|node| node.start.line), message: message.into() }
+    }
+}
+
+/// To follow the file's name.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.line.iter().try_for_each(|line| write!(f, ":{line}"))?;
+        write!(f, ": {}", self.message)
+    }
+}
+
+/// A file whose depth, aliases, keys and version are fit for serde_yaml, which checks none of them.
+pub struct Stored<'a> {
+    text: &'a str,
+    /// For positions. `None` if the file holds nothing.
+    pub root: Option<Node>,
+}
+
+impl<'a> Stored<'a> {
+    pub fn new(content: &'a Content) -> Result<Self, Error> {
+        let text = &content.as_ref().map_err(|fault| Error::at(None, fault.to_string()))?.text;
+        if let Some(line) = (1..)
+            .zip(text.lines())
+            .find_map(|(number, line)| line.starts_with("<<<<<<< ").then_some(number))
+        {
+            return Err(Error {
+                line: Some(line),
+                message: "a merge conflict is still to be resolved".into(),
+            });
+        }
+        let document = yaml::parse(text)
+            .map_err(|error| Error { line: Some(error.position.line), message: error.message })?;
+        let root = document.root.filter(|root| !root.is_null());
+        let version = root.as_ref().and_then(|root| root.get("version"));
+        if version.is_some_and(|version| version.as_str() != Some(VERSION)) {
+            return Err(Error::at(
+                version,
+                format!("this lacuna reads version {VERSION}; a newer one may read this file"),
+            ));
+        }
+        Ok(Self { text, root })
+    }
+
+    /// An empty file gives the default.
+    pub fn read<T: DeserializeOwned + Default>(&self) -> Result<T, Error> {
+        if self.root.is_none() {
+            return Ok(T::default());
+        }
+        serde_yaml::from_str(self.text).map_err(|error| {
+            let message = error.to_string();
+            let message =
+                message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+            Error {
+                line: error.location().map(|at| at.line() as u32),
+                message: with_suggestion(message),
+            }
+        })
+    }
+}
+
+/// serde lists what it expected after what it found, each in backticks.
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let nearest = quoted
+        .next()
+        .filter(|_| message.contains("unknown "))
+        .and_then(|found| text::nearest(found, quoted));
+    let message =
+        message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+    match (nearest, message.split_once(", expected")) {
+        (Some(nearest), Some((found, _))) => format!("{found}; did you mean `{nearest}`?"),
+        _ => message,
+    }
+}
+
+/// `text` as a YAML scalar that is safe inside a flow mapping, and reads back as the same string.
+pub fn scalar(text: &str) -> String {
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
+        && !["true", "false", "null", "yes", "no", "on", "off"]
+            .iter()
+            .any(|word| text.eq_ignore_ascii_case(word));
+    if is_word {
+        return text.to_owned();
+    }
+    let escape = |character: char| match character {
+        '"' | '\\' => format!("\\{character}"),
+        _ if text::is_hazard(character)
+            || matches!(character, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}') =>
+        {
+            format!("\\u{:04X}", u32::from(character))
+        }
+        _ => character.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_reads_back_from_its_scalar() {
+        for text in [
+            "a/b.yaml",
+            "",
+            "null",
+            "1e3",
+            "a, b}",
+            "\"\\\n\u{7f}\u{85}\u{2028}\u{FFFF}é😀",
+            " #x",
+            "*a",
+        ] {
+            let list: Vec<serde_yaml::Value> =
+                serde_yaml::from_str(&format!("[{}]", scalar(text))).unwrap();
+            assert_eq!(list, [serde_yaml::Value::from(text)]);
+        }
+    }
+}

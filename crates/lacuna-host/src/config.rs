@@ -1,0 +1,196 @@
+//! `lacuna.yaml`, and how it and the flags make a project's inputs. Flags win.
+
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_check::{Patterns, Policy};
+use lacuna_db::stored::{self, Stored};
+use lacuna_db::{Content, Database, Db, ReadFault, paths};
+use lacuna_history::Timestamp;
+use lacuna_plan::Thresholds;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::{CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, OsSystem};
+
+pub const CONFIG_FILE: &str = "lacuna.yaml";
+
+/// What the command line says. Paths are absolute, and `None` leaves a thing to the config.
+#[derive(Clone, Debug, Default)]
+pub struct Flags {
+    pub cwd: Utf8PathBuf,
+    pub suites: Option<Utf8PathBuf>,
+    pub events: Option<Vec<Events>>,
+    pub catalogues: Option<Vec<Utf8PathBuf>>,
+    /// In range, and in the order of [`Thresholds::new`].
+    pub thresholds: [Option<i64>; 4],
+    pub max_history_size: Option<u64>,
+    /// Without it, severities and ignores are not even read.
+    pub check: bool,
+    pub now: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a mapping of settings")]
+struct Written {
+    #[serde(rename = "version")]
+    _version: Option<IgnoredAny>,
+    suites: Option<Utf8PathBuf>,
+    events: Option<OneOrMany>,
+    catalogues: Option<OneOrMany>,
+    exclude: Option<OneOrMany>,
+    max_history_size: Option<String>,
+    thresholds: Option<WrittenThresholds>,
+    #[serde(rename = "severities")]
+    _severities: Option<IgnoredAny>,
+    #[serde(rename = "ignore")]
+    _ignore: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a path, or a list of paths")]
+enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a mapping of thresholds")]
+struct WrittenThresholds {
+    stale_days: Option<i64>,
+    flaky_min_runs: Option<i64>,
+    fragile_min_env_errors: Option<i64>,
+    inconclusive_min: Option<i64>,
+}
+
+/// A config that is being followed.
+pub(crate) struct Config {
+    flags: Flags,
+    seen: Option<(Utf8PathBuf, Content)>,
+    /// While there is one, the last good config stays in force.
+    fault: Option<Error>,
+}
+
+impl Config {
+    pub(crate) fn load(db: &Database, flags: Flags) -> Result<(Self, Inputs), Error> {
+        let inputs = flags.resolve(db)?;
+        let seen = nearest(db, &flags.cwd).map(|(path, content)| (path, content.clone()));
+        Ok((Self { flags, seen, fault: None }, inputs))
+    }
+
+    /// The new inputs, if the config has changed and is good.
+    pub(crate) fn refresh(&mut self, db: &Database) -> Option<Inputs> {
+        let found = nearest(db, &self.flags.cwd);
+        if found.as_ref().map(|(path, content)| (path, *content))
+            == self.seen.as_ref().map(|(path, content)| (path, content))
+        {
+            return None;
+        }
+        self.seen = found.map(|(path, content)| (path, content.clone()));
+        let inputs = self.flags.resolve(db);
+        self.fault = inputs.as_ref().err().cloned();
+        inputs.ok()
+    }
+
+    pub(crate) fn fault(&self) -> Option<&Error> {
+        self.fault.as_ref()
+    }
+}
+
+/// Asks for every place on the way up, so that a config written later is noticed.
+fn nearest<'db>(db: &'db Database, cwd: &Utf8Path) -> Option<(Utf8PathBuf, &'db Content)> {
+    let candidates = cwd.ancestors().map(|folder| folder.join(CONFIG_FILE));
+    let contents = candidates.map(|path| (db.file(&path).content(db), path));
+    contents
+        .map(|(content, path)| (path, content))
+        .find(|(_, content)| **content != Err(ReadFault::Missing))
+}
+
+impl Flags {
+    /// The inputs that these flags and the nearest config give now.
+    pub fn inputs(&self) -> Result<Inputs, Error> {
+        self.resolve(&Database::new(Arc::new(OsSystem)))
+    }
+
+    fn resolve(&self, db: &Database) -> Result<Inputs, Error> {
+        let found = nearest(db, &self.cwd);
+        let root = found.as_ref().and_then(|(path, _)| path.parent()).unwrap_or(&self.cwd);
+        let stored = found.as_ref().map(|(_, content)| Stored::new(content)).transpose();
+        let inputs = stored.and_then(|stored| self.over(stored.as_ref(), root));
+        inputs.map_err(|error| Error::Stored {
+            path: paths::display(&self.cwd, &root.join(CONFIG_FILE)),
+            error,
+        })
+    }
+
+    fn over(&self, stored: Option<&Stored<'_>>, root: &Utf8Path) -> Result<Inputs, stored::Error> {
+        let written: Written = stored.map(Stored::read).transpose()?.unwrap_or_default();
+        let refuse = |key, cause: String| {
+            let entry = stored.and_then(|stored| stored.root.as_ref()?.entry(key));
+            stored::Error::at(entry.map(|(key, _)| key), format!("{key}: {cause}"))
+        };
+        let list = |written: Option<OneOrMany>| match written {
+            Some(OneOrMany::One(one)) => vec![one],
+            Some(OneOrMany::Many(many)) => many,
+            None => Vec::new(),
+        };
+        let files = |written| list(written).into_iter().map(|path| paths::resolve(root, path));
+
+        let limits = written.thresholds.unwrap_or_default();
+        let limits = [
+            limits.stale_days,
+            limits.flaky_min_runs,
+            limits.fragile_min_env_errors,
+            limits.inconclusive_min,
+        ];
+        let thresholds =
+            Thresholds::new(std::array::from_fn(|index| self.thresholds[index].or(limits[index])));
+        let size = written.max_history_size.as_deref().map(parse_size).transpose();
+        let policy =
+            stored.filter(|_| self.check).map(Policy::read).transpose()?.unwrap_or_default();
+        let suites = self
+            .suites
+            .clone()
+            .unwrap_or_else(|| paths::resolve(root, written.suites.unwrap_or_default()));
+        Ok(Inputs {
+            root: root.to_owned(),
+            excludes: Patterns::new(list(written.exclude))
+                .map_err(|cause| refuse("exclude", cause))?,
+            events: self
+                .events
+                .clone()
+                .unwrap_or_else(|| files(written.events).map(Events::Path).collect()),
+            catalogues: self
+                .catalogues
+                .clone()
+                .unwrap_or_else(|| files(written.catalogues).collect()),
+            thresholds: thresholds.map_err(|error| refuse("thresholds", error.to_string()))?,
+            max_history_size: self
+                .max_history_size
+                .or(size.map_err(|cause| refuse("maxHistorySize", cause))?)
+                .unwrap_or(DEFAULT_MAX_HISTORY_SIZE),
+            check: self.check.then_some(CheckInputs { policy, now: self.now }),
+            ..Inputs::new(&self.cwd, suites)
+        })
+    }
+}
+
+/// Bytes, with or without a unit. 0 means no limit.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let unit: Option<u64> = match text[digits.len()..].to_ascii_lowercase().as_str() {
+        "" | "b" => Some(1),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        _ => None,
+    };
+    match digits.trim().parse::<u64>().ok().zip(unit) {
+        Some((0, _)) => Ok(u64::MAX),
+        Some((number, unit)) => Ok(number.saturating_mul(unit)),
+        None => Err("expected a number of bytes, or a size such as 500MiB or 2GB".to_owned()),
+    }
+}

@@ -1,0 +1,164 @@
+//! The planner's part in `check`: its gaps folded by cause, and health judged from verdicts in order.
+
+mod explain;
+mod health;
+mod kinds;
+mod overview;
+mod renames;
+mod suite;
+
+use std::sync::Arc;
+
+use camino::Utf8Path;
+use lacuna_db::text::count;
+use lacuna_db::{
+    Analysis, Database, Db, Finding, FindingId, FindingKind, Position, paths, project_root,
+};
+use lacuna_history::{History, Layer, SourceFault, Timestamp, totals};
+use lacuna_suite::{Group, SuiteSet};
+use salsa::{Durability, Setter};
+
+pub use self::kinds::SUITE_UNANALYSABLE;
+pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
+use self::suite::{live_checks, sealed_checks};
+use crate::assembly::{Layers, collisions};
+use crate::strays::strays;
+use crate::{About, Thresholds, locate};
+
+pub static ANALYSIS: Analysis =
+    Analysis { name: "plan", kinds: kinds::ALL, findings, explain: explain::explain };
+
+#[salsa::input(singleton)]
+struct FixedNow {
+    #[returns(copy)]
+    time: Option<Timestamp>,
+}
+
+/// Sets the time that ages are measured from. With `None` the history decides.
+pub fn fix_now(db: &mut Database, time: Option<Timestamp>) {
+    match FixedNow::try_get(db) {
+        None => drop(FixedNow::builder(time).durability(Durability::HIGH).new(db)),
+        Some(fixed) if fixed.time(db) != time => {
+            _ = fixed.set_time(db).with_durability(Durability::HIGH).to(time)
+        }
+        Some(_) => {}
+    }
+}
+
+/// The fixed time, or else the newest event that can be believed.
+pub fn now(db: &dyn Db) -> Option<Timestamp> {
+    let totals = totals(db);
+    FixedNow::get(db)
+        .time(db)
+        .or_else(|| totals.far_future().map(|stray| stray.credible))
+        .or(totals.last())
+}
+
+/// Does one group's share of the findings, so that several threads can.
+pub fn prime(db: &dyn Db, group: Group) {
+    crate::prime(db, group);
+    group_checks(db, group);
+}
+
+#[salsa::tracked]
+fn group_checks(db: &dyn Db, group: Group) -> Vec<Arc<Finding>> {
+    group.files(db).iter().flat_map(|&file| sealed_checks(db, file)).cloned().collect()
+}
+
+fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
+    let (layers, now) = (Layers::new(db), now(db));
+    let (collision_findings, colliding_ids) = collisions(db);
+    let sealed = SuiteSet::get(db).groups(db).iter().flat_map(|&group| group_checks(db, group));
+    let sealed =
+        sealed.filter(|finding| finding.file.is_some_and(|file| layers.of(file) == Layer::Sealed));
+    let live = layers.touched.iter().flat_map(|&file| live_checks(db, file));
+    // Where suites share an id, a step that one of them lacks is most likely the other's.
+    let is_doubtful = |finding: &Finding| {
+        finding.kind.name == kinds::STEP_LIKELY_RENAMED.name
+            && suite::of(db, finding)
+                .is_some_and(|suite| colliding_ids.contains(&suite.scenario_id))
+    };
+    let mut findings: Vec<_> =
+        sealed.chain(live).filter(|finding| !is_doubtful(finding)).cloned().collect();
+
+    let (stale, (_, missing_files)) =
+        (layers.stale(Thresholds::installed(db).stale_days, now), strays(db));
+    let planned = stale.iter().chain(&missing_files).chain(collision_findings);
+    findings.extend(
+        planned
+            .map(|finding| translate(db, finding, now))
+            .chain(history_findings(db))
+            .map(Arc::new),
+    );
+    findings
+}
+
+/// A finding of `plan`, as `check` shows it.
+fn translate(db: &dyn Db, planned: &crate::Finding, now: Option<Timestamp>) -> Finding {
+    let (kind, located) = (kinds::of(planned.kind), locate(db, planned));
+    let finding = match &planned.about {
+        About::Suite(suite) | About::Step(suite, ..) | About::Target(suite, _) => {
+            Finding::new(db, kind, suite.file, located.position, planned.subject())
+        }
+        About::Collision(suites) => {
+            let paths: Vec<_> = suites
+                .iter()
+                .map(|suite| paths::relative(project_root(db), suite.file.path(db)))
+                .collect();
+            Finding::new(db, kind, suites[0].file, located.position, planned.subject())
+                .told_apart_by(&paths.join("\n"))
+        }
+        About::MissingFile(scenario, _) => {
+            in_history(db, kind, &located.path, located.position.line.into(), scenario)
+        }
+    };
+    finding.saying(planned.reason(now), planned.remedy())
+}
+
+/// History files come and go, so their names are no part of an id.
+fn in_history(
+    db: &dyn Db,
+    kind: &'static FindingKind,
+    path: &Utf8Path,
+    line: u64,
+    subject: &str,
+) -> Finding {
+    Finding {
+        id: FindingId::new(&[kind.name, "", subject]),
+        kind,
+        subject: subject.to_owned(),
+        path: paths::relative(project_root(db), path),
+        file: None,
+        position: Position { line: line.try_into().unwrap_or(u32::MAX), column: 1 },
+        message: String::new(),
+        remedy: kind.help.to_owned(),
+    }
+}
+
+fn history_findings(db: &dyn Db) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for problem in History::get(db).problems(db) {
+        let path = paths::relative(project_root(db), &problem.path);
+        let (kind, message) = match &problem.fault {
+            SourceFault::Missing => {
+                (&kinds::HISTORY_MISSING, format!("The events path '{path}' does not exist."))
+            }
+            SourceFault::Unreadable(cause) => {
+                (&kinds::HISTORY_UNREADABLE, format!("'{path}' cannot be read in full: {cause}."))
+            }
+            SourceFault::EmptyFile | SourceFault::NoFiles => continue,
+        };
+        findings.push(Finding { message, ..in_history(db, kind, &problem.path, 1, &path) });
+    }
+    findings.extend(totals(db).far_future().map(|stray| {
+        let message = format!(
+            "{} dated up to {}, long after the rest of the history, which ends on {}. That would make every step stale, so it is not taken for now.",
+            count(stray.events, "event") + if stray.events == 1 { " is" } else { " are" },
+            stray.latest.date(),
+            stray.credible.date(),
+        );
+        let (path, line) = (&stray.place.origin.path, stray.place.line);
+        Finding { message, ..in_history(db, &kinds::HISTORY_FAR_FUTURE, path, line, &stray.latest.to_string()) }
+    }));
+    findings
+}

@@ -1,0 +1,124 @@
+//! The planner's kinds of finding in `check`, with their documentation.
+
+#![expect(unreachable_pub, reason = "one macro declares all kinds, and one kind is exported")]
+
+use lacuna_db::{FindingKind, Severity};
+
+use crate::Kind;
+
+macro_rules! kinds {
+    ($($item:ident $name:literal $severity:ident $rank:literal $title:literal $description:literal $help:literal;)*) => {
+        $(pub static $item: FindingKind = FindingKind {
+            name: $name,
+            analysis: "plan",
+            severity: Severity::$severity,
+            rank: $rank,
+            title: $title,
+            description: $description,
+            help: $help,
+        };)*
+        pub(super) static ALL: &[&FindingKind] = &[$(&$item),*];
+    };
+}
+
+kinds! {
+    HISTORY_MISSING "history-missing" Error 0
+        "An events path does not exist"
+        "A path given for the run history is not there, so suites that have run look as if they never had."
+        "Correct the path, or restore the history before this step. An empty folder is a valid history.";
+    HISTORY_UNREADABLE "history-unreadable" Error 1
+        "A history file cannot be read"
+        "A history file or folder could not be read to its end, so failures in it may go unseen."
+        "Restore the file or its permissions, or remove it.";
+    SUITE_UNANALYSABLE "suite-unanalysable" Error 5
+        "A suite cannot be analysed"
+        "The file cannot be read, or the runner's parser would refuse it. It tests nothing, and its other findings are unknown."
+        "Correct the suite.";
+    HISTORY_FAR_FUTURE "history-far-future" Warning 10
+        "An event is dated far after the rest"
+        "The newest events are a year or more after all others and at most a tenth of the history (or one event), or ten years after and at most half. `plan` takes them for now and calls every step stale; `check` measures from the newest of the rest."
+        "Correct the runner's clock and remove those lines. If the date is right, pass it as --now.";
+    STEP_REGRESSED "step-regressed" Error 20
+        "A step has stopped passing"
+        "The step has passed, and its last 3 verdicts are failures. INCONCLUSIVE counts as a failure, and ENV_ERROR is left out."
+        "Find what changed before the first of these failures.";
+    STEP_FAILING "step-failing" Error 21
+        "A step has never passed"
+        "The step has failed at least twice and never passed. INCONCLUSIVE counts as a failure, and ENV_ERROR is left out."
+        "Fix the step or the system. Until it passes, it verifies nothing.";
+    SUITE_RUNS_NO_STEP "suite-runs-no-step" Error 22
+        "A suite starts but runs no step"
+        "The history has starts of the suite, and no completed step. It stands for the suite's unexercised steps."
+        "Run the suite and read why it stops: its environment may not come up, or it may not compile.";
+    SUITE_LAST_RUN_EMPTY "suite-last-run-empty" Warning 23
+        "A suite's newest run completed no step"
+        "The suite has run steps before, but its newest run ended, or lost its environment, before any step completed. Its passes are older than they look."
+        "Run the suite and read why it stops: its environment may not come up, or it may not compile.";
+    SUITE_NEVER_RUN "suite-never-run" Error 40
+        "A suite has never run"
+        "No run in the history has the suite's scenario id. It stands for the suite's unexercised steps."
+        "Run the suite and keep its events.";
+    DEPENDENCY_NOT_ASSERTED "dependency-not-asserted" Error 41
+        "A dependency is used but never checked"
+        "Steps target the dependency, but all of them only act, as a publish does. It stands for the missing step type too."
+        "Add a step that asserts on it.";
+    SERVICE_MISSING_HTTP_STEP "service-missing-http-step" Error 42
+        "A service is never called"
+        "The suite starts the service, and no http.* step targets it."
+        "Add an http.rest step that targets it.";
+    DEPENDENCY_MISSING_STEP_TYPE "dependency-missing-step-type" Error 43
+        "A dependency has no asserting step"
+        "The catalogue has step types that assert this kind of dependency, and the suite uses none of them on it."
+        "Add a step of one of those types that targets it.";
+    STEP_NEVER_EXERCISED "step-never-exercised" Error 44
+        "A step has never completed"
+        "The suite has run, and no run has completed this step."
+        "Run the suite again and keep its events.";
+    DEPENDENCY_UNVERIFIED "dependency-unverified" Warning 45
+        "A dependency's assertions have never passed"
+        "Steps that assert the dependency have run, and none has ever passed. It looks covered and is not."
+        "Make one of those steps pass.";
+    SUITE_IDENTITY_AMBIGUOUS "suite-identity-ambiguous" Warning 60
+        "History cannot be tied to one suite"
+        "Two suites share a scenario id, so each is credited with the other's runs; or a run records a suite file that is gone."
+        "Give each suite its own metadata.name, then run them again.";
+    STEP_FLAKY "step-flaky" Warning 61
+        "A step passes and fails"
+        "The step has both PASS and FAIL verdicts over enough runs, and is neither regressed nor recovered."
+        "Find what differs between its runs, and fix it.";
+    STEP_INCONCLUSIVE_PRONE "step-inconclusive-prone" Warning 62
+        "A step is often inconclusive"
+        "The step has enough INCONCLUSIVE verdicts, and is not failing, regressed or recovered."
+        "Check its timeout, and the captures and events it waits for.";
+    STEP_FRAGILE "step-fragile" Warning 63
+        "A step's environment is unreliable"
+        "The step has enough ENV_ERROR verdicts."
+        "Check the health checks, seeds and network of its environment.";
+    STEP_STALE "step-stale" Warning 64
+        "A step has not run for a long time"
+        "The step last completed more than the threshold before now, which is the newest event unless --now is given."
+        "Run the suite again and keep its events.";
+    STEP_LIKELY_RENAMED "step-likely-renamed" Note 65
+        "A step's history is under another id"
+        "The history has a step id that the suite no longer has, and the suite has a step with no history. The old one ran in the suite's newest run, or their ids are alike."
+        "Run the suite again, or restore the old id to keep its history.";
+    STEP_RECOVERED "step-recovered" Note 80
+        "A step has recovered"
+        "`plan` calls the step flaky or inconclusive-prone, but it had one stretch of failures and then 5 or more passes, or has no failure in its newest 20 verdicts."
+        "Nothing needs doing. The note goes when those runs leave the history.";
+}
+
+pub(super) fn of(kind: Kind) -> &'static FindingKind {
+    match kind {
+        Kind::DependencyMissingStepType => &DEPENDENCY_MISSING_STEP_TYPE,
+        Kind::DependencyNotAsserted => &DEPENDENCY_NOT_ASSERTED,
+        Kind::ServiceMissingHttpStep => &SERVICE_MISSING_HTTP_STEP,
+        Kind::StepFlaky => &STEP_FLAKY,
+        Kind::StepFragile => &STEP_FRAGILE,
+        Kind::StepInconclusiveProne => &STEP_INCONCLUSIVE_PRONE,
+        Kind::StepNeverExercised => &STEP_NEVER_EXERCISED,
+        Kind::StepStale => &STEP_STALE,
+        Kind::SuiteIdentityAmbiguous => &SUITE_IDENTITY_AMBIGUOUS,
+        Kind::SuiteNeverRun => &SUITE_NEVER_RUN,
+    }
+}

@@ -1,0 +1,56 @@
+//! A table for a job summary or a pull-request comment.
+
+use lacuna_check::Entry;
+use lacuna_db::text::{count, printable, truncate_utf16};
+
+use super::{View, obsolete_notice, totals};
+
+/// A comment on GitHub holds 65,536 characters, which is the smallest of the limits.
+const MAX_BYTES: usize = 60_000;
+const MAX_CELL: usize = 500;
+
+/// Leaves out what is baselined.
+pub fn markdown(view: View<'_>) -> String {
+    let verdict = if view.report.fails() { "failed" } else { "passed" };
+    let mut out = format!("### lacuna check {verdict}\n\n{}.\n", totals(view.report));
+    let entries = view.report.new_entries();
+    if !entries.is_empty() {
+        out += "\n| Severity | Kind | Where | Finding | Id |\n|---|---|---|---|---|\n";
+    }
+    for (index, Entry { finding, severity, .. }) in entries.iter().enumerate() {
+        let (path, message, remedy) =
+            (escape(&view.path(finding)), escape(&finding.message), escape(&finding.remedy));
+        let (severity, kind, line, id) =
+            (severity.name(), finding.kind.name, finding.position.line, finding.id);
+        let row =
+            format!("| {severity} | `{kind}` | {path}:{line} | {message} {remedy} | `{id}` |\n");
+        if out.len() + row.len() > MAX_BYTES {
+            out += &format!("\n{} not shown.\n", count(entries.len() - index, "more finding"));
+            break;
+        }
+        out += &row;
+    }
+    out.extend(obsolete_notice(view.report).map(|notice| format!("\n{notice}\n")));
+    out.trim_end().to_owned()
+}
+
+/// Leaves no markup, and nothing that GitHub would turn into a link or a mention.
+fn escape(text: &str) -> String {
+    const WORD_JOINER: &str = "&#8288;";
+    let text = printable(text);
+    let kept = truncate_utf16(&text, MAX_CELL);
+    let mut out = String::new();
+    for character in kept.chars() {
+        match character {
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '&' => out += "&amp;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => out.extend(['\\', character]),
+            '@' | '#' => out += &format!("{character}{WORD_JOINER}"),
+            '/' if out.ends_with(':') => out += &format!("{WORD_JOINER}/"),
+            '.' if out.to_ascii_lowercase().ends_with("www") => out += &format!("{WORD_JOINER}."),
+            _ => out.push(character),
+        }
+    }
+    if kept.len() < text.len() { out + "…" } else { out }
+}

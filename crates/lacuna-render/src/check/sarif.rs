@@ -1,0 +1,85 @@
+//! SARIF 2.1.0, within what GitHub code scanning reads.
+
+use lacuna_check::Entry;
+use lacuna_db::wire::{self, Layout};
+use lacuna_db::{Finding, FindingKind};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::View;
+use super::snippet::{Snippets, highlight};
+
+/// Code scanning refuses a run with more.
+const MAX_RESULTS: usize = 25_000;
+const ENCODED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// Leaves out what is baselined, because code scanning does not honour suppressions.
+pub fn sarif(view: View<'_>) -> String {
+    let (entries, mut snippets) = (view.report.new_entries(), Snippets::new(view.db));
+    let results: Vec<_> =
+        entries.iter().take(MAX_RESULTS).map(|entry| result(view, entry, &mut snippets)).collect();
+    let cut = entries.len().checked_sub(MAX_RESULTS + 1).map(|more| {
+        json!({"level": "warning", "message": {"text": format!("The last {} findings are left out.", more + 1)}})
+    });
+    let document = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "lacuna",
+                "semanticVersion": lacuna_db::VERSION,
+                "rules": lacuna_check::kinds().map(rule).collect::<Vec<_>>(),
+            }},
+            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": Vec::from_iter(cut)}],
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
+    });
+    wire::to_string(&document, Layout::Indented)
+}
+
+fn rule(kind: &FindingKind) -> Value {
+    json!({
+        "id": kind.name,
+        "shortDescription": {"text": plain(kind.title)},
+        "fullDescription": {"text": plain(kind.description)},
+        "help": {"text": plain(kind.help)},
+        "defaultConfiguration": {"level": kind.severity},
+    })
+}
+
+fn result(
+    view: View<'_>,
+    Entry { finding, severity, .. }: &Entry,
+    snippets: &mut Snippets<'_>,
+) -> Value {
+    json!({
+        "ruleId": finding.kind.name,
+        "ruleIndex": lacuna_check::kinds().position(|kind| kind.name == finding.kind.name),
+        "level": severity,
+        "message": {"text": plain(&format!("{} {}", finding.message, finding.remedy))},
+        "locations": [{"physicalLocation": {
+            "artifactLocation": {"uri": utf8_percent_encode(&view.path(finding), ENCODED).to_string()},
+            "region": region(finding, snippets),
+        }}],
+        "partialFingerprints": {"lacunaId/v1": finding.id},
+    })
+}
+
+fn region(finding: &Finding, snippets: &mut Snippets<'_>) -> Value {
+    let width =
+        snippets.line(finding).map_or(0, |line| line[highlight(&line, finding)].chars().count());
+    let (line, column) = (finding.position.line, finding.position.column);
+    json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": column as usize + width.max(1)})
+}
+
+/// Even plain SARIF text has `{0}` placeholders and `[text](target)` links.
+fn plain(text: &str) -> String {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    if text.contains("](") {
+        text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")
+    } else {
+        text
+    }
+}

@@ -1,0 +1,125 @@
+//! Findings for a terminal.
+
+use std::time::Duration;
+
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use anstyle::Style;
+use lacuna_check::{Changes, Entry, Report};
+use lacuna_db::Severity;
+use lacuna_db::text::printable;
+
+use super::snippet::{Snippets, highlight};
+use super::{View, obsolete_notice, totals};
+use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
+
+/// Past this many, a finding gets one line.
+const IN_FULL: usize = 50;
+/// How many lines a list of changes or of obsolete entries may take.
+const LISTED: usize = 12;
+
+/// Leaves out what is baselined.
+pub fn text(view: View<'_>) -> String {
+    let (mut out, mut snippets) = (String::new(), Snippets::new(view.db));
+    let entries = view.report.new_entries();
+    for entry in entries.iter().take(IN_FULL) {
+        let line = snippets.line(&entry.finding).map(|line| (entry.finding.position.line, line));
+        out += &block(view, entry, &Vec::from_iter(line));
+        out += "\n\n";
+    }
+    if entries.len() > IN_FULL {
+        out.extend(
+            entries[IN_FULL..]
+                .iter()
+                .map(|entry| one_line(&view.path(&entry.finding), entry) + "\n"),
+        );
+        out += "\n";
+    }
+    if let Some(notice) = obsolete_notice(view.report) {
+        out += &format!("{notice}\n");
+        for entry in view.report.obsolete.iter().take(LISTED) {
+            out += &format!(
+                "  {DIM}{}{DIM:#}\n",
+                printable(&format!(
+                    "{}  {}  {}  {}",
+                    entry.id, entry.path, entry.kind, entry.subject
+                ))
+            );
+        }
+        out += "\n";
+    }
+    out + &verdict(view.report) + "\n"
+}
+
+fn verdict(report: &Report) -> String {
+    let (style, word) = if report.fails() { (ERROR, "Failed") } else { (GOOD, "Passed") };
+    format!("{style}{word}:{style:#} {}.", totals(report))
+}
+
+/// One update of `--watch`. Paths are from the project root.
+pub fn changes(report: &Report, changes: &Changes, took: Duration) -> String {
+    let mut out = String::from("\n");
+    for (entries, style, label) in
+        [(&changes.resolved, GOOD, "- resolved"), (&changes.appeared, ERROR, "+ appeared")]
+    {
+        for entry in entries.iter().take(LISTED) {
+            out += &format!("{style}{label}{style:#}  {}\n", one_line(&entry.finding.path, entry));
+        }
+        if entries.len() > LISTED {
+            out += &format!("{style}{label}{style:#}  and {} more\n", entries.len() - LISTED);
+        }
+    }
+    out + &format!(
+        "{} {DIM}Updated in {:.1} ms.{DIM:#}\n",
+        verdict(report),
+        took.as_secs_f64() * 1000.0
+    )
+}
+
+fn one_line(path: &str, Entry { finding, severity, .. }: &Entry) -> String {
+    let style: Style = match severity {
+        Severity::Error => ERROR,
+        Severity::Warning => WARNING,
+        Severity::Note => BOLD,
+    };
+    let (label, line) =
+        (format!("{}[{}]", severity.name(), finding.kind.name), finding.position.line);
+    format!(
+        "{style}{label}{style:#} {}:{line}: {} {DIM}{}{DIM:#}",
+        printable(path),
+        printable(&finding.message),
+        finding.id
+    )
+}
+
+/// A finding over consecutive source `lines`.
+pub(super) fn block(
+    view: View<'_>,
+    Entry { finding, severity, .. }: &Entry,
+    lines: &[(u32, String)],
+) -> String {
+    let level = match severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let path = printable(&view.path(finding)).into_owned();
+    let title = level.primary_title(printable(&finding.message)).id(finding.kind.name);
+    let group = match lines.iter().position(|(number, _)| *number == finding.position.line) {
+        Some(index) => {
+            let before: usize = lines[..index].iter().map(|(_, line)| line.len() + 1).sum();
+            let span = highlight(&lines[index].1, finding);
+            let source = lines.iter().map(|(_, line)| line.as_str()).collect::<Vec<_>>().join("\n");
+            let snippet =
+                Snippet::source(source).path(path).line_start(lines[0].0 as usize).fold(false);
+            title.element(
+                snippet.annotation(
+                    AnnotationKind::Primary.span(before + span.start..before + span.end),
+                ),
+            )
+        }
+        None => title.element(Origin::path(path).line(finding.position.line as usize)),
+    };
+    let help = Level::HELP.message(printable(&finding.remedy));
+    let id = Level::NOTE.with_name("id").message(finding.id.to_string());
+    Renderer::styled().render(&[group.element(help).element(id)])
+}
