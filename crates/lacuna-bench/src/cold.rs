@@ -12,6 +12,7 @@ pub(crate) struct Cold {
     pub(crate) workload: Workload,
     pub(crate) plan: Cost,
     pub(crate) report: Value,
+    check: Cost,
     peer: Cost,
     floor_seconds: f64,
     files: usize,
@@ -45,15 +46,18 @@ pub(crate) fn measure(tools: &Tools, workload: Workload) -> Result<Cold> {
         lacuna(tools, &workload, &["plan", "--json"]),
         Command::new("wc"),
         Command::new(&tools.python),
+        lacuna(tools, &workload, &["check"]),
     ];
     commands[1].arg("-l").args(&files);
     commands[2].arg(&tools.peer).arg(workload.history());
     // Unmeasured, to fill the page cache.
     let report: Value = serde_json::from_slice(&process::run(&commands[0])?.stdout)?;
 
-    let (mut plans, mut floors, mut peers) = (Vec::new(), Vec::new(), Vec::new());
+    let [mut plans, mut floors, mut peers, mut checks] = [const { Vec::new() }; 4];
     for _ in 0..tools.rounds {
-        for (command, runs) in commands.iter().zip([&mut plans, &mut floors, &mut peers]) {
+        for (command, runs) in
+            commands.iter().zip([&mut plans, &mut floors, &mut peers, &mut checks])
+        {
             runs.push(process::run(command)?);
         }
     }
@@ -64,6 +68,7 @@ pub(crate) fn measure(tools: &Tools, workload: Workload) -> Result<Cold> {
     }
     Ok(Cold {
         plan: Cost::median(&plans),
+        check: Cost::median(&checks),
         peer: Cost::median(&peers),
         floor_seconds: Cost::median(&floors).seconds,
         bytes: files.iter().map(|file| Ok(file.metadata()?.len())).sum::<Result<_>>()?,
@@ -85,11 +90,11 @@ fn check_agreement(report: &Value, peer: &Value) -> Result<()> {
 }
 
 pub(crate) fn table(rows: &[&Cold]) -> String {
-    let mut table = "| Suites | History | `wc -l` | DuckDB | `plan` | ÷ DuckDB | DuckDB memory | `plan` memory | ÷ DuckDB |\n".to_owned();
-    table += "|--:|---|--:|--:|--:|--:|--:|--:|--:|\n";
-    for Cold { plan, peer, floor_seconds, files, bytes, report, .. } in rows {
+    let mut table = "| Suites | History | `wc -l` | DuckDB | `plan` | ÷ DuckDB | DuckDB memory | `plan` memory | ÷ DuckDB | `check` ÷ `plan` |\n".to_owned();
+    table += "|--:|---|--:|--:|--:|--:|--:|--:|--:|--:|\n";
+    for Cold { plan, check, peer, floor_seconds, files, bytes, report, .. } in rows {
         table += &format!(
-            "| {} | {} MB, {files} file{} | {floor_seconds:.2} s | {:.2} s | {:.2} s | {:.2} | {:.0} MB | {:.0} MB | {:.2} |\n",
+            "| {} | {} MB, {files} file{} | {floor_seconds:.2} s | {:.2} s | {:.2} s | {:.2} | {:.0} MB | {:.0} MB | {:.2} | {:.2} |\n",
             report["inventory"]["suites"].as_array().map_or(0, Vec::len),
             bytes / 1_000_000,
             if *files == 1 { "" } else { "s" },
@@ -99,6 +104,7 @@ pub(crate) fn table(rows: &[&Cold]) -> String {
             peer.peak_bytes / 1e6,
             plan.peak_bytes / 1e6,
             plan.peak_bytes / peer.peak_bytes,
+            check.seconds / plan.seconds,
         );
     }
     table

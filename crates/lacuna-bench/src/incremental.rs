@@ -24,7 +24,6 @@ pub(crate) fn table(tools: &Tools, base: &Cold) -> Result<String> {
     let mut engine =
         Engine::new(&PlanRequest::new(base.workload.suites()).events(base.workload.history()))?;
     let (edits, memory) = edit(&mut engine, &suites)?;
-    suites.iter().try_for_each(|suite| engine.reload(suite))?;
     let appends = append(&mut engine, base)?;
     let (watched_edits, watched_appends) = watch(tools, base, &suites[0])?;
 
@@ -70,6 +69,9 @@ fn edit(engine: &mut Engine, suites: &[PathBuf]) -> Result<(Vec<f64>, f64)> {
             engine.set_file(suite, &text)?;
             Ok(engine.plan().map(drop)?)
         })?);
+        // Undone, so that the project does not fill up with new findings.
+        engine.reload(suite)?;
+        engine.plan()?;
         if number == EDITS / 4 {
             early = process::resident_bytes()?;
         }

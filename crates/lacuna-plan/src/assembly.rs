@@ -7,7 +7,7 @@ use lacuna_history::{History, Layer, Timestamp, totals, touched_scenarios};
 use lacuna_suite::{Group, Parsed, SuiteSet, parsed, scenario_index, suite_warnings};
 use rustc_hash::FxHashSet;
 
-use crate::order::sorted;
+use crate::order::{self, Bucket};
 use crate::strays::strays;
 use crate::suite::{SuiteFindings, live_findings, sealed_findings};
 use crate::{About, Finding, Kind, Thresholds};
@@ -79,14 +79,15 @@ impl<'db> Layers<'db> {
         if self.touched.contains(&file) { Layer::Live } else { Layer::Sealed }
     }
 
-    /// The findings that do not depend on "now".
-    fn timeless(&self) -> impl Iterator<Item = &'db Finding> {
+    /// The findings of the untouched suites that do not depend on "now", in report order.
+    fn sealed(&self) -> Vec<&'db Finding> {
         let is_current = |finding: &&Finding| {
             self.touched.is_empty()
                 || finding.suite().is_some_and(|suite| self.of(suite.file) == Layer::Sealed)
         };
-        let sealed = self.groups.iter().flat_map(|&group| &group.findings).filter(is_current);
-        sealed.chain(self.live.iter().flat_map(|&suite| &suite.findings))
+        order::laid_out(self.groups.iter().flat_map(|&group| &group.findings))
+            .filter(is_current)
+            .collect()
     }
 
     pub(crate) fn stale(&self, days: u32, now: Option<Timestamp>) -> Vec<Finding> {
@@ -108,7 +109,8 @@ pub fn report(db: &dyn Db) -> Arc<Report> {
     let (unmatched_observations, missing_files) = strays(db);
     let (collision_findings, colliding_ids) = collisions(db);
     let others = [&stale, &missing_files, collision_findings].into_iter().flatten();
-    let findings = sorted(others.chain(layers.timeless()));
+    let live = layers.live.iter().flat_map(|suite| &suite.findings);
+    let findings = order::merged(&layers.sealed(), &order::sorted(others.chain(live)));
 
     let unreadable =
         History::get(db).problems(db).iter().filter(|problem| problem.is_unreadable()).count();
@@ -134,8 +136,7 @@ pub fn prime(db: &dyn Db, group: Group) {
 #[derive(PartialEq, Eq)]
 struct GroupFindings {
     suites: Arc<[Parsed]>,
-    /// In report order, so that the final sort only merges.
-    findings: Vec<Finding>,
+    findings: Vec<Bucket>,
     /// The suites with an observed step.
     oldest_first: Vec<Arc<SuiteFindings>>,
 }
@@ -145,7 +146,7 @@ fn group_findings(db: &dyn Db, group: Group) -> GroupFindings {
     let files = group.files(db);
     let mut analysed: Vec<_> =
         files.iter().filter_map(|&file| sealed_findings(db, file).clone()).collect();
-    let findings = sorted(analysed.iter().flat_map(|suite| &suite.findings));
+    let findings = order::buckets(analysed.iter().flat_map(|suite| &suite.findings));
     analysed.retain(|suite| suite.oldest().is_some());
     analysed.sort_by_key(|suite| suite.oldest().map(Timestamp::instant));
     let suites = files.iter().map(|&file| parsed(db, file).clone()).collect();
@@ -161,7 +162,7 @@ pub(crate) fn collisions(db: &dyn Db) -> (Vec<Finding>, Arc<FxHashSet<Arc<str>>>
             .push(Finding { kind: Kind::SuiteIdentityAmbiguous, about: About::Collision(suites) });
         ids.insert(id.clone());
     }
-    (sorted(findings.iter()), Arc::new(ids))
+    (order::merged(&[], &order::sorted(findings.iter())), Arc::new(ids))
 }
 
 /// What went wrong in reading the history and the suites, in that order.

@@ -112,3 +112,33 @@ fn an_unanalysable_suite_has_no_findings_and_its_history_is_unmatched() {
     assert_eq!(world.inventory("unmatchedObservations"), 2);
     assert_eq!(world.inventory("unanalysableSuites")[0]["path"], "a.e2e.yaml");
 }
+
+#[test]
+fn findings_are_in_order_across_groups_and_layers() {
+    let text = |index: usize| {
+        format!(
+            "environment: {{services: {{v{}: {{}}}}}}\nsteps: [{{id: t, type: http.rest}}, {{id: s, type: http.rest, target: v0}}]",
+            index % 7
+        )
+    };
+    let files: Vec<_> =
+        (0..450).map(|index| (format!("suites/{index}.e2e.yaml"), text(index))).collect();
+    let mut world =
+        World::new(&files.iter().map(|(path, text)| (path.as_str(), text)).collect::<Vec<_>>());
+    world.write("suites/25-new.e2e.yaml", text(3));
+    world.write(
+        "history/1.jsonl",
+        (0..450)
+            .step_by(9)
+            .map(|index| start("01-01", &format!("r{index}"), &index.to_string()))
+            .collect::<String>(),
+    );
+    let report = world.report();
+    // `~` sorts after every name here, as null does.
+    let key = |finding: &Value| {
+        ["kind", "target", "suite", "stepId"]
+            .map(|key| finding[key].as_str().unwrap_or("~").to_owned())
+    };
+    assert!(report["findings"].as_array().unwrap().is_sorted_by_key(key));
+    assert_eq!(json(&world.project), json(&world.fresh().unwrap()));
+}
