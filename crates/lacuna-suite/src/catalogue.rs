@@ -1,17 +1,19 @@
 //! The vocabulary of steps: the built-in types, and those that plug-ins add.
 
-mod example;
 mod field;
+mod language;
 mod listing;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use lacuna_db::{Database, Db};
+use lacuna_db::{Database, Db, text};
 use salsa::{Durability, Setter};
 use serde::Deserialize;
 
-pub use field::{Field, Fields, Role, Shape};
+pub(crate) use field::{Conditions, Format, Rule};
+pub use field::{Copies, Field, Fields, Role, Script, Shape};
+pub use language::Language;
 pub use listing::CatalogueError;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +55,11 @@ pub struct Definition {
     pub fields: Fields,
     pub exactly_one: Vec<Vec<String>>,
     pub at_least_one: Vec<Vec<String>>,
+    pub(crate) rules: Vec<Rule>,
+    /// What it speaks to its target. One target serves one protocol.
+    pub(crate) protocol: Option<String>,
+    /// The runner leaves `${secret:…}` in its fields as written.
+    pub(crate) ignores_secrets: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Eq, Deserialize)]
@@ -66,6 +73,18 @@ pub struct Targets {
 impl Targets {
     pub fn any(&self) -> bool {
         self.service || !self.dependencies.is_empty()
+    }
+
+    pub fn has_kind(&self, kind: &str) -> bool {
+        self.dependencies.iter().any(|known| known == kind)
+    }
+
+    /// `a dependency of type kafka or a service`.
+    pub fn description(&self) -> String {
+        let kinds = self.dependencies.join(" or ");
+        let dependency = (!kinds.is_empty()).then(|| format!("a dependency of type {kinds}"));
+        let service = self.service.then(|| "a service".to_owned());
+        dependency.into_iter().chain(service).collect::<Vec<_>>().join(" or ")
     }
 }
 
@@ -125,6 +144,20 @@ impl Catalogue {
         self.candidates.keys().map(String::as_str)
     }
 
+    /// What to write in place of a type that is not here.
+    pub fn hint_for_unknown(&self, name: &str) -> String {
+        let names = || self.types.keys().map(String::as_str);
+        let family: Vec<_> =
+            names().filter(|known| known.split('.').next() == Some(name)).collect();
+        if !family.is_empty() {
+            format!("name a provider too: {}", family.join(", "))
+        } else if let Some(nearest) = text::nearest(name, names()) {
+            format!("did you mean {nearest}?")
+        } else {
+            "a plug-in's types need --catalogue".to_owned()
+        }
+    }
+
     /// Makes this the catalogue that queries see.
     pub fn install(self, db: &mut Database) {
         match CatalogueInput::try_get(db) {
@@ -166,6 +199,35 @@ mod tests {
         assert_eq!(candidates("kafka").unwrap(), "mq-expect.kafka");
         assert_eq!(candidates("s3").unwrap(), "storage-assert.s3");
         assert_eq!(candidates("Postgres"), None);
+    }
+
+    #[test]
+    fn the_language_and_the_types_know_the_same_kinds() {
+        let dependencies = &Language::get().suite.fields["environment"].fields["dependencies"];
+        let choices = &dependencies.each.as_ref().unwrap().fields["type"].choices;
+        assert_eq!(*choices, Catalogue::built_in().dependency_kinds().collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn every_rule_names_fields_that_exist() {
+        fn check(fields: &Fields, rules: &[Rule]) {
+            for rule in rules {
+                let conditions = rule.when.keys().chain(rule.unless.keys());
+                let effects = rule.requires.iter().chain(&rule.forbids).chain(rule.limits.keys());
+                for path in conditions.chain(effects) {
+                    let found =
+                        path.split('.').try_fold(fields, |at, name| Some(&at.get(name)?.fields));
+                    assert!(found.is_some() && !rule.because.is_empty(), "{path}");
+                }
+            }
+            for field in fields.values().map(|field| field.each.as_deref().unwrap_or(field)) {
+                check(&field.fields, &field.rules);
+            }
+        }
+        check(&Language::get().suite.fields, &[]);
+        for step_type in Catalogue::built_in().types() {
+            check(&step_type.definition.fields, &step_type.definition.rules);
+        }
     }
 
     #[test]

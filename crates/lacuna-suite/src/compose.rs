@@ -1,10 +1,16 @@
 //! The services and dependencies of a suite whose environment is a compose config.
 
+use camino::Utf8PathBuf;
 use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File, paths};
 
 use crate::read::Environment;
 use crate::{Fault, catalogue};
+
+/// The path that the suite in `file` means by `name`.
+pub fn path_from(db: &dyn Db, file: File, name: &str) -> Utf8PathBuf {
+    paths::resolve(file.path(db).parent().unwrap_or(file.path(db)), name)
+}
 
 /// Resolves the `environment.source` mapping of the suite in `file`.
 pub(crate) fn external_environment(
@@ -21,8 +27,7 @@ pub(crate) fn external_environment(
     else {
         return Err(Fault::at(source, "environment.source needs the path of a 'config'"));
     };
-    let folder = file.path(db).parent().unwrap_or(file.path(db));
-    match compose_environment(db, db.file(&paths::resolve(folder, name))) {
+    match compose_environment(db, db.file(&path_from(db, file, name))) {
         Ok(environment) => {
             // Findings point into the suite, where the only trace of a target is this line.
             let mut environment = environment.clone();

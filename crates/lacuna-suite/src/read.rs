@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use lacuna_db::yaml::{self, Node};
+use lacuna_db::yaml::{self, Document, Node};
 use lacuna_db::{Db, File, Position, Warning, paths, text};
 use rustc_hash::FxHashMap;
 
 use crate::refusals::{self, section};
 use crate::{
     Catalogue, Dependency, Fault, SUFFIX, Spans, Step, StepType, Suite, SuiteSet, Target,
-    Unanalysable, catalogue, compose,
+    Unanalysable, Validation, catalogue, compose, validate,
 };
 
 pub type Parsed = Result<Arc<Suite>, Arc<Unanalysable>>;
@@ -31,11 +31,17 @@ pub fn suite_warnings(db: &dyn Db, file: File) -> &[Warning] {
     &reading(db, file).warnings
 }
 
+/// `None` unless validation was asked for before the file was read, and its YAML is sound.
+pub(crate) fn early_validation(db: &dyn Db, file: File) -> Option<&Validation> {
+    reading(db, file).validation.as_ref()
+}
+
 #[derive(PartialEq, Eq)]
 struct Reading {
     parsed: Parsed,
     spans: Spans,
     warnings: Vec<Warning>,
+    validation: Option<Validation>,
 }
 
 /// All that one pass over the text yields, so that asking for positions parses nothing.
@@ -43,16 +49,20 @@ struct Reading {
 fn reading(db: &dyn Db, file: File) -> Reading {
     let path = paths::relative(SuiteSet::get(db).root(db), file.path(db));
     let mut reader = Reader { db, file, spans: Spans::default(), warnings: Vec::new() };
-    match reader.suite(&path) {
+    let document = reader.document();
+    let validation =
+        (document.as_ref().ok()).and_then(|document| validate::while_reading(db, file, document));
+    match document.and_then(|document| reader.suite(document, &path)) {
         Ok(suite) => {
-            Reading { parsed: Ok(Arc::new(suite)), spans: reader.spans, warnings: reader.warnings }
+            let Reader { spans, warnings, .. } = reader;
+            Reading { parsed: Ok(Arc::new(suite)), spans, warnings, validation }
         }
         Err(fault) => {
             let line = fault.position.map(|position| position.line.into());
             let message = format!("suite not analysed: {}", fault.summary());
             let warnings = vec![Warning { line, ..Warning::new(file.path(db), message) }];
             let parsed = Err(Arc::new(Unanalysable { file, path, fault }));
-            Reading { parsed, spans: Spans::default(), warnings }
+            Reading { parsed, spans: Spans::default(), warnings, validation }
         }
     }
 }
@@ -107,8 +117,14 @@ struct Reader<'db> {
 }
 
 impl Reader<'_> {
-    fn suite(&mut self, path: &str) -> Result<Suite, Fault> {
-        let root = self.root()?;
+    fn suite(&mut self, document: Document, path: &str) -> Result<Suite, Fault> {
+        let root = match document.root {
+            None => return Err(Fault::new(Position::START, "the file is empty")),
+            Some(root) if root.as_mapping().is_none() => {
+                return Err(Fault::at(&root, "a suite must be a mapping"));
+            }
+            Some(root) => root,
+        };
         refusals::check_document(&root)?;
         let environment = self.environment(&root)?;
         let steps = self.steps(&root, &environment)?;
@@ -132,7 +148,7 @@ impl Reader<'_> {
         })
     }
 
-    fn root(&mut self) -> Result<Node, Fault> {
+    fn document(&mut self) -> Result<Document, Fault> {
         let source = self.file.content(self.db).as_ref()?;
         if source.lossy {
             let offset = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
@@ -146,13 +162,7 @@ impl Reader<'_> {
         if let Some(position) = document.next_document {
             self.warn(position, "only the first YAML document of a suite is read");
         }
-        match document.root {
-            None => Err(Fault::new(Position::START, "the file is empty")),
-            Some(root) if root.as_mapping().is_none() => {
-                Err(Fault::at(&root, "a suite must be a mapping"))
-            }
-            Some(root) => Ok(root),
-        }
+        Ok(document)
     }
 
     fn environment(&mut self, root: &Node) -> Result<Environment, Fault> {
@@ -190,12 +200,8 @@ impl Reader<'_> {
             }
             let id =
                 required_text(node, "id").ok_or_else(|| Fault::at(node, "a step has no 'id'"))?;
-            // The runner turns ids into C# identifiers.
-            let folded =
-                if id.contains('_') { Cow::Owned(id.replace('_', "-")) } else { Cow::Borrowed(id) };
-            if let Some(line) = first_lines.insert(folded, node.start.line) {
-                let hint =
-                    format!("the step on line {line} has it too, taking '-' and '_' as the same");
+            if let Some(line) = first_lines.insert(folded_id(id), node.start.line) {
+                let hint = duplicate_id_hint(line);
                 return Err(Fault::at(node, "duplicate step id").quoting(id).hinting(hint));
             }
             let step_type = step_type(catalogue, node)?;
@@ -222,27 +228,27 @@ impl Reader<'_> {
     }
 }
 
+/// Ids clash if these are equal, because the runner turns them into C# identifiers.
+pub fn folded_id(id: &str) -> Cow<'_, str> {
+    if id.contains('_') { Cow::Owned(id.replace('_', "-")) } else { Cow::Borrowed(id) }
+}
+
+pub(crate) fn duplicate_id_hint(first_line: u32) -> String {
+    format!("the step on line {first_line} has it too, taking '-' and '_' as the same")
+}
+
 fn step_type(catalogue: &Catalogue, step: &Node) -> Result<Arc<StepType>, Fault> {
     let name =
         required_text(step, "type").ok_or_else(|| Fault::at(step, "a step has no 'type'"))?;
     if let Some(step_type) = catalogue.get(name) {
         return Ok(step_type.clone());
     }
-    let names = || catalogue.types().map(|step_type| step_type.name.as_str());
-    let family: Vec<_> = names().filter(|known| known.split('.').next() == Some(name)).collect();
-    let hint = if !family.is_empty() {
-        format!("name a provider too: {}", family.join(", "))
-    } else if let Some(nearest) = text::nearest(name, names()) {
-        format!("did you mean {nearest}?")
-    } else {
-        "a plug-in's types need --catalogue".to_owned()
-    };
     Err(Fault::at(step.get("type").unwrap_or(step), "unknown step type")
         .quoting(name)
-        .hinting(hint))
+        .hinting(catalogue.hint_for_unknown(name)))
 }
 
-fn required_text<'a>(parent: &'a Node, key: &str) -> Option<&'a str> {
+pub(crate) fn required_text<'a>(parent: &'a Node, key: &str) -> Option<&'a str> {
     parent.get(key)?.as_str().filter(|text| !text.is_empty())
 }
 

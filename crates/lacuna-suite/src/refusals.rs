@@ -5,7 +5,7 @@
 use lacuna_db::yaml::Node;
 use rustc_hash::FxHashSet;
 
-use crate::Fault;
+use crate::{Fault, ports};
 
 const RESERVED_PREFIXES: [&str; 5] =
     ["svc::", "conn::", "__outcome::", "__capture_status::", "__attempts::"];
@@ -78,7 +78,7 @@ fn require(holds: bool, node: &Node, cause: &str) -> Checked {
 }
 
 fn check_unreserved(name: &str, key: &Node) -> Checked {
-    match RESERVED_PREFIXES.iter().find(|prefix| name.starts_with(**prefix)) {
+    match reserved_prefix(name) {
         Some(prefix) => {
             Err(Fault::at(key, format!("names that start with '{prefix}' are reserved")))
         }
@@ -86,7 +86,11 @@ fn check_unreserved(name: &str, key: &Node) -> Checked {
     }
 }
 
-fn is_duration(text: &str) -> bool {
+pub(crate) fn reserved_prefix(name: &str) -> Option<&'static str> {
+    RESERVED_PREFIXES.into_iter().find(|prefix| name.starts_with(prefix))
+}
+
+pub(crate) fn is_duration(text: &str) -> bool {
     let digits = ["ms", "s", "m"].iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(text);
     digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.parse::<i64>().is_ok()
 }
@@ -109,39 +113,11 @@ fn check_container(container: &Node) -> Checked {
 fn check_ports(service: &Node, pinned: &mut FxHashSet<u16>) -> Checked {
     let Some(ports) = service.get("ports") else { return Ok(()) };
     let items = ports.as_sequence().ok_or_else(|| Fault::at(ports, "'ports' must be a list"))?;
-    let http_port =
-        service.get("httpPort").and_then(Node::as_str).and_then(|text| text.parse().ok());
-    let mut declared = FxHashSet::default();
-    for item in items {
-        let port = |text| {
-            parse_port(text).ok_or_else(|| {
-                Fault::at(
-                    item,
-                    "each of 'ports' must be a port from 1 to 65535, or \"host:container\"",
-                )
-            })
-        };
-        let text = item.as_str().unwrap_or_default();
-        let (host, container) = match text.split_once(':') {
-            Some((host, container)) => (Some(port(host)?), port(container)?),
-            None => (None, port(text)?),
-        };
-        require(declared.insert(container), item, "'ports' lists a container port twice")?;
-        if let Some(host) = host {
-            require(host >= 1024, item, "a host port in 'ports' must be 1024 or more")?;
-            require(pinned.insert(host), item, "a host port in 'ports' is pinned twice")?;
-            require(
-                http_port != Some(container),
-                item,
-                "'ports' may not pin the service's 'httpPort'",
-            )?;
-        }
-    }
-    Ok(())
-}
-
-fn parse_port(text: &str) -> Option<u16> {
-    text.parse().ok().filter(|_| !text.starts_with(['0', '+']))
+    let mut first = None;
+    ports::check(service, items, pinned, |index, fault| {
+        first.get_or_insert_with(|| Fault::at(&items[index], fault.cause()));
+    });
+    first.map_or(Ok(()), Err)
 }
 
 fn check_seed(environment: &Node) -> Checked {

@@ -1,5 +1,6 @@
 # The built-in step types. `field.rs` documents the keys of a field.
-# A field's `sample` is what a skeleton step holds until someone fills it in.
+# A field's `sample` is what a skeleton step holds until someone fills it in. One with
+# `scaffold` in it keeps the step unfinished.
 
 families:
   cache-assert: { asserts: true, intent: Check what a cache or search index holds. }
@@ -18,9 +19,20 @@ types:
   http.rest:
     description: Calls a REST endpoint. With no expectation, any 2xx status passes.
     targets: { service: true }
+    protocol: HTTP
+    rules:
+      - when: { method: [HEAD] }
+        forbids: &bodyChecks [expect.json, expect.bodyContains]
+        because: the reply to HEAD has no body
+        stage: pipeline
+      - when: { expect.status: ["204", "304"] }
+        unless: { method: [HEAD] }
+        forbids: *bodyChecks
+        because: a reply with this status has no body
+        stage: pipeline
     fields:
       method: { required: true, choices: [GET, POST, PUT, DELETE, PATCH, HEAD, OPTIONS], sample: GET }
-      path: &path { required: true, role: locator, sample: / }
+      path: &path { required: true, role: locator, format: url-path, sample: / }
       headers: { shape: map }
       body: { shape: any }
       expect:
@@ -28,12 +40,21 @@ types:
         role: expectation
         fields:
           status: { shape: digits }
-          json: { shape: json-checks }
-          bodyContains: { shape: text }
+          json:
+            shape: map
+            nonEmpty: true
+            format: json-path
+            each:
+              shape: object
+              shorthand: true
+              fields:
+                exists: { shape: bool, required: true }
+          bodyContains: { shape: text, nonEmpty: true }
 
   http.soap:
     description: Calls a SOAP endpoint. With no expectation, status 200 and no fault passes.
     targets: { service: true }
+    protocol: HTTP
     fields:
       path: *path
       envelope: { required: true, sample: <Envelope/> }
@@ -53,6 +74,7 @@ types:
   db-assert.postgres:
     description: Runs a query on PostgreSQL and checks the rows.
     targets: { dependencies: [postgres] }
+    ignoresSecrets: true
     fields: &sql
       query: { required: true, sample: SELECT 1 AS scaffold }
       parameters: { shape: map }
@@ -68,16 +90,19 @@ types:
   db-assert.mysql:
     description: Runs a query on MySQL and checks the rows.
     targets: { dependencies: [mysql] }
+    ignoresSecrets: true
     fields: *sql
 
   db-assert.sqlserver:
     description: Runs a query on SQL Server and checks the rows.
     targets: { dependencies: [sqlserver] }
+    ignoresSecrets: true
     fields: *sql
 
   db-assert.mongodb:
     description: Filters a MongoDB collection and checks the documents.
     targets: { dependencies: [mongodb] }
+    ignoresSecrets: true
     fields:
       collection: { required: true, role: locator, sample: scaffold-collection }
       filter: { required: true, sample: "{}" }
@@ -93,6 +118,7 @@ types:
   db-assert.dynamodb:
     description: Fetches a DynamoDB item by its key and checks it.
     targets: { dependencies: [dynamodb] }
+    ignoresSecrets: true
     fields:
       table: { required: true, role: locator, sample: scaffold-table }
       key: { required: true, role: locator, sample: '{"id": "scaffold"}' }
@@ -103,10 +129,18 @@ types:
         fields:
           exists: { shape: bool, sample: false }
           item: { shape: map }
+        rules:
+          - { when: { exists: ["false"] }, forbids: [item], because: an absent item has no attributes, stage: pipeline }
 
   cache-assert.redis:
     description: Reads a Redis key and checks its value, presence or length.
     targets: { dependencies: [redis] }
+    ignoresSecrets: true
+    rules:
+      - { when: { operation: [hget] }, requires: [field], because: hget reads one field of a hash }
+      - { when: { operation: [get, hget] }, requires: [expect.value], because: this operation reads a value }
+      - { when: { operation: [exists, ttl] }, requires: [expect.exists], because: this operation answers yes or no }
+      - { when: { operation: [hlen, llen, scard] }, requires: [expect.length], because: this operation counts }
     fields:
       key: { required: true, role: locator, sample: scaffold-key }
       operation: { required: true, choices: [get, hget, exists, ttl, hlen, llen, scard], sample: exists }
@@ -124,7 +158,7 @@ types:
     description: Searches an Elasticsearch index and checks the hits.
     targets: { dependencies: [elasticsearch] }
     fields:
-      index: { shape: name, required: true, role: locator, sample: scaffold-index }
+      index: { shape: name, required: true, role: locator, format: path-segment, sample: scaffold-index }
       query: {}
       expect:
         shape: object
@@ -136,12 +170,13 @@ types:
           fields:
             shape: list
             fields:
-              field: { required: true, role: locator }
+              field: { required: true, role: locator, format: undotted }
               value: { shape: text, required: true }
 
   mq-publish.kafka:
     description: Publishes a record to a Kafka topic.
     targets: { service: true, dependencies: [kafka] }
+    protocol: Kafka
     fields:
       topic: &topic { shape: name, required: true, role: locator, sample: scaffold-topic }
       payload: &payload { shape: text, required: true, sample: scaffold }
@@ -150,7 +185,7 @@ types:
       avro:
         shape: object
         fields:
-          schemaRegistry: { required: true, role: locator }
+          schemaRegistry: { required: true, role: locator, dependency: kafka }
           subject: { required: true }
           schema: { required: true }
           record: { shape: map, required: true }
@@ -192,12 +227,13 @@ types:
   mq-expect.kafka:
     description: Waits for a matching record on a Kafka topic.
     targets: { service: true, dependencies: [kafka] }
+    protocol: Kafka
     fields:
       topic: *topic
       avro:
         shape: object
         fields:
-          schemaRegistry: { required: true, role: locator }
+          schemaRegistry: { required: true, role: locator, dependency: kafka }
           subject: {}
           schema: {}
       match:
@@ -215,7 +251,13 @@ types:
     description: Waits for a matching message on a RabbitMQ queue.
     targets: { dependencies: [rabbitmq] }
     fields:
-      queue: { shape: name, required: true, role: locator, sample: scaffold-queue }
+      queue:
+        shape: name
+        required: true
+        role: locator
+        sample: scaffold-queue
+        # The default exchange routes to the queue that the key names.
+        copies: { from: routingKey, unless: exchange }
       match:
         shape: object
         required: true
@@ -252,10 +294,14 @@ types:
     description: Waits for a matching message on a Service Bus queue or subscription.
     targets: { dependencies: [azureservicebus] }
     atLeastOne: [[expectPayloadContains, expectProperties]]
+    rules:
+      - { unless: { queue: [], topic: [] }, requires: [queue], because: &entity "the step reads a queue, or else a topic's subscription" }
+      - { when: { queue: [] }, forbids: [topic, subscription], because: *entity }
+      - { when: { topic: [] }, unless: { queue: [] }, requires: [subscription], because: *entity }
     fields:
       queue: *queue
       topic: { shape: name, role: locator }
-      subscription: { role: locator }
+      subscription: { role: locator, sample: scaffold-subscription }
       expectPayloadContains: { shape: text, role: expectation, sample: scaffold }
       expectProperties: { shape: map, role: expectation }
 
@@ -268,7 +314,7 @@ types:
         required: true
         role: expectation
         fields:
-          count: { shape: digits }
+          count: { shape: digits, range: [1, 2147483647] }
           match:
             shape: object
             required: true
@@ -281,9 +327,10 @@ types:
   metrics-assert.prometheus:
     description: Scrapes a service's Prometheus endpoint and checks one metric.
     targets: { service: true }
+    protocol: HTTP
     fields:
       metric: { required: true, role: locator, sample: scaffold_metric }
-      path: { role: locator }
+      path: { role: locator, format: url-path }
       labels: { shape: map, role: locator }
       expect:
         shape: object
@@ -313,11 +360,17 @@ types:
           contentType: {}
           contentContains: { shape: text }
           metadata: { shape: map }
+        rules:
+          - when: { exists: ["false"] }
+            forbids: [size, minSize, sha256, contentType, contentContains, metadata]
+            because: an absent object has nothing to check
+            stage: pipeline
+          - { when: { size: [] }, forbids: [minSize], because: the size is already exact, stage: pipeline }
 
   webhook-listen.http:
     description: Waits for a matching request at a listener that the runner hosts.
     fields:
-      listener: { required: true, role: locator, sample: scaffold_listener }
+      listener: { required: true, role: locator, hosts: webhook-listener, sample: scaffold_listener }
       match:
         shape: object
         required: true
@@ -328,12 +381,12 @@ types:
           path: {}
           headers: { shape: map }
           bodyContains: { shape: text }
-          peerCertificateSha256: {}
+          peerCertificateSha256: { format: peer-certificate }
 
   trace-expect.otlp:
     description: Waits for a matching span at an OTLP receiver that the runner hosts.
     fields:
-      receiver: { required: true, role: locator, sample: scaffold_receiver }
+      receiver: { required: true, role: locator, hosts: otlp-receiver, sample: scaffold_receiver }
       match:
         shape: object
         required: true
@@ -343,11 +396,11 @@ types:
           service: {}
           spanName: {}
           attributes: { shape: map }
-          peerCertificateSha256: {}
+          peerCertificateSha256: { format: peer-certificate }
 
   script.csharp:
     description: Runs C#. The step fails if the script throws.
     exactlyOne: [[code, file]]
     fields:
-      code: { sample: // scaffold }
-      file: { role: locator }
+      code: { nonEmpty: true, script: code, sample: // scaffold }
+      file: { nonEmpty: true, role: locator, script: file }

@@ -91,7 +91,7 @@ impl StepType {
             tier: if self.built_in { "core" } else { "community" },
             supported_verify_modes: ["IMMEDIATE", "RETRY"],
             docs_url: self.built_in.then(docs_url),
-            example: self.built_in.then(|| self.example()),
+            example: self.built_in.then(|| crate::skeleton::example(self)),
         }
     }
 }
@@ -139,8 +139,13 @@ impl Catalogue {
 
         let exactly_one = entry.exactly_one_of_groups.unwrap_or_default();
         let at_least_one = entry.at_least_one_of_groups.unwrap_or_default();
-        let field = |required| {
-            move |name| (name, Field { shape: Shape::Any, required, ..Field::default() })
+        let field = |required: bool| {
+            let groups = exactly_one.iter().chain(&at_least_one);
+            move |name: String| {
+                let leads_a_group = groups.clone().any(|group| group.first() == Some(&name));
+                let sample = (required || leads_a_group).then(|| "scaffold".into());
+                (name, Field { shape: Shape::Any, required, sample, ..Field::default() })
+            }
         };
         let grouped = exactly_one.iter().chain(&at_least_one).flatten().cloned();
         let not_required = optional.into_iter().chain(grouped).map(field(false));

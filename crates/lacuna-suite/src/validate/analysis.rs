@@ -1,0 +1,65 @@
+//! Faults and warnings as the findings of `check`.
+
+use std::sync::Arc;
+
+use lacuna_db::{Analysis, Db, Explanation, File, Finding};
+use rustc_hash::FxHashMap;
+
+use super::kinds::{KINDS, NAME, SUITE_INVALID};
+use super::validation;
+use crate::{Group, SuiteSet, parsed};
+
+pub static ANALYSIS: Analysis =
+    Analysis { name: NAME, kinds: &KINDS, findings, explain: |_, _| Explanation::default() };
+
+/// Computes the findings of one group, so that groups can be shared out among threads.
+pub fn prime_validation(db: &dyn Db, group: Group) {
+    group_validation_findings(db, group);
+}
+
+fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
+    let groups = SuiteSet::get(db).groups(db).iter();
+    groups.flat_map(|&group| group_validation_findings(db, group)).cloned().collect()
+}
+
+#[salsa::tracked]
+fn group_validation_findings(db: &dyn Db, group: Group) -> Vec<Arc<Finding>> {
+    group.files(db).iter().flat_map(|&file| validation_findings(db, file)).cloned().collect()
+}
+
+#[salsa::tracked]
+fn validation_findings(db: &dyn Db, file: File) -> Vec<Arc<Finding>> {
+    // The planner reports such a file, and one cause is one finding.
+    if parsed(db, file).is_err() {
+        return Vec::new();
+    }
+    let validation = validation(db, file);
+    let mut repeats: FxHashMap<_, usize> = FxHashMap::default();
+    let mut findings = Vec::new();
+    for diagnostic in validation.faults.iter().chain(&validation.warnings) {
+        let (code, subject, key) = (diagnostic.code, &diagnostic.subject, &diagnostic.key);
+        let kind = code.warning_kind().unwrap_or(&SUITE_INVALID);
+        // Only the items of one list can share all three.
+        let repeat = repeats.entry((code, subject, key)).or_default();
+        *repeat += 1;
+        let remedy = diagnostic.hint.as_deref().map_or_else(|| kind.help.to_owned(), sentence);
+        let finding = Finding::new(db, kind, file, diagnostic.position, subject)
+            .saying(sentence(&diagnostic.message), remedy)
+            .told_apart_by(&format!("{} {key} {repeat}", code.name()));
+        findings.push(Arc::new(finding));
+    }
+    findings
+}
+
+fn sentence(clause: &str) -> String {
+    let mut sentence = clause.to_owned();
+    // A step type keeps its case.
+    let starts_with_a_word = clause.split(' ').next().is_some_and(|word| !word.contains('.'));
+    if let Some(first) = sentence.get_mut(..1).filter(|_| starts_with_a_word) {
+        first.make_ascii_uppercase();
+    }
+    if !sentence.ends_with('?') {
+        sentence.push('.');
+    }
+    sentence
+}
