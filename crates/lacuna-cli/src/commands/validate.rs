@@ -1,0 +1,65 @@
+//! `lacuna validate`.
+
+use camino::Utf8PathBuf;
+use clap::{Args, ValueHint};
+use lacuna_host::{Error, Inputs, Project, Workspace, absolute, current_dir};
+use lacuna_render::validate as render;
+use lacuna_suite::{SUFFIX, SuiteSet, validate_while_reading, validation, validation_json};
+
+use super::session;
+use crate::args::CatalogueArgs;
+use crate::exit::Exit;
+use crate::{logging, terminal};
+
+#[derive(Args)]
+pub(crate) struct ValidateArgs {
+    /// A folder of .e2e.yaml suites, or one suite [default: .]
+    #[arg(value_hint = ValueHint::AnyPath)]
+    path: Option<Utf8PathBuf>,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    catalogues: CatalogueArgs,
+}
+
+pub(crate) fn run(args: &ValidateArgs) -> Result<Exit, Error> {
+    let cwd = current_dir()?;
+    let path = absolute(&cwd, args.path.as_deref().unwrap_or(".".into()))?;
+    let inputs = Inputs { catalogues: args.catalogues.resolve(&cwd)?, ..Inputs::new(&cwd, path) };
+    let project = session::load(|mut db, lifetime, progress| {
+        validate_while_reading(&mut db);
+        Project::open(db, inputs, lifetime, progress)
+    })?;
+    warn_of_skipped_files(&project);
+
+    let db = project.db();
+    let files: Vec<_> = SuiteSet::get(db).files(db).collect();
+    let validations: Vec<_> = files.iter().map(|&file| validation(db, file)).collect();
+    let suites = files.iter().zip(validations.iter().copied());
+    if args.json {
+        let suites = suites.map(|(file, validation)| (file.path(db).as_str(), validation));
+        terminal::print_line(&validation_json(suites))?;
+    } else {
+        let mut text = String::new();
+        for (file, validation) in suites {
+            let source = file.content(db).as_ref().ok().map(|source| source.text.as_str());
+            text += &render::suite(&project.inputs().display(file.path(db)), source, validation);
+        }
+        terminal::print_styled(&(text + &render::summary(&validations)))?;
+    }
+    let is_valid = validations.iter().all(|validation| validation.is_valid());
+    Ok(if is_valid { Exit::Analysed } else { Exit::InvalidSuite })
+}
+
+fn warn_of_skipped_files(project: &Project) {
+    if let Some(no_suites) = project.fault() {
+        return tracing::warn!("{no_suites}");
+    }
+    // What the planner has to say of a suite itself, validation says better.
+    let mut warnings = project.warnings();
+    warnings.retain(|it| it.path.as_ref().is_some_and(|path| !path.as_str().ends_with(SUFFIX)));
+    logging::warn(&warnings, project.cwd());
+}
