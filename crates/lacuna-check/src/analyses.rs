@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lacuna_db::{Analysis, Db, Finding, FindingKind};
 use lacuna_suite::Group;
 
-static ANALYSES: &[&Analysis] = &[&lacuna_plan::checks::ANALYSIS];
+static ANALYSES: &[&Analysis] = &[&lacuna_plan::checks::ANALYSIS, &lacuna_suite::ANALYSIS];
 
 pub fn kinds() -> impl Iterator<Item = &'static FindingKind> + Clone {
     ANALYSES.iter().flat_map(|analysis| analysis.kinds).copied()
@@ -18,6 +18,7 @@ pub fn kind(name: &str) -> Option<&'static FindingKind> {
 /// Does the work that one group of suites needs, so that several threads can.
 pub fn prime(db: &dyn Db, group: Group) {
     lacuna_plan::checks::prime(db, group);
+    lacuna_suite::prime_validation(db, group);
 }
 
 pub(crate) fn of(finding: &Finding) -> Option<&'static Analysis> {

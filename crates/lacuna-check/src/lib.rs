@@ -6,6 +6,7 @@
 mod analyses;
 mod baseline;
 mod changes;
+mod fixes;
 mod patterns;
 mod policy;
 mod report;
@@ -14,6 +15,7 @@ mod wire;
 pub use analyses::{kind, kinds, prime};
 pub use baseline::{BASELINE_FILE, Baseline, BaselineEntry, stored_baseline};
 pub use changes::{Changes, Standing};
+pub use fixes::fix;
 pub use patterns::Patterns;
 pub use policy::{Policy, Settings};
 pub use report::{Entry, Report, check, explain, find};

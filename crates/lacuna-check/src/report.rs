@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lacuna_db::stored::Error;
-use lacuna_db::{Db, Explanation, Finding, FindingId, Severity, paths, project_root};
+use lacuna_db::{Db, Explanation, Finding, Severity, paths, project_root};
 use lacuna_plan::checks::SUITE_UNANALYSABLE;
 use rustc_hash::FxHashSet;
 
@@ -100,16 +100,20 @@ fn rank(Entry { finding, severity, baselined }: &Entry) -> impl Ord {
     (baselined, severity, finding.kind.rank, &finding.path, finding.position, finding.id)
 }
 
-/// The findings whose id starts with `prefix`.
-pub fn find<'a>(report: &'a Report, prefix: &str) -> Vec<&'a Entry> {
+/// The one finding whose id starts with `prefix`, or why there is not one.
+pub fn find<'a>(report: &'a Report, prefix: &str) -> Result<&'a Entry, String> {
     let prefix = prefix.to_ascii_lowercase();
-    match FindingId::parse(&prefix) {
-        Some(id) => report.entries.iter().filter(|entry| entry.finding.id == id).collect(),
-        None => report
-            .entries
-            .iter()
-            .filter(|entry| entry.finding.id.to_string().starts_with(&prefix))
-            .collect(),
+    let matches =
+        |entry: &&Entry| !prefix.is_empty() && entry.finding.id.to_string().starts_with(&prefix);
+    match report.entries.iter().filter(matches).collect::<Vec<_>>()[..] {
+        [entry] => Ok(entry),
+        [] => Err(format!(
+            "no finding has the id '{prefix}'; it may be fixed, or come from other inputs than these"
+        )),
+        ref several => Err(format!(
+            "{} findings have an id that starts '{prefix}'; give more of it",
+            several.len()
+        )),
     }
 }
 

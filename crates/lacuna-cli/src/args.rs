@@ -4,8 +4,10 @@ mod inputs;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-pub(crate) use self::inputs::{CatalogueArgs, CheckInputArgs, InputArgs, WatchArgs};
-use crate::commands::{baseline, check, explain, init, list, plan};
+pub(crate) use self::inputs::{CatalogueArgs, CheckInputArgs, InputArgs, PollArgs, WatchArgs};
+use crate::commands::{
+    baseline, check, explain, fix, init, list, plan, scaffold, servers, validate,
+};
 
 /// What should I test next?
 ///
@@ -30,13 +32,25 @@ pub(crate) enum Command {
     Check(check::CheckArgs),
     /// Show the evidence for a finding, or the documentation of a kind
     Explain(explain::ExplainArgs),
+    /// Add the step that closes a service or dependency gap
+    Fix(fix::FixArgs),
     /// Accept today's findings, so that only new ones fail the check
     #[command(subcommand)]
     Baseline(baseline::BaselineCommand),
     /// Write a lacuna.yaml from what is in this folder
     Init(init::InitArgs),
+    /// Report the faults of suites, and what would go wrong in silence
+    Validate(validate::ValidateArgs),
+    /// Draft a suite from a list of steps
+    Scaffold(scaffold::ScaffoldArgs),
     /// List the step types
     List(list::ListArgs),
+    /// Serve findings and the live report on 127.0.0.1
+    Serve(servers::ServeArgs),
+    /// Be a language server, on stdio
+    Lsp(servers::LspArgs),
+    /// Be an MCP server for agents, on stdio
+    Mcp(CheckInputArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

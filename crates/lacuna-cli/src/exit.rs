@@ -7,9 +7,17 @@ use lacuna_host::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
     Analysed = 0,
+    /// The editor left without asking the language server to shut down.
+    Abandoned = 1,
     Usage = 2,
     IncompleteCatalogue = 3,
+    InvalidSuite = 4,
     GateFailed = 5,
+}
+
+impl Exit {
+    /// vouchfx gives the two one code.
+    pub(crate) const UNUSABLE_INTENT: Self = Self::IncompleteCatalogue;
 }
 
 impl From<&Error> for Exit {

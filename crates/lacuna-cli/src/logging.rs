@@ -1,5 +1,6 @@
 //! Diagnostics: `tracing` events as lines on stderr.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write as _};
 use std::io::Write as _;
 
@@ -33,6 +34,17 @@ pub(crate) fn warn<'a>(warnings: impl IntoIterator<Item = &'a Warning>, cwd: &Ut
     warnings.by_ref().take(most).for_each(|warning| tracing::warn!("{}", warning.render(cwd)));
     if let more @ 1.. = warnings.count() {
         tracing::warn!("{}; -v shows them", text::count(more, "more warning"));
+    }
+}
+
+/// The warnings that stand, so that a long-lived process gives each once.
+#[derive(Default)]
+pub(crate) struct Warned(BTreeSet<Warning>);
+
+impl Warned {
+    pub(crate) fn update(&mut self, warnings: &[Warning], cwd: &Utf8Path) {
+        warn(warnings.iter().filter(|warning| !self.0.contains(*warning)), cwd);
+        self.0 = warnings.iter().cloned().collect();
     }
 }
 

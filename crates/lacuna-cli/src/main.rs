@@ -26,6 +26,12 @@ fn main() -> ExitCode {
         Command::Baseline(command) => commands::baseline::run(&command),
         Command::Init(args) => commands::init::run(&args),
         Command::Completions { shell } => commands::completions::run(shell),
+        Command::Validate(args) => commands::validate::run(&args),
+        Command::Scaffold(args) => commands::scaffold::run(&args),
+        Command::Fix(args) => commands::fix::run(&args),
+        Command::Serve(args) => commands::servers::serve(&args),
+        Command::Lsp(args) => commands::servers::lsp(&args),
+        Command::Mcp(args) => commands::servers::mcp(&args),
         Command::List(args) => commands::list::run(&args),
     };
     outcome

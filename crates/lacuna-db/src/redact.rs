@@ -73,9 +73,13 @@ pub fn redact(text: &str) -> String {
 
 /// Whether a value is recognisably a credential, whatever its key.
 pub fn looks_secret(value: &str) -> bool {
-    SECRET_VALUE.captures_iter(value).any(|found| {
-        (1..=3).filter_map(|group| found.get(group)).any(|secret| !secret.as_str().contains('{'))
-    })
+    // Captures allocate, and this is asked of every value in every suite.
+    SECRET_VALUE.is_match(value)
+        && SECRET_VALUE.captures_iter(value).any(|found| {
+            (1..=3)
+                .filter_map(|group| found.get(group))
+                .any(|secret| !secret.as_str().contains('{'))
+        })
 }
 
 /// The lines that continue a secret key's value.

@@ -16,7 +16,7 @@ use crate::{CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, OsSyst
 pub const CONFIG_FILE: &str = "lacuna.yaml";
 
 /// What the command line says. Paths are absolute, and `None` leaves a thing to the config.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub cwd: Utf8PathBuf,
     pub suites: Option<Utf8PathBuf>,

@@ -107,6 +107,15 @@ impl Inputs {
             || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
     }
 
+    /// Whether an editor's unsaved text should stand in for the file. Half-typed settings should not.
+    pub fn follows_unsaved(&self, path: &Utf8Path) -> bool {
+        let is_setting =
+            path.file_name().is_some_and(|name| [CONFIG_FILE, BASELINE_FILE].contains(&name));
+        let is_events = is_history(path.as_str())
+            || self.events.iter().any(|events| events.path() == Some(path));
+        !is_setting && !is_events && !self.catalogues.iter().any(|catalogue| catalogue == path)
+    }
+
     pub fn display(&self, path: &Utf8Path) -> String {
         paths::display(&self.cwd, path)
     }

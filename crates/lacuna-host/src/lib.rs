@@ -5,6 +5,7 @@
 
 mod catalogues;
 mod config;
+mod confined;
 mod error;
 mod history;
 mod inputs;
@@ -20,12 +21,13 @@ mod watch;
 
 pub use catalogues::load_catalogue;
 pub use config::{CONFIG_FILE, Flags, parse_size};
+pub use confined::ConfinedSystem;
 pub use error::Error;
 pub use inputs::{CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, Tuning};
 pub use os::{OsSystem, absolute, current_dir, repository_root};
-pub use output::write_atomically;
+pub use output::{insert_text, write_atomically, write_new};
 pub use overlay::OverlaySystem;
 pub use progress::Progress;
 pub use project::{Lifetime, Project};
 pub use survey::Survey;
-pub use watch::{Handle, MainLoop, Trigger, Workspace};
+pub use watch::{Handle, Jobs, MainLoop, Trigger, Workspace};

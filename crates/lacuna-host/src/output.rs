@@ -2,8 +2,10 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 
 use camino::Utf8Path;
+use tempfile::NamedTempFile;
 
 /// Replaces the file, keeping its permissions. A link is written through, and a device directly.
 pub fn write_atomically(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
@@ -12,6 +14,46 @@ pub fn write_atomically(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
         return fs::write(path, bytes);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    staged(&path, bytes, existing)?.persist(&path)?;
+    Ok(())
+}
+
+/// Fails with `AlreadyExists` if anything is at `path`, even if it appeared meanwhile.
+pub fn write_new(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
+    staged(path.as_ref(), bytes, None)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// Puts `inserted` at a byte offset of the file's decoded text, in the file's own encoding.
+/// Fails unless that text is still `expected`.
+pub fn insert_text(
+    path: &Utf8Path,
+    expected: &str,
+    offset: usize,
+    inserted: &str,
+) -> io::Result<()> {
+    if fs::metadata(path)?.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let mut bytes = fs::read(path)?;
+    let encode = |text: &str| -> Vec<u8> {
+        match bytes[..] {
+            [0xFF, 0xFE, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            [0xFE, 0xFF, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.into(),
+        }
+    };
+    let now = lacuna_db::text::decode(bytes.clone());
+    if now.lossy || now.text != expected {
+        return Err(io::Error::other("it changed after it was read"));
+    }
+    // Counted from the end, which a byte-order mark does not move.
+    let (at, inserted) = (bytes.len() - encode(&expected[offset..]).len(), encode(inserted));
+    bytes.splice(at..at, inserted);
+    write_atomically(path, &bytes)
+}
+
+fn staged(path: &Path, bytes: &[u8], existing: Option<fs::Metadata>) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| folder.is_dir());
     let folder = folder
         .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "its folder does not exist"))?;
@@ -25,6 +67,19 @@ pub fn write_atomically(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
     }
     temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_data()?;
-    temporary.persist(path)?;
-    Ok(())
+    Ok(temporary)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_changed_meanwhile_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = Utf8Path::from_path(folder.path()).unwrap().join("a");
+        fs::write(&path, "theirs").unwrap();
+        assert!(insert_text(&path, "ours", 0, "x").unwrap_err().to_string().contains("changed"));
+        assert_eq!(fs::read_to_string(&path).unwrap(), "theirs");
+    }
 }

@@ -256,6 +256,9 @@ impl Workspace for Project {
 fn install_settings(db: &mut Database, inputs: &Inputs) {
     inputs.thresholds.install(db);
     lacuna_db::set_project_root(db, &inputs.root);
+    if inputs.check.is_some() {
+        lacuna_suite::validate_while_reading(db);
+    }
     let check = inputs.check.clone().unwrap_or_default();
     lacuna_plan::checks::fix_now(db, check.now);
     let events = inputs.events.iter().filter_map(Events::path);

@@ -4,6 +4,7 @@ mod follower;
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -56,8 +57,10 @@ pub struct MainLoop<W> {
     follower: Option<Arc<Follower>>,
     notices: Receiver<Notice>,
     poll: Option<Duration>,
+    last_rescan: Instant,
     handle: Handle,
     stop: Receiver<()>,
+    jobs: (Sender<Job<W>>, Receiver<Job<W>>),
 }
 
 /// Reaches the loop from any thread.
@@ -70,8 +73,20 @@ impl Handle {
     }
 }
 
-#[derive(Default)]
-struct Batch {
+type Job<W> = Box<dyn FnOnce(&mut W) + Send>;
+
+/// Runs closures on the loop's thread, in order, each on the state that was last published.
+pub struct Jobs<W>(Sender<Job<W>>);
+
+impl<W> Jobs<W> {
+    /// If the loop has stopped, the job is dropped.
+    pub fn submit(&self, job: impl FnOnce(&mut W) + Send + 'static) {
+        _ = self.0.send(Box::new(job));
+    }
+}
+
+struct Batch<W> {
+    job: Option<Job<W>>,
     paths: BTreeSet<Utf8PathBuf>,
     rescan: bool,
 }
@@ -93,11 +108,28 @@ impl<W: Workspace> MainLoop<W> {
             follower.clone().map_or(Arc::new(OsSystem) as Arc<dyn System>, |follower| follower);
         let workspace = open(Database::new(system))?;
         let (sender, stop) = unbounded();
-        Ok(Self { workspace, follower, notices, poll, handle: Handle(sender), stop })
+        Ok(Self {
+            workspace,
+            follower,
+            notices,
+            poll,
+            last_rescan: Instant::now(),
+            handle: Handle(sender),
+            stop,
+            jobs: unbounded(),
+        })
     }
 
     pub fn handle(&self) -> Handle {
         self.handle.clone()
+    }
+
+    pub fn jobs(&self) -> Jobs<W> {
+        Jobs(self.jobs.0.clone())
+    }
+
+    pub fn workspace(&self) -> &W {
+        &self.workspace
     }
 
     /// Publishes the first snapshot, and then each that differs, with the time it took to make.
@@ -118,21 +150,31 @@ impl<W: Workspace> MainLoop<W> {
             }
             let Some(batch) = self.next_batch() else { return };
             started = Instant::now();
-            if batch.rescan {
+            // One request that meets a bug should not end the process. The panic has been printed.
+            batch
+                .job
+                .into_iter()
+                .for_each(|job| _ = catch_unwind(AssertUnwindSafe(|| job(&mut self.workspace))));
+            // By the clock too, so that a stream of jobs cannot put polling off.
+            if batch.rescan
+                || self.poll.is_some_and(|interval| self.last_rescan.elapsed() > interval)
+            {
                 self.workspace.rescan();
-            } else {
+                self.last_rescan = Instant::now();
+            } else if !batch.paths.is_empty() {
                 self.workspace.refresh(&Vec::from_iter(batch.paths));
             }
         }
     }
 
     /// Waits for something to do. `None` means stop.
-    fn next_batch(&mut self) -> Option<Batch> {
-        let mut batch = Batch::default();
+    fn next_batch(&mut self) -> Option<Batch<W>> {
+        let mut batch = Batch { job: None, paths: BTreeSet::new(), rescan: false };
         let (mut deadline, mut wait) = (None, self.poll.unwrap_or(IDLE));
         loop {
             select! {
                 recv(self.stop) -> _ => return None,
+                recv(self.jobs.1) -> job => return Some(Batch { job: job.ok(), ..batch }),
                 recv(self.notices) -> notice => {
                     self.note(notice.ok()?, &mut batch);
                     let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_WAIT);
@@ -154,7 +196,7 @@ impl<W: Workspace> MainLoop<W> {
         }
     }
 
-    fn note(&mut self, notice: Notice, batch: &mut Batch) {
+    fn note(&mut self, notice: Notice, batch: &mut Batch<W>) {
         let Some(follower) = &self.follower else { return };
         match notice {
             Notice::Changed(real) => batch.paths.extend(follower.changed(&real)),

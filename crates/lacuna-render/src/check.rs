@@ -2,6 +2,7 @@
 
 mod ci;
 mod explain;
+mod hover;
 mod html;
 mod markdown;
 mod sarif;
@@ -15,9 +16,10 @@ use lacuna_db::wire::{self, Layout};
 use lacuna_db::{Db, Finding, Severity, paths, project_root};
 
 pub use self::explain::{explanation, explanation_json, kind, kinds};
+pub use self::hover::step_health;
 pub use self::html::html;
 pub use self::text::{changes, text};
-pub use self::{ci::github, ci::gitlab, markdown::markdown, sarif::sarif};
+pub use self::{ci::github, ci::gitlab, markdown::markdown, sarif::sarif, sarif::uri_path};
 
 /// A report, and what it takes to show it.
 #[derive(Clone, Copy)]

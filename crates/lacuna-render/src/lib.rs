@@ -7,3 +7,4 @@ pub mod catalogue;
 pub mod check;
 pub mod plan;
 pub mod style;
+pub mod validate;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use clap::{Args, ValueHint};
+use clap::{ArgGroup, Args, ValueHint};
 use lacuna_history::Timestamp;
 use lacuna_host::{Error, Events, Flags, Trigger, absolute, current_dir, parse_size};
 use lacuna_plan::Thresholds;
@@ -56,16 +56,22 @@ struct ThresholdArgs {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("polling").arg("poll").requires("watch"))]
 pub(crate) struct WatchArgs {
     /// Keep running, and report again whenever an input changes
     #[arg(long)]
     watch: bool,
 
+    #[command(flatten)]
+    poll: PollArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct PollArgs {
     /// Watch by looking at the disk every MS milliseconds, for mounts without file events
     #[arg(
         long,
         value_name = "MS",
-        requires = "watch",
         num_args = 0..=1,
         require_equals = true,
         default_missing_value = "500",
@@ -140,9 +146,13 @@ impl CatalogueArgs {
 impl WatchArgs {
     /// `None` for a one-shot run.
     pub(crate) fn trigger(&self) -> Option<Trigger> {
-        self.watch.then(|| {
-            self.poll.map_or(Trigger::Events, |ms| Trigger::Poll(Duration::from_millis(ms)))
-        })
+        self.watch.then(|| self.poll.trigger())
+    }
+}
+
+impl PollArgs {
+    pub(crate) fn trigger(&self) -> Trigger {
+        self.poll.map_or(Trigger::Events, |ms| Trigger::Poll(Duration::from_millis(ms)))
     }
 }
 

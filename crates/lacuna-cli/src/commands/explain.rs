@@ -1,7 +1,6 @@
 //! `lacuna explain`.
 
 use clap::Args;
-use lacuna_check::{Entry, Report};
 use lacuna_db::text::nearest;
 use lacuna_host::{Error, Workspace};
 use lacuna_render::check as render;
@@ -27,7 +26,7 @@ pub(crate) fn run(args: &ExplainArgs) -> Result<Exit, Error> {
         Some((_, Some(kind))) => render::kind(kind),
         Some((id, None)) if id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
             let (project, report) = session::checked(&args.inputs)?;
-            let entry = one_finding(&report, id)?;
+            let entry = lacuna_check::find(&report, id).map_err(Error::Environment)?;
             let view = render::View { db: project.db(), report: &report, base: project.cwd() };
             render::explanation(view, entry, &lacuna_check::explain(project.db(), &entry.finding))
         }
@@ -43,17 +42,4 @@ pub(crate) fn run(args: &ExplainArgs) -> Result<Exit, Error> {
     };
     terminal::print_styled(&text)?;
     Ok(Exit::Analysed)
-}
-
-pub(super) fn one_finding<'a>(report: &'a Report, id: &str) -> Result<&'a Entry, Error> {
-    match lacuna_check::find(report, id)[..] {
-        [entry] if !id.is_empty() => Ok(entry),
-        [] => Err(Error::Environment(format!(
-            "no finding has the id '{id}'; it may be fixed, or come from other inputs than these"
-        ))),
-        ref several => Err(Error::Environment(format!(
-            "{} findings have an id that starts '{id}'; give more of it",
-            several.len()
-        ))),
-    }
 }

@@ -1,6 +1,5 @@
 //! Running an analysis once, or again on every change.
 
-use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
@@ -70,12 +69,11 @@ pub(super) fn checked(
     Ok((project, report))
 }
 
-fn watch<W: Workspace, V: View>(
+/// Opens a workspace to be watched, in a loop that Ctrl-C stops.
+pub(super) fn start<W: Workspace>(
     trigger: Trigger,
     open: impl FnOnce(Database, Lifetime, &Progress) -> Result<W, Error>,
-    snapshot: impl Fn(&W) -> Result<V::Snapshot, Error>,
-    mut view: V,
-) -> Result<Exit, Error> {
+) -> Result<MainLoop<W>, Error> {
     static RUNNING: OnceLock<Handle> = OnceLock::new();
     // Nothing has been written while the first load is under way, so that can just be left.
     ctrlc::set_handler(|| {
@@ -86,18 +84,26 @@ fn watch<W: Workspace, V: View>(
         MainLoop::start(trigger, |db| open(db, Lifetime::LongLived, progress))
     })?;
     RUNNING.get_or_init(|| main_loop.handle());
+    Ok(main_loop)
+}
 
+fn watch<W: Workspace, V: View>(
+    trigger: Trigger,
+    open: impl FnOnce(Database, Lifetime, &Progress) -> Result<W, Error>,
+    snapshot: impl Fn(&W) -> Result<V::Snapshot, Error>,
+    mut view: V,
+) -> Result<Exit, Error> {
+    let main_loop = start(trigger, open)?;
     let cwd = current_dir()?;
     let state = |workspace: &W| State {
         snapshot: snapshot(workspace),
         rejected_edit: workspace.rejected_edit().cloned(),
         warnings: workspace.warnings(),
     };
-    let (mut warned, mut reported) = (BTreeSet::new(), Vec::new());
+    let (mut warned, mut reported) = (logging::Warned::default(), Vec::new());
     let (mut is_first, mut outcome) = (true, Ok(Exit::Analysed));
     main_loop.run(state, |state, took| {
-        logging::warn(state.warnings.iter().filter(|warning| !warned.contains(*warning)), &cwd);
-        warned = state.warnings.iter().cloned().collect();
+        warned.update(&state.warnings, &cwd);
         let mut errors: Vec<_> = state
             .rejected_edit
             .iter()

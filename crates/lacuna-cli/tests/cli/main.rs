@@ -5,8 +5,10 @@ mod check;
 mod config;
 mod list;
 mod plan;
+mod scaffold;
 #[cfg(unix)]
 mod unix;
+mod validate;
 #[cfg(unix)]
 mod watch;
 

@@ -11,7 +11,7 @@ pub(super) enum Source {
     Missing(Utf8PathBuf),
     /// Of any name.
     File(Utf8PathBuf),
-    Folder(Utf8PathBuf, Tree),
+    Folder(Utf8PathBuf, Box<Tree>),
     /// Stdin or a pipe, which can be read only once.
     Stream,
 }
@@ -21,7 +21,7 @@ impl Source {
         let Events::Path(path) = events else { return Self::Stream };
         match system.stat(path).map(|stat| stat.kind).map_err(ReadFault::from) {
             Ok(FileKind::Directory) => {
-                Self::Folder(path.clone(), Tree::walk(system, path, is_history))
+                Self::Folder(path.clone(), Tree::walk(system, path, is_history).into())
             }
             Ok(FileKind::Special) => Self::Stream,
             Err(ReadFault::Missing) => Self::Missing(path.clone()),

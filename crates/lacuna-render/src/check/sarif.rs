@@ -60,7 +60,7 @@ fn result(
         "level": severity,
         "message": {"text": plain(&format!("{} {}", finding.message, finding.remedy))},
         "locations": [{"physicalLocation": {
-            "artifactLocation": {"uri": utf8_percent_encode(&view.path(finding), ENCODED).to_string()},
+            "artifactLocation": {"uri": uri_path(&view.path(finding))},
             "region": region(finding, snippets),
         }}],
         "partialFingerprints": {"lacunaId/v1": finding.id},
@@ -82,4 +82,9 @@ fn plain(text: &str) -> String {
     } else {
         text
     }
+}
+
+/// A path with `/`, as the path of a URI.
+pub fn uri_path(path: &str) -> String {
+    utf8_percent_encode(path, ENCODED).to_string()
 }

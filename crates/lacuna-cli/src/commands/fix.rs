@@ -1,0 +1,51 @@
+//! `lacuna fix`.
+
+use clap::Args;
+use lacuna_db::paths;
+use lacuna_db::text::printable;
+use lacuna_host::{Error, insert_text};
+
+use super::session;
+use crate::args::CheckInputArgs;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct FixArgs {
+    /// The id of a service or dependency gap, or the start of it
+    id: String,
+
+    /// Change the suite, and do not only show the change
+    #[arg(long)]
+    write: bool,
+
+    #[command(flatten)]
+    inputs: CheckInputArgs,
+}
+
+pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
+    let (project, report) = session::checked(&args.inputs)?;
+    let finding = &lacuna_check::find(&report, &args.id).map_err(Error::Environment)?.finding;
+    let path = paths::resolve(&project.inputs().root, &finding.path);
+    let shown = project.inputs().display(&path);
+    let no_fix = || {
+        format!(
+            "only service and dependency gaps have a fix, and this is {}. {}",
+            finding.kind.name, finding.remedy
+        )
+    };
+    let (text, fix) = lacuna_check::fix(project.db(), finding)
+        .ok_or_else(|| Error::Environment(no_fix()))?
+        .map_err(|refusal| Error::Environment(format!("{shown}: {refusal}")))?;
+
+    let diff = lacuna_author::unified_diff(&shown, text, &fix.apply(text));
+    let next = if args.write {
+        insert_text(&path, text, fix.offset, &fix.inserted)
+            .map_err(|error| Error::Write { path: shown, cause: error.to_string() })?;
+        format!("Added step '{}'. It is unfinished until you fill it in.", printable(&fix.step_id))
+    } else {
+        "Nothing was changed. --write adds this step.".to_owned()
+    };
+    terminal::print_line(&format!("{diff}\n{next}"))?;
+    Ok(Exit::Analysed)
+}

@@ -1,0 +1,225 @@
+//! The routes of `openapi.json`. A poll reads a snapshot; only what needs the database is a job.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use lacuna_check::{Document, Entry};
+use lacuna_db::wire::{self, Layout};
+use lacuna_db::{Db, FindingId};
+use lacuna_host::Project;
+use lacuna_render::check as render;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::guard::{self, Guard};
+use super::snapshot::Published;
+use super::{Shared, hex};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
+
+type App = State<Arc<Shared>>;
+type Poll = Result<Query<PollQuery>, QueryRejection>;
+
+#[derive(Deserialize)]
+struct PollQuery {
+    since: Option<String>,
+    wait: Option<f64>,
+}
+
+pub(super) fn all(shared: Shared, guard: Guard) -> Router {
+    Router::new()
+        .route("/", get(page))
+        .route("/v1/findings", get(findings))
+        .route("/v1/findings/{id}", get(explanation))
+        .route("/v1/findings/{id}/fix", get(fix))
+        .route("/v1/plan", get(plan))
+        .route("/v1/status", get(status))
+        .route(
+            "/v1/openapi.json",
+            get(async || body(StatusCode::OK, include_str!("../../openapi.json"))),
+        )
+        .fallback(async || error(StatusCode::NOT_FOUND, "no such route"))
+        .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::admit))
+        .with_state(Arc::new(shared))
+}
+
+async fn findings(State(app): App, poll: Poll) -> Response {
+    #[derive(Serialize)]
+    struct Findings<'a> {
+        #[serde(flatten)]
+        document: Document<'a>,
+        revision: String,
+    }
+    app.poll(poll, Published::revision, |published| match &published.snapshot.check {
+        Ok(report) => {
+            let document =
+                || Findings { document: Document::new(report), revision: published.revision() };
+            body(
+                StatusCode::OK,
+                published
+                    .findings_body
+                    .get_or_init(|| wire::to_string(&document(), Layout::OneLine).into())
+                    .clone(),
+            )
+        }
+        Err(fault) => json(
+            StatusCode::SERVICE_UNAVAILABLE,
+            &json!({"error": fault.to_string(), "revision": published.revision()}),
+        ),
+    })
+    .await
+}
+
+async fn status(State(app): App, poll: Poll) -> Response {
+    app.poll(poll, Published::state, |published| {
+        let snapshot = &published.snapshot;
+        let problem = snapshot.check.as_ref().err().or(snapshot.rejected_edit.as_ref());
+        let warnings: Vec<_> =
+            snapshot.warnings.iter().map(|warning| warning.render(&snapshot.root)).collect();
+        let status = json!({
+            "schemaVersion": 1,
+            "version": lacuna_db::VERSION,
+            "root": snapshot.root,
+            "revision": published.revision(),
+            "state": published.state(),
+            "problem": problem.map(ToString::to_string),
+            "warnings": warnings,
+        });
+        json(StatusCode::OK, &status)
+    })
+    .await
+}
+
+async fn plan(State(app): App) -> Response {
+    let plan = app.published.borrow().snapshot.plan.clone();
+    match plan {
+        Ok(report) => body(StatusCode::OK, lacuna_plan::to_json(&report, Layout::Indented)),
+        Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
+    }
+}
+
+async fn page(State(app): App) -> Response {
+    let published = app.published.clone();
+    app.ask(move |project, report| {
+        let view = render::View { db: project.db(), report, base: &project.inputs().root };
+        let state = published.borrow().state();
+        Html(render::html(view, Some(&state))).into_response()
+    })
+    .await
+}
+
+async fn explanation(State(app): App, Path(id): Path<String>) -> Response {
+    app.ask_of(id, |db, entry| {
+        json(
+            StatusCode::OK,
+            &render::explanation_json(db, entry, &lacuna_check::explain(db, &entry.finding)),
+        )
+    })
+    .await
+}
+
+async fn fix(State(app): App, Path(id): Path<String>) -> Response {
+    app.ask_of(id, |db, entry| match lacuna_check::fix(db, &entry.finding) {
+        None => error(StatusCode::NOT_FOUND, "this kind of finding has no fix"),
+        Some(Err(refusal)) => error(StatusCode::CONFLICT, refusal),
+        Some(Ok((text, fix))) => {
+            let edit = json!({
+                "title": fix.title,
+                "path": entry.finding.path,
+                "sha256": hex(&Sha256::digest(text)),
+                "line": fix.position.line,
+                "column": fix.position.column,
+                "insert": fix.inserted,
+            });
+            json(StatusCode::OK, &edit)
+        }
+    })
+    .await
+}
+
+impl Shared {
+    /// Answers once `mark` is not the one the client has, or says after its wait that it still is.
+    async fn poll(
+        &self,
+        poll: Poll,
+        mark: fn(&Published) -> String,
+        answer: impl FnOnce(&Published) -> Response,
+    ) -> Response {
+        let Ok((since, seconds @ 0.0..)) =
+            poll.map(|Query(query)| (query.since, query.wait.unwrap_or(0.0)))
+        else {
+            return error(
+                StatusCode::BAD_REQUEST,
+                "`wait` is a number of seconds, and no parameter may come twice",
+            );
+        };
+        let wait = Duration::from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64()));
+        let mut published = self.published.clone();
+        let changed = async {
+            published
+                .wait_for(|now| Some(&mark(now)) != since.as_ref())
+                .await
+                .map(|now| now.clone())
+        };
+        match tokio::time::timeout(wait, changed).await {
+            Ok(Ok(now)) => answer(&now),
+            Ok(Err(_)) => error(StatusCode::SERVICE_UNAVAILABLE, "the daemon is stopping"),
+            Err(_) => StatusCode::NOT_MODIFIED.into_response(),
+        }
+    }
+
+    /// Makes a response on the thread that owns the database.
+    async fn ask(
+        &self,
+        respond: impl FnOnce(&Project, &lacuna_check::Report) -> Response + Send + 'static,
+    ) -> Response {
+        let (reply, response) = tokio::sync::oneshot::channel();
+        self.jobs.submit(move |project| {
+            // A client that has gone costs nothing more.
+            if !reply.is_closed() {
+                _ = reply.send(match project.check() {
+                    Ok(report) => respond(project, &report),
+                    Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
+                });
+            }
+        });
+        response.await.unwrap_or_else(|_| {
+            error(StatusCode::INTERNAL_SERVER_ERROR, "the request failed; this is a bug in lacuna")
+        })
+    }
+
+    async fn ask_of(
+        &self,
+        id: String,
+        respond: impl FnOnce(&dyn Db, &Entry) -> Response + Send + 'static,
+    ) -> Response {
+        let id = FindingId::parse(&id);
+        self.ask(move |project, report| {
+            match report.entries.iter().find(|entry| Some(entry.finding.id) == id) {
+                Some(entry) => respond(project.db(), entry),
+                None => error(StatusCode::NOT_FOUND, "no finding has this id"),
+            }
+        })
+        .await
+    }
+}
+
+pub(super) fn error(status: StatusCode, message: impl ToString) -> Response {
+    json(status, &json!({"error": message.to_string()}))
+}
+
+fn json(status: StatusCode, value: &impl Serialize) -> Response {
+    body(status, wire::to_string(value, Layout::OneLine))
+}
+
+fn body(status: StatusCode, json: impl Into<Bytes>) -> Response {
+    (status, [(header::CONTENT_TYPE, "application/json")], json.into()).into_response()
+}

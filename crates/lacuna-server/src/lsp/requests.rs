@@ -1,0 +1,132 @@
+//! Code actions, hover, completion and definitions.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use gen_lsp_types::{CodeActionParams, CompletionItemKind, TextDocumentPositionParams, Uri};
+use lacuna_author::{Completion, CompletionKind};
+use lacuna_db::{Db, File, Position, text};
+use lacuna_host::Project;
+use lsp_server::{ErrorCode, Request, Response};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Client;
+use super::convert::{Lines, path_of};
+use super::diagnostics::diagnostic;
+
+type Answer = Result<Option<Value>, (ErrorCode, String)>;
+
+pub(super) fn answer(project: &Project, client: &Client, Request { id, method, params }: Request) {
+    let context = Context { project, client };
+    let answer = catch_unwind(AssertUnwindSafe(|| match method.as_str() {
+        "textDocument/codeAction" => with(params, |params| context.code_actions(params)),
+        "textDocument/completion" => with(params, |params| context.completions(&params)),
+        "textDocument/definition" => with(params, |params| context.definition(&params)),
+        "textDocument/hover" => with(params, |params| context.hover(&params)),
+        "shutdown" => Ok(None),
+        _ => Err((ErrorCode::MethodNotFound, format!("lacuna has no method {method}"))),
+    }));
+    client.send(
+        match answer
+            .unwrap_or_else(|_| Err((ErrorCode::InternalError, "this is a bug in lacuna".into())))
+        {
+            Ok(result) => Response::new_ok(id, result),
+            Err((code, message)) => Response::new_err(id, code as i32, message),
+        },
+    );
+}
+
+fn with<P: DeserializeOwned>(params: Value, handle: impl FnOnce(P) -> Option<Value>) -> Answer {
+    serde_json::from_value(params)
+        .map(handle)
+        .map_err(|error| (ErrorCode::InvalidParams, error.to_string()))
+}
+
+struct Context<'a> {
+    project: &'a Project,
+    client: &'a Client,
+}
+
+impl<'a> Context<'a> {
+    fn suite(&self, uri: &Uri) -> Option<(File, Lines<'a>)> {
+        let path = path_of(&uri.0)
+            .filter(|path| text::ends_with_ignore_case(path.as_str(), lacuna_suite::SUFFIX))?;
+        let file = self.project.db().file(&path);
+        Some((file, Lines::new(self.project.db(), Some(file), self.client.encoding)))
+    }
+
+    fn cursor(&self, params: &TextDocumentPositionParams) -> Option<(File, Position, Lines<'a>)> {
+        let (file, lines) = self.suite(&params.text_document.uri)?;
+        Some((file, lines.incoming(params.position), lines))
+    }
+
+    fn code_actions(
+        &self,
+        CodeActionParams { text_document, range, .. }: CodeActionParams,
+    ) -> Option<Value> {
+        let (db, report) = (self.project.db(), self.project.check().ok()?);
+        let file = db.file(&path_of(&text_document.uri.0)?);
+        let lines = Lines::new(db, Some(file), self.client.encoding);
+        let wanted = lines.incoming(range.start).line..=lines.incoming(range.end).line;
+        let here = report.entries.iter().filter(|entry| {
+            entry.finding.file == Some(file) && wanted.contains(&entry.finding.position.line)
+        });
+        let action = |entry: &lacuna_check::Entry| {
+            let (_, fix) = lacuna_check::fix(db, &entry.finding)?.ok()?;
+            let edit =
+                json!({"range": lines.range(fix.position, fix.position), "newText": fix.inserted});
+            Some(json!({
+                "title": text::printable(&fix.title),
+                "kind": "quickfix",
+                "diagnostics": [diagnostic(&lines, entry)],
+                "edit": {"changes": {&text_document.uri.0: [edit]}},
+            }))
+        };
+        Some(here.filter_map(action).collect())
+    }
+
+    fn completions(&self, params: &TextDocumentPositionParams) -> Option<Value> {
+        let (file, cursor, lines) = self.cursor(params)?;
+        // Editors end a word at `-` and `.`, which most of these labels have.
+        let before: Vec<_> =
+            lines.line(cursor.line).chars().take(cursor.column as usize - 1).collect();
+        let typed = before
+            .iter()
+            .rev()
+            .take_while(|character| character.is_alphanumeric() || "-_.".contains(**character))
+            .count();
+        let range =
+            lines.range(Position { column: cursor.column - typed as u32, ..cursor }, cursor);
+        let item = |Completion { label, kind, detail }| {
+            let kind = match kind {
+                CompletionKind::StepType => CompletionItemKind::Class,
+                CompletionKind::Field => CompletionItemKind::Property,
+                CompletionKind::Target => CompletionItemKind::Reference,
+                CompletionKind::Placeholder => CompletionItemKind::Variable,
+                CompletionKind::Value => CompletionItemKind::EnumMember,
+            };
+            json!({"label": text::printable(&label), "kind": kind, "detail": text::printable(&detail), "textEdit": {"range": range, "newText": label}})
+        };
+        Some(
+            lacuna_author::completions(self.project.db(), file, cursor)
+                .into_iter()
+                .map(item)
+                .collect(),
+        )
+    }
+
+    fn definition(&self, params: &TextDocumentPositionParams) -> Option<Value> {
+        let (db, (file, cursor, _)) = (self.project.db(), self.cursor(params)?);
+        let (file, position) = lacuna_author::definition(db, file, cursor)?;
+        let range = Lines::new(db, Some(file), self.client.encoding).range(position, position);
+        Some(json!({"uri": self.client.uri(file.path(db)), "range": range}))
+    }
+
+    fn hover(&self, params: &TextDocumentPositionParams) -> Option<Value> {
+        let (file, cursor, _) = self.cursor(params)?;
+        let report = self.project.check().ok()?;
+        let health =
+            lacuna_render::check::step_health(self.project.db(), &report, file, cursor.line)?;
+        Some(json!({"contents": {"kind": "plaintext", "value": health}}))
+    }
+}

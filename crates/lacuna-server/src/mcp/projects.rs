@@ -1,0 +1,99 @@
+//! The projects that calls are about, kept between calls and confined to the project root.
+
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::Database;
+use lacuna_host::{
+    ConfinedSystem, Error, Events, Flags, Lifetime, Progress, Project, Workspace, absolute,
+};
+use lacuna_suite::Catalogue;
+
+use super::Failure;
+
+/// One for `check`, one for `plan` and one for the suite being written.
+const KEPT: usize = 3;
+
+pub(super) struct Projects {
+    /// The server's own.
+    pub(super) flags: Flags,
+    root: Utf8PathBuf,
+    system: Arc<ConfinedSystem>,
+    /// The one used last is last.
+    open: Vec<(Flags, Project)>,
+}
+
+impl Projects {
+    pub(super) fn new(flags: Flags) -> Result<Self, Error> {
+        let inputs = flags.inputs()?;
+        // What the person who started the server named is allowed too, wherever it is.
+        let named = inputs
+            .events
+            .iter()
+            .filter_map(Events::path)
+            .chain(inputs.catalogues.iter().map(Utf8PathBuf::as_path));
+        let system = Arc::new(ConfinedSystem::new(named.chain([&*inputs.root, &*inputs.suites])));
+        Ok(Self { flags, root: inputs.root, system, open: Vec::new() })
+    }
+
+    pub(super) fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    /// A path from a call, which starts at the project root.
+    pub(super) fn path(&self, argument: &str) -> Result<Utf8PathBuf, Failure> {
+        let path = absolute(&self.root, argument)?;
+        if !self.system.allows(&path) {
+            return Err(Failure(
+                Failure::BAD_ARGUMENT,
+                format!("{argument}: the path is outside the project root"),
+            ));
+        }
+        Ok(path)
+    }
+
+    /// The server's flags, with the paths of a call over them.
+    pub(super) fn flags_for(
+        &self,
+        path: Option<&str>,
+        events: Option<&str>,
+    ) -> Result<Flags, Failure> {
+        let mut flags = self.flags.clone();
+        if let Some(path) = path {
+            flags.suites = Some(self.path(path)?);
+        }
+        if let Some(events) = events.filter(|events| !events.trim().is_empty()) {
+            flags.events = Some(vec![Events::Path(self.path(events)?)]);
+        }
+        Ok(flags)
+    }
+
+    /// As the disk is now.
+    pub(super) fn current(&mut self, flags: Flags) -> Result<&Project, Error> {
+        let kept = self
+            .open
+            .iter()
+            .position(|(known, _)| *known == flags)
+            .map(|index| self.open.remove(index));
+        let project = match kept {
+            Some((_, mut project)) => {
+                project.rescan();
+                project.idle();
+                project
+            }
+            None => Project::discover(
+                Database::new(self.system.clone()),
+                flags.clone(),
+                Lifetime::LongLived,
+                &Progress::default(),
+            )?,
+        };
+        self.open.drain(..self.open.len().saturating_sub(KEPT - 1));
+        let (_, project) = &*self.open.push_mut((flags, project));
+        project.rejected_edit().cloned().map_or(Ok(project), Err)
+    }
+
+    pub(super) fn catalogue(&self) -> Result<Catalogue, Error> {
+        lacuna_host::load_catalogue(&self.flags)
+    }
+}

@@ -1,0 +1,210 @@
+//! The tools. The doc comments of their arguments are what the agent reads.
+
+use lacuna_check::Document;
+use lacuna_db::wire::Layout;
+use lacuna_host::{Flags, Project, Workspace};
+use lacuna_plan::Thresholds;
+use rmcp::model::{self, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::projects::Projects;
+use super::{Failure, catalogue, validation};
+
+pub(super) type Outcome = Result<Value, Failure>;
+
+pub(super) struct Tool {
+    pub(super) description: model::Tool,
+    pub(super) call: fn(&mut Projects, Value) -> Outcome,
+}
+
+/// A tool's arguments, and what it does with them.
+pub(super) trait Call: DeserializeOwned + JsonSchema + 'static {
+    fn call(self, projects: &mut Projects) -> Outcome;
+}
+
+pub(super) fn all() -> Vec<Tool> {
+    vec![
+        tool::<CheckCoverage>(
+            "check_coverage",
+            "What to test next: every finding, best first, with its id, place and remedy.",
+        ),
+        tool::<ExplainFinding>(
+            "explain_finding",
+            "One finding's source lines, threshold and verdicts, and the step that would fix it if there is one.",
+        ),
+        tool::<PlanCoverage>(
+            "plan_coverage",
+            "The v1 coverage and gap report of `vouchfx plan`, with scaffold hints.",
+        ),
+        tool::<ScaffoldSuite>(
+            "scaffold_suite",
+            "The YAML of a valid skeleton suite. Its steps are marked unfinished. Nothing is written.",
+        ),
+        tool::<validation::ValidateSuite>(
+            "validate_suite",
+            "The faults and warnings of one suite, from a file or from text. C# is not compiled.",
+        ),
+        tool::<catalogue::ListStepTypes>("list_step_types", "Every step type, by family."),
+        tool::<catalogue::DescribeStepType>(
+            "describe_step_type",
+            "The fields of one step type, with an example.",
+        ),
+    ]
+}
+
+fn tool<C: Call>(name: &'static str, description: &'static str) -> Tool {
+    let hints = ToolAnnotations::new().read_only(true).open_world(false);
+    Tool {
+        description: model::Tool::new(name, description, model::JsonObject::new())
+            .with_input_schema::<C>()
+            .annotate(hints),
+        call: |projects, arguments| {
+            let arguments: C = serde_json::from_value(arguments)
+                .map_err(|error| Failure(Failure::BAD_ARGUMENT, error.to_string()))?;
+            arguments.call(projects)
+        },
+    }
+}
+
+/// An agent never sees stderr.
+fn with_warnings(mut answer: Value, project: &Project) -> Value {
+    let warnings: Vec<_> =
+        project.warnings().iter().map(|warning| warning.render(&project.inputs().root)).collect();
+    if !warnings.is_empty() {
+        answer["warnings"] = warnings.into();
+    }
+    answer
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct CheckCoverage {
+    /// A folder of suites, or one suite, from the project root. By default, that of lacuna.yaml.
+    path: Option<String>,
+    /// A history file or folder. By default, that of lacuna.yaml.
+    events_path: Option<String>,
+}
+
+impl Call for CheckCoverage {
+    fn call(self, projects: &mut Projects) -> Outcome {
+        let project = projects
+            .current(projects.flags_for(self.path.as_deref(), self.events_path.as_deref())?)?;
+        Ok(with_warnings(json!(Document::new(&*project.check()?)), project))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct ExplainFinding {
+    /// From check_coverage.
+    id: String,
+    /// As given to check_coverage.
+    path: Option<String>,
+    /// As given to check_coverage.
+    events_path: Option<String>,
+}
+
+impl Call for ExplainFinding {
+    fn call(self, projects: &mut Projects) -> Outcome {
+        const NEWEST_VERDICTS: usize = 50;
+        let project = projects
+            .current(projects.flags_for(self.path.as_deref(), self.events_path.as_deref())?)?;
+        let (db, report) = (project.db(), project.check()?);
+        let entry = lacuna_check::find(&report, &self.id)
+            .map_err(|message| Failure(Failure::BAD_ARGUMENT, message))?;
+        let mut explanation = lacuna_check::explain(db, &entry.finding);
+        let total = explanation.observations.len();
+        explanation.observations.drain(..total.saturating_sub(NEWEST_VERDICTS));
+        let mut answer = json!(lacuna_render::check::explanation_json(db, entry, &explanation));
+        if total > NEWEST_VERDICTS {
+            answer["truncated"] =
+                json!([{"pointer": "/verdicts", "shown": NEWEST_VERDICTS, "total": total}]);
+        }
+        if let Some(Ok((_, fix))) = lacuna_check::fix(db, &entry.finding) {
+            answer["fix"] = json!({"title": fix.title, "line": fix.position.line, "column": fix.position.column, "insert": fix.inserted});
+        }
+        Ok(answer)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct PlanCoverage {
+    /// A folder of suites, or one suite, from the project root.
+    path: String,
+    /// A history file or folder. By default, that of lacuna.yaml.
+    events_path: Option<String>,
+    /// Default 30.
+    stale_days: Option<i64>,
+    /// Default 2.
+    flaky_min_runs: Option<i64>,
+    /// Default 2.
+    fragile_min_env_errors: Option<i64>,
+    /// Default 2.
+    inconclusive_min: Option<i64>,
+}
+
+impl Call for PlanCoverage {
+    fn call(self, projects: &mut Projects) -> Outcome {
+        let given = [
+            self.stale_days,
+            self.flaky_min_runs,
+            self.fragile_min_env_errors,
+            self.inconclusive_min,
+        ];
+        Thresholds::new(given)
+            .map_err(|error| Failure(Failure::BAD_ARGUMENT, error.to_string()))?;
+        let flags = projects.flags_for(Some(&self.path), self.events_path.as_deref())?;
+        let thresholds = std::array::from_fn(|index| given[index].or(flags.thresholds[index]));
+        let project = projects.current(Flags { thresholds, check: false, ..flags })?;
+        let report =
+            serde_json::from_str(&lacuna_plan::to_json(&*project.plan()?, Layout::OneLine));
+        Ok(with_warnings(report.expect("the report is JSON"), project))
+    }
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct ScaffoldSuite {
+    steps: Vec<IntendedStep>,
+    #[serde(default)]
+    services: Vec<IntendedService>,
+    #[serde(default)]
+    dependencies: Vec<IntendedDependency>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(inline)]
+struct IntendedStep {
+    id: String,
+    /// One of list_step_types, such as http.rest.
+    r#type: String,
+    /// Written as a comment.
+    label: Option<String>,
+    /// A service or dependency. By default, the first that fits.
+    target: Option<String>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(inline)]
+struct IntendedService {
+    name: String,
+    image: Option<String>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(inline)]
+struct IntendedDependency {
+    name: String,
+    /// Such as postgres or kafka.
+    r#type: String,
+}
+
+impl Call for ScaffoldSuite {
+    fn call(self, projects: &mut Projects) -> Outcome {
+        let yaml = lacuna_author::scaffold(&projects.catalogue()?, &json!(self).to_string());
+        Ok(json!({"yaml": yaml.map_err(|error| Failure(Failure::SCAFFOLD, error.to_string()))?}))
+    }
+}
