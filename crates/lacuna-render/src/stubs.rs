@@ -1,0 +1,133 @@
+//! The stub scan as text. What blocks comes last, next to the verdict.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use camino::Utf8Path;
+use lacuna_db::paths;
+use lacuna_db::text::{count, printable};
+use lacuna_stubs::literate_ai::GapReport;
+use lacuna_stubs::{GATE_CODE, Kind, Report, Stub, Unscanned};
+
+use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
+
+pub fn report(report: &Report, cwd: &Utf8Path) -> String {
+    let advisory = report.findings.iter().filter(|stub| !stub.fail_closed);
+    let line = |stub: &Arc<Stub>| stub_line(report, stub, cwd);
+    let unscanned = report.unscanned.iter().map(|place| unscanned_line(place, cwd));
+    let lines = advisory.map(line).chain(unscanned).chain(report.blockers().map(line));
+    with_verdict(lines.collect(), &Totals::of(report))
+}
+
+/// One update of `--watch`. `None` if only lines have moved.
+pub fn changes(before: &Report, after: &Report, took: Duration, cwd: &Utf8Path) -> Option<String> {
+    let mut out = String::new();
+    for (report, other, style, label) in
+        [(before, after, GOOD, "- resolved"), (after, before, ERROR, "+ appeared")]
+    {
+        let kept: BTreeSet<_> = other.findings.iter().map(|stub| stub.key()).collect();
+        let unscanned: BTreeSet<_> = other.unscanned.iter().map(|place| &place.path).collect();
+        for stub in report.findings.iter().filter(|stub| !kept.contains(&stub.key())) {
+            let is_unknown = std::ptr::eq(report, before) && {
+                let path = paths::resolve(&report.base, &*stub.path);
+                path.ancestors().any(|path| unscanned.contains(&path.to_owned()))
+            };
+            let (style, label) = if is_unknown { (WARNING, "? unknown ") } else { (style, label) };
+            out += &format!("{style}{label}{style:#}  {}", stub_line(report, stub, cwd));
+        }
+        for place in report.unscanned.iter().filter(|place| !unscanned.contains(&place.path)) {
+            out += &format!("{style}{label}{style:#}  {}", unscanned_line(place, cwd));
+        }
+    }
+    let (totals, milliseconds) = (Totals::of(after), took.as_secs_f64() * 1000.0);
+    (!out.is_empty() || totals != Totals::of(before)).then(|| {
+        format!("\n{out}{} {DIM}Updated in {milliseconds:.1} ms.{DIM:#}\n", totals.verdict())
+    })
+}
+
+/// A report from another machine.
+pub fn received(report: Option<&GapReport>) -> String {
+    let Some(report) = report else {
+        return format!("{WARNING}Not scanned:{WARNING:#} the result carries no report.\n");
+    };
+    let mut gaps: Vec<_> = report.gaps.iter().collect();
+    gaps.sort_by_key(|gap| gap.is_fail_closed());
+    let blockers = gaps.iter().filter(|gap| gap.is_fail_closed()).count();
+    let totals = Totals {
+        blockers,
+        advisory: gaps.len() - blockers,
+        files: report.files_scanned,
+        ..Totals::default()
+    };
+    let lines = gaps
+        .iter()
+        .map(|gap| line(&gap.file_path, gap.is_fail_closed(), gap.reason, &gap.detail()));
+    with_verdict(lines.collect(), &totals)
+}
+
+fn with_verdict(lines: String, totals: &Totals) -> String {
+    let gap = if lines.is_empty() { "" } else { "\n" };
+    format!("{lines}{gap}{}\n", totals.verdict())
+}
+
+fn stub_line(report: &Report, stub: &Stub, cwd: &Utf8Path) -> String {
+    let path = paths::display(cwd, &paths::resolve(&report.base, &*stub.path));
+    let place = format!("{path}:{}:{}", stub.position.line, stub.position.column);
+    line(&place, stub.fail_closed, stub.kind, &stub.message)
+}
+
+fn line(place: &str, fail_closed: bool, kind: Kind, message: &str) -> String {
+    let (style, gate) = if fail_closed { (ERROR, "fail-closed") } else { (DIM, "advisory") };
+    let (place, message) = (printable(place), printable(message));
+    format!("{place}  {style}{gate}{style:#}  {BOLD}{}{BOLD:#}  {message}\n", kind.name())
+}
+
+fn unscanned_line(Unscanned { path, cause }: &Unscanned, cwd: &Utf8Path) -> String {
+    let path = paths::display(cwd, path);
+    format!("{}  {WARNING}{}{WARNING:#}  {cause}\n", printable(&path), cause.extent())
+}
+
+#[derive(Default, PartialEq)]
+struct Totals {
+    blockers: usize,
+    advisory: usize,
+    silenced: usize,
+    files: usize,
+    unscanned: usize,
+}
+
+impl Totals {
+    fn of(report: &Report) -> Self {
+        let blockers = report.blockers().count();
+        Self {
+            blockers,
+            advisory: report.findings.len() - blockers,
+            silenced: report.silenced.len(),
+            files: report.files_scanned(),
+            unscanned: report.unscanned.len(),
+        }
+    }
+
+    fn verdict(&self) -> String {
+        let Self { blockers, advisory, silenced, files, unscanned } = *self;
+        let (style, word) = match (blockers, files, unscanned) {
+            (1.., ..) => (ERROR, format!("Blocked ({GATE_CODE})")),
+            (_, 0, _) => {
+                return format!("{WARNING}Not scanned:{WARNING:#} no source file was read.");
+            }
+            (_, _, 1..) => (WARNING, "Incomplete".to_owned()),
+            _ => (GOOD, "Clean".to_owned()),
+        };
+        let mut out =
+            format!("{style}{word}:{style:#} {blockers} fail-closed, {advisory} advisory");
+        if silenced > 0 {
+            out += &format!(", {silenced} silenced");
+        }
+        out += &format!(" in {}", count(files, "file"));
+        if unscanned > 0 {
+            out += &format!("; {} not scanned in full", count(unscanned, "path"));
+        }
+        out + "."
+    }
+}

@@ -1,0 +1,137 @@
+//! The scan in the finding model that all analyses share.
+
+use std::sync::Arc;
+
+use lacuna_db::{
+    Analysis, Db, Explanation, Finding, FindingId, FindingKind, Position, Severity, paths,
+    project_root,
+};
+
+use crate::verdict::file_stubs;
+use crate::{Cause, Group, Kind, SourceSet, Stub, Unscanned, report};
+
+const NAME: &str = "stubs";
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: NAME,
+    kinds: &[
+        &NONE_BOUND_HANDLER,
+        &NOT_IMPLEMENTED,
+        &SOURCE_NOT_SCANNED,
+        &NOT_IMPLEMENTED_ADVISORY,
+        &PASS_BODIED_ABSTRACT,
+        &TODO_COMMENT,
+    ],
+    findings,
+    explain,
+};
+
+static NONE_BOUND_HANDLER: FindingKind = FindingKind {
+    name: Kind::NoneBoundHandler.name(),
+    analysis: NAME,
+    severity: Severity::Error,
+    rank: 30,
+    title: "A route has no handler",
+    description: "A path is bound to None, null, undefined or nil, so no request to it is served.",
+    help: "Bind the route to a handler, or remove it.",
+};
+
+static NOT_IMPLEMENTED: FindingKind = FindingKind {
+    name: Kind::NotImplemented.name(),
+    analysis: NAME,
+    severity: Severity::Error,
+    rank: 31,
+    title: "Product code is unfinished",
+    description: "Product code raises \"not implemented\" on every call, or with a message that admits unfinished work.",
+    help: "Write the code, or say why it stays in a comment: `lacuna-ignore: REASON`.",
+};
+
+static SOURCE_NOT_SCANNED: FindingKind = FindingKind {
+    name: "source_not_scanned",
+    analysis: NAME,
+    severity: Severity::Note,
+    rank: 15,
+    title: "Source was not scanned",
+    description: "A file or folder could not be read or parsed in full, so it may hold stubs that are not reported.",
+    help: "Repair it, or list it in a .gitignore if it is not the project's own code.",
+};
+
+static NOT_IMPLEMENTED_ADVISORY: FindingKind = FindingKind {
+    name: "not_implemented_advisory",
+    analysis: NAME,
+    severity: Severity::Note,
+    rank: 80,
+    title: "A case is not implemented",
+    description: "Code raises \"not implemented\" in a test, in some cases only, or as an explained refusal.",
+    help: "Check that the case is left out on purpose.",
+};
+
+static PASS_BODIED_ABSTRACT: FindingKind = FindingKind {
+    name: Kind::PassBodiedAbstract.name(),
+    analysis: NAME,
+    severity: Severity::Note,
+    rank: 81,
+    title: "An abstract method is empty",
+    description: "A Python abstract method has only `pass` or `...`, so a call through `super()` does nothing.",
+    help: "Check that every subclass implements it.",
+};
+
+static TODO_COMMENT: FindingKind = FindingKind {
+    name: Kind::TodoComment.name(),
+    analysis: NAME,
+    severity: Severity::Note,
+    rank: 82,
+    title: "A comment marks open work",
+    description: "A comment starts with TODO or FIXME.",
+    help: "Do the work, or remove the comment.",
+};
+
+fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
+    let Some(set) = SourceSet::try_get(db) else { return Vec::new() };
+    let stubs = set.groups(db).iter().flat_map(|&group| group_findings(db, group)).cloned();
+    let unscanned = report(db).unscanned.iter().map(|place| Arc::new(not_scanned(db, place)));
+    stubs.chain(unscanned).collect()
+}
+
+#[salsa::tracked]
+fn group_findings(db: &dyn Db, group: Group) -> Vec<Arc<Finding>> {
+    let stubs = group.files(db).iter().flat_map(|&file| file_stubs(db, file));
+    stubs.filter(|stub| stub.silenced.is_none()).map(|stub| Arc::new(finding(db, stub))).collect()
+}
+
+fn finding(db: &dyn Db, stub: &Stub) -> Finding {
+    let kind = match stub.kind {
+        Kind::NotImplemented if stub.fail_closed => &NOT_IMPLEMENTED,
+        Kind::NotImplemented => &NOT_IMPLEMENTED_ADVISORY,
+        Kind::NoneBoundHandler => &NONE_BOUND_HANDLER,
+        Kind::PassBodiedAbstract => &PASS_BODIED_ABSTRACT,
+        Kind::TodoComment => &TODO_COMMENT,
+    };
+    Finding::new(db, kind, stub.file, stub.position, &stub.subject)
+        .told_apart_by(&stub.ordinal.to_string())
+        .saying(&stub.message, kind.help)
+}
+
+fn not_scanned(db: &dyn Db, Unscanned { path, cause }: &Unscanned) -> Finding {
+    let kind = &SOURCE_NOT_SCANNED;
+    let (file, position) = match *cause {
+        Cause::Syntax { line } => (Some(db.file(path)), Position { line, column: 1 }),
+        _ => (None, Position::START),
+    };
+    let path = paths::relative(project_root(db), path);
+    Finding {
+        id: FindingId::new(&[kind.name, &path]),
+        kind,
+        subject: path.clone(),
+        path,
+        file,
+        position,
+        message: format!("{}: {cause}", cause.extent()),
+        remedy: kind.help.to_owned(),
+    }
+}
+
+/// The source lines are all the evidence there is.
+fn explain(_: &dyn Db, _: &Finding) -> Explanation {
+    Explanation::default()
+}

@@ -1,0 +1,100 @@
+use tree_sitter::Node;
+
+use super::role::{
+    At, ClassHead, Function, Role, Sign, Signature, child_of_kind, children, last_name,
+};
+use super::{Dialect, HeaderPatterns};
+use crate::pattern::Pattern;
+
+pub(super) static DIALECT: Dialect = Dialect {
+    role,
+    markers: &[&MARKER],
+    loose_raise: (&THROW, Sign::Type),
+    headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
+};
+
+static MARKER: Pattern = Pattern::new(EXCEPTION);
+static THROW: Pattern = Pattern::new(r"\bthrow\s+new\s+[\w.:]*NotImplementedException\b[^;\n]*");
+static DECLARED: Pattern =
+    Pattern::new(r"(?:class|interface|record)\s+(?:class\s+)?([\w\x80-\xff]+)");
+static EXTENDED: Pattern = Pattern::new(r"(?:class|interface|record|struct)\s[^{;:]*:[^{;]*");
+
+const EXCEPTION: &str = "NotImplementedException";
+
+fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
+    match at.node.kind() {
+        "comment" => Role::Comment,
+        "string_literal_content" | "string_content" | "raw_string_content" => Role::Literal,
+        "if_statement" | "switch_statement" | "switch_expression" | "catch_clause" => Role::Branch,
+        "for_statement" | "foreach_statement" | "while_statement" | "conditional_expression" => {
+            Role::Conditional
+        }
+        "binary_expression" => at.conditional_if_short_circuit(),
+        "assignment_expression" if at.text_of(at.node, "operator") == "??=" => Role::Conditional,
+        "return_statement" => Role::Return,
+        "method_declaration" => member(at, 0),
+        "accessor_declaration" => member(at, 2),
+        "arrow_expression_clause"
+            if matches!(at.ancestor_kind(1), "property_declaration" | "indexer_declaration") =>
+        {
+            member(at, 1)
+        }
+        "constructor_declaration"
+        | "destructor_declaration"
+        | "operator_declaration"
+        | "conversion_operator_declaration"
+        | "local_function_statement"
+        | "lambda_expression"
+        | "anonymous_method_expression" => {
+            Role::Function(Function { name: at.name(), ..Function::default() })
+        }
+        "class_declaration"
+        | "interface_declaration"
+        | "record_declaration"
+        | "struct_declaration" => Role::Class(ClassHead {
+            name: at.name(),
+            bases: at.texts(children(child_of_kind(at.node, "base_list"))),
+            ..ClassHead::default()
+        }),
+        "throw_statement" | "throw_expression" => match children(at.node)[..] {
+            [thrown] if last_name(at.text_of(thrown, "type")) == EXCEPTION => {
+                at.raise(EXCEPTION, Sign::Type)
+            }
+            _ => Role::Plain,
+        },
+        // The two ways to fill a dictionary: `["/a"] = null` and `{ "/a", null }`.
+        "assignment_expression" if at.ancestor_kind(1) == "initializer_expression" => {
+            at.route(at.field("left"), at.field("right"))
+        }
+        "initializer_expression"
+            if at.ancestor_kind(1) == "initializer_expression"
+                && at.ancestor_kind(2).ends_with("object_creation_expression") =>
+        {
+            match children(at.node)[..] {
+                [key, value] => at.route(Some(key), Some(value)),
+                _ => Role::Plain,
+            }
+        }
+        _ => Role::Plain,
+    }
+}
+
+/// The body of the member that is declared `generation` levels up.
+fn member<'t>(at: &At<'_, 't>, generation: usize) -> Role<'t> {
+    let declaration = if generation == 0 { Some(at.node) } else { at.ancestor(generation) };
+    let Some(declaration) = declaration else { return Role::Plain };
+    let name = Some(at.text_of(declaration, "name")).filter(|name| !name.is_empty());
+    let parameters = children(declaration.child_by_field_name("parameters")).len();
+    let is_virtual = at.ancestor_kind(generation + 2) == "interface_declaration"
+        || children(declaration).into_iter().any(|child| is_dispatched(at, child));
+    Role::Function(Function {
+        name: name.unwrap_or("this[]"),
+        signature: is_virtual.then_some(Signature { is_static: false, parameters }),
+        ..Function::default()
+    })
+}
+
+fn is_dispatched<'t>(at: &At<'_, 't>, part: Node<'t>) -> bool {
+    part.kind() == "explicit_interface_specifier"
+        || (part.kind() == "modifier" && matches!(at.text(part), "virtual" | "override"))
+}

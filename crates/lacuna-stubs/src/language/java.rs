@@ -1,0 +1,73 @@
+use super::role::{
+    At, ClassHead, Function, Import, Role, Sign, Signature, child_of_kind, children, path_names,
+};
+use super::{Dialect, HeaderPatterns, THROW};
+use crate::pattern::Pattern;
+use crate::wording::STUB_PHRASE_IN_SOURCE;
+
+pub(super) static DIALECT: Dialect = Dialect {
+    role,
+    markers: &[&STUB_PHRASE_IN_SOURCE],
+    loose_raise: (&THROW, Sign::Phrase),
+    headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
+};
+
+static DECLARED: Pattern = Pattern::new(r"(?:class|interface|enum)\s+([\w$\x80-\xff]+)");
+static EXTENDED: Pattern = Pattern::new(r"(?:extends|implements)\s[^{;]*|new\s[^{;]*\)\s*\{");
+
+fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
+    match at.node.kind() {
+        "line_comment" | "block_comment" => Role::Comment,
+        "string_fragment" | "multiline_string_fragment" => Role::Literal,
+        "if_statement" | "switch_expression" | "catch_clause" => Role::Branch,
+        "for_statement" | "enhanced_for_statement" | "while_statement" | "ternary_expression" => {
+            Role::Conditional
+        }
+        "return_statement" => Role::Return,
+        "method_declaration" => Role::Function(method(at)),
+        "constructor_declaration" | "compact_constructor_declaration" | "lambda_expression" => {
+            Role::Function(Function { name: at.name(), ..Function::default() })
+        }
+        "class_declaration"
+        | "interface_declaration"
+        | "enum_declaration"
+        | "record_declaration" => Role::Class(class(at)),
+        "class_body" => anonymous_class(at).map_or(Role::Plain, Role::Class),
+        "import_declaration" => Role::Imports(import(at).into_iter().collect()),
+        "throw_statement" => at.raise("throw", Sign::Phrase),
+        _ => Role::Plain,
+    }
+}
+
+fn method<'t>(at: &At<'_, 't>) -> Function<'t> {
+    let is_fixed = child_of_kind(at.node, "modifiers").is_some_and(|modifiers| {
+        let mut cursor = modifiers.walk();
+        modifiers.children(&mut cursor).any(|word| matches!(word.kind(), "static" | "private"))
+    });
+    let parameters = children(at.field("parameters")).len();
+    let signature = (!is_fixed).then_some(Signature { is_static: false, parameters });
+    Function { name: at.name(), signature, ..Function::default() }
+}
+
+fn class<'t>(at: &At<'_, 't>) -> ClassHead<'t> {
+    let interfaces = at.field("interfaces").or(child_of_kind(at.node, "extends_interfaces"));
+    let interfaces = children(children(interfaces).pop());
+    let bases = at.texts(children(at.field("superclass")).into_iter().chain(interfaces));
+    ClassHead { name: at.name(), bases, ..ClassHead::default() }
+}
+
+fn anonymous_class<'t>(at: &At<'_, 't>) -> Option<ClassHead<'t>> {
+    let base = match at.ancestor_kind(1) {
+        "object_creation_expression" => at.text_of(at.ancestor(1)?, "type"),
+        "enum_constant" => at.text_of(at.ancestor(3)?, "name"),
+        _ => return None,
+    };
+    let name = path_names(base).next_back()?;
+    Some(ClassHead { name, bases: vec![base], is_leaf: true, is_abstract: false })
+}
+
+fn import<'t>(at: &At<'_, 't>) -> Option<Import<'t>> {
+    let [path] = children(at.node)[..] else { return None };
+    let (package, name) = at.text(path).rsplit_once('.')?;
+    Some(Import { local: name, module: package.replace('.', "/"), member: Some(name) })
+}

@@ -1,0 +1,213 @@
+//! What a syntax node is to the scan, in terms that fit every language.
+
+use tree_sitter::Node;
+
+/// A node, and what the walk knows on reaching it. A node's own `parent` and `prev_sibling`
+/// search from the root, which is quadratic in a deep file.
+pub(crate) struct At<'w, 't> {
+    pub(crate) node: Node<'t>,
+    /// The root first.
+    pub(crate) ancestors: &'w [Node<'t>],
+    /// The two tokens before it, in source order.
+    pub(crate) tokens_before: [Option<Node<'t>>; 2],
+    pub(crate) source: &'t str,
+}
+
+pub(crate) enum Role<'t> {
+    Plain,
+    Comment,
+    /// The text between a string's quotes.
+    Literal,
+    /// Guards what is in it, and what follows it in its function.
+    Branch,
+    /// Guards only what is in it: a loop or a short-circuiting operator.
+    Conditional,
+    Return,
+    Function(Function<'t>),
+    /// A closure that can return from the method around it.
+    Block,
+    Class(ClassHead<'t>),
+    /// More bases for the class that it is in.
+    Mixins(Vec<&'t str>),
+    /// Members of the class that it is in, defined by other means than a function.
+    Members(Vec<&'t str>),
+    Imports(Vec<Import<'t>>),
+    /// Says something of the next node, or if it is `inner`, of the rest of its parent.
+    Attribute {
+        context: Context,
+        inner: bool,
+    },
+    /// A module whose body is another file.
+    Module(&'t str),
+    Raise {
+        start: usize,
+        marker: &'static str,
+        sign: Sign,
+    },
+    UnboundRoute(&'t str),
+}
+
+/// What makes a raise a candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sign {
+    /// What it raises.
+    Type,
+    /// A stub phrase in its message, or else it is none.
+    Phrase,
+    /// It means "unfinished", whatever its message.
+    Todo,
+}
+
+/// What holds for all that is in a node.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Context {
+    pub(crate) conditional: bool,
+    pub(crate) in_test: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Function<'t> {
+    /// Empty for a closure.
+    pub(crate) name: &'t str,
+    /// What it belongs to, where that is not written around it.
+    pub(crate) receiver: Option<&'t str>,
+    /// Set if it takes part in overriding when it stands in a class. Overloads differ in it.
+    pub(crate) signature: Option<Signature>,
+    pub(crate) is_abstract: bool,
+    /// The decorator that makes it abstract, if it has an empty body too.
+    pub(crate) empty_abstract: Option<Node<'t>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Signature {
+    pub(crate) is_static: bool,
+    /// Zero in a language without overloads.
+    pub(crate) parameters: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct ClassHead<'t> {
+    pub(crate) name: &'t str,
+    /// Each starts with a path such as `a.B` or `a::B`.
+    pub(crate) bases: Vec<&'t str>,
+    /// Nothing can name it as a base.
+    pub(crate) is_leaf: bool,
+    /// It only declares an interface, so that all its methods are abstract.
+    pub(crate) is_abstract: bool,
+}
+
+pub(crate) struct Import<'t> {
+    pub(crate) local: &'t str,
+    /// With `/`, and starting with `.` if it is relative.
+    pub(crate) module: String,
+    /// `None` if `local` stands for the module itself.
+    pub(crate) member: Option<&'t str>,
+}
+
+impl<'t> At<'_, 't> {
+    pub(crate) fn text(&self, node: Node<'t>) -> &'t str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<Node<'t>> {
+        self.node.child_by_field_name(name)
+    }
+
+    /// Empty if `node` has no such field.
+    pub(crate) fn text_of(&self, node: Node<'t>, field: &str) -> &'t str {
+        node.child_by_field_name(field).map_or("", |child| self.text(child))
+    }
+
+    pub(crate) fn name(&self) -> &'t str {
+        self.text_of(self.node, "name")
+    }
+
+    /// The parent is 1.
+    pub(crate) fn ancestor(&self, generation: usize) -> Option<Node<'t>> {
+        self.ancestors.iter().rev().nth(generation - 1).copied()
+    }
+
+    pub(crate) fn ancestor_kind(&self, generation: usize) -> &'t str {
+        self.ancestor(generation).map_or("", |node| node.kind())
+    }
+
+    pub(crate) fn texts(&self, nodes: impl IntoIterator<Item = Node<'t>>) -> Vec<&'t str> {
+        nodes.into_iter().map(|node| self.text(node)).collect()
+    }
+
+    pub(crate) fn raise(&self, marker: &'static str, sign: Sign) -> Role<'t> {
+        Role::Raise { start: self.node.start_byte(), marker, sign }
+    }
+
+    pub(crate) fn conditional_if_short_circuit(&self) -> Role<'t> {
+        match self.text_of(self.node, "operator") {
+            "&&" | "||" | "??" | "and" | "or" => Role::Conditional,
+            _ => Role::Plain,
+        }
+    }
+
+    /// For a node with a `key` and a `value` field.
+    pub(crate) fn map_entry(&self) -> Role<'t> {
+        self.route(self.field("key"), self.field("value"))
+    }
+
+    pub(crate) fn route(&self, key: Option<Node<'t>>, value: Option<Node<'t>>) -> Role<'t> {
+        let path = key.and_then(|key| self.string(key)).filter(|key| key.starts_with('/'));
+        path.filter(|_| value.is_some_and(is_nothing)).map_or(Role::Plain, Role::UnboundRoute)
+    }
+
+    /// What is between the quotes, if `node` is a string.
+    pub(crate) fn string(&self, node: Node<'t>) -> Option<&'t str> {
+        const QUOTES: [char; 3] = ['"', '\'', '`'];
+        let node = unwrapped(node);
+        let is_string = node.kind().contains("string") || node.kind() == "delimited_symbol";
+        let text = self.text(node);
+        Some(text[text.find(QUOTES).filter(|_| is_string)?..].trim_matches(QUOTES))
+    }
+}
+
+pub(crate) fn is_nothing(node: Node<'_>) -> bool {
+    matches!(unwrapped(node).kind(), "none" | "null" | "null_literal" | "undefined" | "nil")
+}
+
+/// The expression inside any parentheses, casts and other wrappers that leave its value as it is.
+fn unwrapped(mut node: Node<'_>) -> Node<'_> {
+    while let "parenthesized_expression"
+    | "as_expression"
+    | "satisfies_expression"
+    | "non_null_expression"
+    | "postfix_unary_expression"
+    | "computed_property_name"
+    | "literal_element"
+    | "element_binding_expression"
+    | "argument" = node.kind()
+        && let Some(&inner) = children(node).first()
+    {
+        node = inner;
+    }
+    node
+}
+
+/// The named children, without comments.
+pub(crate) fn children<'t>(node: impl Into<Option<Node<'t>>>) -> Vec<Node<'t>> {
+    let Some(node) = node.into() else { return Vec::new() };
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+pub(crate) fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
+    children(node).into_iter().find(|child| child.kind() == kind)
+}
+
+pub(crate) fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+/// The names in the path that `text` starts with: `a` and `B` for `a::B<T>`.
+pub(crate) fn path_names(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    let end = text.find(|character| !is_name_character(character) && !".:".contains(character));
+    text[..end.unwrap_or(text.len())].split(['.', ':']).filter(|name| !name.is_empty())
+}
+
+pub(crate) fn last_name(text: &str) -> &str {
+    path_names(text).next_back().unwrap_or_default()
+}

@@ -1,0 +1,29 @@
+//! The stub scan: unfinished code, found in syntax trees.
+//!
+//! Pure salsa queries. The host installs a [`SourceSet`], and [`report`] is the entry point.
+//! This crate is internal to lacuna and has no stable API.
+
+mod analysis;
+mod assembly;
+mod headers;
+mod hierarchy;
+mod language;
+pub mod literate_ai;
+mod outline;
+mod pattern;
+mod set;
+mod stub;
+mod test_code;
+mod verdict;
+mod wire;
+mod wording;
+
+pub use analysis::ANALYSIS;
+pub use assembly::{PRIMERS, Report, report};
+pub use language::is_source;
+pub use set::{Group, SourceSet};
+pub use stub::{Cause, Kind, Stub, Unscanned};
+pub use wire::to_json;
+
+/// The code that a fail-closed finding is reported under.
+pub const GATE_CODE: &str = "build.unimplemented_surface";

@@ -1,0 +1,145 @@
+//! What one file holds that the scan cares about. Judging it is left to `verdict`.
+
+mod comments;
+mod parse;
+mod walk;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use lacuna_db::{Db, File, Position};
+
+use crate::Cause;
+use crate::language::Language;
+use crate::language::role::Signature;
+use crate::wording::Wording;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Outline {
+    /// In source order.
+    pub(crate) sites: Vec<Site>,
+    pub(crate) classes: Vec<Class>,
+    /// Rust modules that are declared here for tests only, and written in a file of their own.
+    pub(crate) test_modules: Vec<String>,
+    pub(crate) defect: Option<Cause>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Site {
+    span: Range<usize>,
+    pub(crate) position: Position,
+    pub(crate) what: What,
+    /// The function, route or comment. Redacted.
+    pub(crate) subject: Arc<str>,
+    /// The few words of source that it was known by. Redacted.
+    pub(crate) marker: Cow<'static, str>,
+    /// The reason in the comment that would silence it, which may be empty. Redacted.
+    pub(crate) excuse: Option<String>,
+}
+
+impl Site {
+    fn new(
+        span: Range<usize>,
+        what: What,
+        subject: Arc<str>,
+        marker: impl Into<Cow<'static, str>>,
+    ) -> Self {
+        Self { span, position: Position::START, what, subject, marker: marker.into(), excuse: None }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum What {
+    Raise(Raise),
+    UnboundRoute,
+    Todo,
+    EmptyAbstract,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Raise {
+    pub(crate) wording: Wording,
+    pub(crate) guarded: bool,
+    pub(crate) in_test: bool,
+    pub(crate) is_abstract: bool,
+    /// The class and the member, by index, if an override could excuse it.
+    pub(crate) method: Option<(usize, usize)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Class {
+    pub(crate) name: String,
+    pub(crate) bases: Vec<Base>,
+    pub(crate) members: Vec<(String, Signature)>,
+    pub(crate) is_leaf: bool,
+    pub(crate) in_test: bool,
+}
+
+/// A base class, as far as its own file tells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Base {
+    /// With any alias undone.
+    pub(crate) name: String,
+    /// Its module or qualifier with `/`, starting with `.` if that is relative. May be empty.
+    pub(crate) module: String,
+    pub(crate) is_imported: bool,
+}
+
+/// The only query that parses.
+#[salsa::tracked]
+pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
+    let path = file.path(db).as_str();
+    let (Some(language), Ok(source)) = (Language::of(path), file.content(db)) else {
+        return Outline::default();
+    };
+    let text = with_line_feeds(&source.text);
+    let Some(tree) = parse::parse(&language.grammar(path), &text) else {
+        return Outline { defect: Some(Cause::TooComplex), ..Outline::default() };
+    };
+    walk::outline(language.dialect(), &tree, &text)
+}
+
+/// The grammars do not end a line at a lone CR. Offsets stay as they are.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if !text.contains('\r') {
+        return Cow::Borrowed(text);
+    }
+    let lines: Vec<_> = text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
+    Cow::Owned(lines.join("\r\n"))
+}
+
+/// Users' text as it may be shown: its first line, redacted and cut short.
+fn excerpt(text: &str) -> String {
+    use lacuna_db::text::truncate_utf16;
+    // Far more is redacted than is shown, because a secret may be known by how it ends.
+    let line = truncate_utf16(text, 1000).lines().next().unwrap_or_default();
+    let redacted = lacuna_db::redact::redact(line.trim());
+    let shown = truncate_utf16(&redacted, 100);
+    if shown.len() < redacted.len() { format!("{shown}...") } else { redacted }
+}
+
+/// Turns rising offsets into positions in one pass, however long the lines are.
+struct Locator<'t> {
+    text: &'t str,
+    offset: usize,
+    position: Position,
+}
+
+impl<'t> Locator<'t> {
+    fn new(text: &'t str) -> Self {
+        Self { text, offset: 0, position: Position::START }
+    }
+
+    fn advance(&mut self, offset: usize) -> Position {
+        for character in self.text.get(self.offset..offset).unwrap_or_default().chars() {
+            let Position { line, column } = self.position;
+            self.position = match character {
+                '\n' => Position { line: line + 1, column: 1 },
+                _ => Position { line, column: column + 1 },
+            };
+        }
+        self.offset = offset;
+        self.position
+    }
+}

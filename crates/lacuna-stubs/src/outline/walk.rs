@@ -1,0 +1,319 @@
+//! One pass over a syntax tree. It keeps its own stack, so no nesting can overflow the thread's.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use lacuna_db::text::truncate_utf16;
+use rustc_hash::FxHashMap;
+use tree_sitter::{Node, Tree};
+
+use super::{Base, Class, Locator, Outline, Raise, Site, What, comments, excerpt};
+use crate::Cause;
+use crate::language::Dialect;
+use crate::language::role::{
+    At, ClassHead, Context, Function, Import, Role, Sign, Signature, path_names,
+};
+use crate::wording::{Message, Wording};
+
+const TOP_LEVEL: &str = "top level";
+const LONGEST_NAME: usize = 80;
+
+pub(super) fn outline(dialect: &Dialect, tree: &Tree, source: &str) -> Outline {
+    let mut walk = Walk { source, ..Walk::default() };
+    walk.scopes.push(Scope { label: TOP_LEVEL.into(), ..Scope::default() });
+    let mut cursor = tree.walk();
+    loop {
+        if walk.enter(dialect, cursor.node()) && cursor.goto_first_child() {
+            continue;
+        }
+        loop {
+            walk.leave();
+            if cursor.goto_next_sibling() {
+                break;
+            }
+            if !cursor.goto_parent() {
+                return walk.finish(dialect, tree.root_node().has_error());
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Walk<'t> {
+    source: &'t str,
+    /// The way from the root, with an entry in `open` for each node.
+    ancestors: Vec<Node<'t>>,
+    open: Vec<Open>,
+    /// Never empty.
+    scopes: Vec<Scope>,
+    /// Of the raises that are open.
+    messages: Vec<Message>,
+    tokens_before: [Option<Node<'t>>; 2],
+    imports: FxHashMap<&'t str, Import<'t>>,
+    comments: Vec<Range<usize>>,
+    /// Comments, strings and raises: what the search for loose raises must pass over.
+    understood: Vec<Range<usize>>,
+    first_error: Option<usize>,
+    outline: Outline,
+}
+
+struct Open {
+    context: Context,
+    /// What attributes have said of the next child.
+    pending: Context,
+    on_leaving: Leaving,
+}
+
+enum Leaving {
+    Nothing,
+    Branch,
+    Return,
+    Scope,
+    Block,
+    Raise { start: usize, marker: &'static str, sign: Sign },
+}
+
+/// The top level, a class or a function.
+#[derive(Clone, Default)]
+struct Scope {
+    label: Arc<str>,
+    /// Set directly inside a class.
+    class: Option<usize>,
+    method: Option<(usize, usize)>,
+    is_abstract: bool,
+    after_branch: bool,
+    has_returned: bool,
+}
+
+impl<'t> Walk<'t> {
+    /// Says whether the node's children matter.
+    fn enter(&mut self, dialect: &Dialect, node: Node<'t>) -> bool {
+        let (ancestors, tokens_before) = (&self.ancestors, self.tokens_before);
+        let role = (dialect.role)(&At { node, ancestors, tokens_before, source: self.source });
+        if node.is_error() || node.is_missing() {
+            self.first_error.get_or_insert(node.start_byte());
+        }
+        if node.child_count() == 0 && !node.is_extra() {
+            self.tokens_before = [self.tokens_before[1], Some(node)];
+        }
+        let is_opaque = matches!(role, Role::Comment | Role::Literal | Role::Attribute { .. });
+        let mut context = self.inherit(&role);
+        context.conditional |= matches!(role, Role::Branch | Role::Conditional);
+        let on_leaving = self.note(node, role, context);
+        self.ancestors.push(node);
+        self.open.push(Open { context, pending: Context::default(), on_leaving });
+        !is_opaque
+    }
+
+    fn inherit(&mut self, role: &Role<'t>) -> Context {
+        let both = |a: Context, b: Context| Context {
+            conditional: a.conditional || b.conditional,
+            in_test: a.in_test || b.in_test,
+        };
+        let Some(parent) = self.open.last_mut() else { return Context::default() };
+        match *role {
+            Role::Comment => {}
+            Role::Attribute { context, inner: true } => {
+                parent.context = both(parent.context, context)
+            }
+            Role::Attribute { context, .. } => parent.pending = both(parent.pending, context),
+            _ => return both(parent.context, std::mem::take(&mut parent.pending)),
+        }
+        parent.context
+    }
+
+    fn note(&mut self, node: Node<'t>, role: Role<'t>, context: Context) -> Leaving {
+        let span = node.byte_range();
+        match role {
+            Role::Plain | Role::Conditional | Role::Attribute { .. } => {}
+            Role::Branch => return Leaving::Branch,
+            Role::Return => return Leaving::Return,
+            Role::Comment => {
+                self.outline.sites.extend(comments::todo(self.source, span.clone()));
+                self.understood.push(span.clone());
+                self.comments.push(span);
+            }
+            Role::Literal => {
+                if let Some(message) = self.messages.last_mut() {
+                    message.push(self.source, span.clone());
+                }
+                self.understood.push(span);
+            }
+            Role::Function(function) => return self.open_function(&function),
+            Role::Class(head) => return self.open_class(&head, context),
+            Role::Block => {
+                let around = self.scope().clone();
+                self.scopes.push(Scope { class: None, has_returned: false, ..around });
+                return Leaving::Block;
+            }
+            Role::Mixins(bases) => {
+                let bases = self.bases(&bases);
+                self.class().into_iter().for_each(|class| class.bases.extend_from_slice(&bases));
+            }
+            Role::Members(names) => {
+                let members = names.iter().map(|&name| (name.to_owned(), Signature::default()));
+                if let Some(class) = self.class() {
+                    class.members.extend(members);
+                }
+            }
+            Role::Imports(imports) => {
+                self.imports.extend(imports.into_iter().map(|import| (import.local, import)));
+            }
+            Role::Module(name) => {
+                self.outline.test_modules.extend(context.in_test.then(|| name.to_owned()));
+            }
+            Role::Raise { start, marker, sign } => {
+                self.messages.push(Message::default());
+                return Leaving::Raise { start, marker, sign };
+            }
+            Role::UnboundRoute(path) => {
+                let path = excerpt(path);
+                self.outline.sites.push(Site::new(span, What::UnboundRoute, (&*path).into(), path));
+            }
+        }
+        Leaving::Nothing
+    }
+
+    fn open_function(&mut self, function: &Function<'t>) -> Leaving {
+        let around = self.scope().clone();
+        let name = truncate_utf16(function.name, LONGEST_NAME);
+        let owner = function.receiver.map(|receiver| truncate_utf16(receiver, LONGEST_NAME));
+        let label: Arc<str> = match owner.or(around.class.map(|_| &*around.label)) {
+            _ if name.is_empty() => around.label.clone(),
+            Some(owner) if !owner.is_empty() => format!("{owner}.{name}").into(),
+            _ => name.into(),
+        };
+        let method = around.class.zip(function.signature).map(|(class, signature)| {
+            let members = &mut self.outline.classes[class].members;
+            members.push((function.name.to_owned(), signature));
+            (class, members.len() - 1)
+        });
+        if let Some(decorator) = function.empty_abstract {
+            let span = decorator.start_byte()..decorator.start_byte() + 1;
+            let site = Site::new(span, What::EmptyAbstract, label.clone(), "@abstractmethod");
+            self.outline.sites.push(site);
+        }
+        let is_abstract = function.is_abstract || (around.class.is_some() && around.is_abstract);
+        self.scopes.push(Scope { label, method, is_abstract, ..Scope::default() });
+        Leaving::Scope
+    }
+
+    fn open_class(&mut self, head: &ClassHead<'t>, context: Context) -> Leaving {
+        self.scopes.push(Scope {
+            label: truncate_utf16(head.name, LONGEST_NAME).into(),
+            class: Some(self.outline.classes.len()),
+            is_abstract: head.is_abstract,
+            ..Scope::default()
+        });
+        self.outline.classes.push(Class {
+            name: head.name.to_owned(),
+            bases: self.bases(&head.bases),
+            members: Vec::new(),
+            is_leaf: head.is_leaf,
+            in_test: context.in_test,
+        });
+        Leaving::Scope
+    }
+
+    fn bases(&self, written: &[&'t str]) -> Vec<Base> {
+        let base = |written: &&'t str| {
+            let mut names: Vec<_> = path_names(written).collect();
+            let import = self.imports.get(names.first()?);
+            if let Some(Import { module, member, .. }) = import {
+                names.splice(..1, [module.as_str()].into_iter().chain(*member));
+            }
+            let name = names.pop()?.to_owned();
+            Some(Base { name, module: names.join("/"), is_imported: import.is_some() })
+        };
+        written.iter().filter_map(base).collect()
+    }
+
+    fn leave(&mut self) {
+        let (Some(node), Some(open)) = (self.ancestors.pop(), self.open.pop()) else { return };
+        let has_returned = match open.on_leaving {
+            Leaving::Nothing => return,
+            Leaving::Branch => return self.scope().after_branch = true,
+            Leaving::Scope => return drop(self.scopes.pop()),
+            Leaving::Raise { start, marker, sign } => {
+                return self.close_raise(start..node.end_byte(), marker, sign, open.context);
+            }
+            Leaving::Return => true,
+            Leaving::Block => self.scopes.pop().is_some_and(|block| block.has_returned),
+        };
+        // Code after a return runs only if something chose not to return.
+        let scope = self.scope();
+        scope.has_returned |= has_returned;
+        scope.after_branch |= has_returned;
+    }
+
+    fn close_raise(&mut self, span: Range<usize>, marker: &'static str, sign: Sign, at: Context) {
+        let message = self.messages.pop().unwrap_or_default();
+        self.understood.push(span.clone());
+        let scope = self.scope().clone();
+        let Some(wording) = wording(&message, sign) else { return };
+        let raise = Raise {
+            wording,
+            guarded: at.conditional || scope.after_branch,
+            in_test: at.in_test,
+            is_abstract: scope.is_abstract,
+            method: scope.method.filter(|_| sign != Sign::Todo),
+        };
+        self.outline.sites.push(Site::new(span, What::Raise(raise), scope.label, marker));
+    }
+
+    /// Recovery from a syntax error may leave a raise in pieces, which must not hide it.
+    fn find_loose_raises(&mut self, dialect: &Dialect) {
+        let (pattern, sign) = dialect.loose_raise;
+        self.understood.sort_by_key(|span| span.start);
+        let (mut understood, mut understood_to) = (self.understood.iter().peekable(), 0);
+        for (start, text) in pattern.find(self.source) {
+            while let Some(span) = understood.next_if(|span| span.start <= start) {
+                understood_to = span.end.max(understood_to);
+            }
+            let mut message = Message::default();
+            message.push(text, text.find(['"', '\'', '`']).unwrap_or(text.len())..text.len());
+            let sign = if text.starts_with("todo") { Sign::Todo } else { sign };
+            if let Some(wording) = wording(&message, sign).filter(|_| start >= understood_to) {
+                let (guarded, in_test, is_abstract) = Default::default();
+                let what =
+                    What::Raise(Raise { wording, guarded, in_test, is_abstract, method: None });
+                let marker = excerpt(text.split(['(', ',']).next().unwrap_or(text));
+                let site =
+                    Site::new(start..start + text.len(), what, "unparsed code".into(), marker);
+                self.outline.sites.push(site);
+            }
+        }
+    }
+
+    fn finish(mut self, dialect: &Dialect, has_error: bool) -> Outline {
+        if has_error {
+            self.find_loose_raises(dialect);
+            let line = Locator::new(self.source).advance(self.first_error.unwrap_or(0)).line;
+            self.outline.defect = Some(Cause::Syntax { line });
+        }
+        let sites = &mut self.outline.sites;
+        sites.sort_by_key(|site| site.span.start);
+        let mut locator = Locator::new(self.source);
+        sites.iter_mut().for_each(|site| site.position = locator.advance(site.span.start));
+        comments::attach_excuses(self.source, &self.comments, sites);
+        self.outline
+    }
+
+    fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the top level is never closed")
+    }
+
+    fn class(&mut self) -> Option<&mut Class> {
+        let index = self.scope().class?;
+        self.outline.classes.get_mut(index)
+    }
+}
+
+/// `None` if the raise is no candidate.
+fn wording(message: &Message, sign: Sign) -> Option<Wording> {
+    match sign {
+        Sign::Todo => Some(Wording::Unfinished),
+        Sign::Phrase if !message.has_stub_phrase() => None,
+        Sign::Phrase | Sign::Type => Some(message.wording()),
+    }
+}

@@ -1,0 +1,136 @@
+//! The rules: which sites of a file are findings, and which of those block.
+
+use std::sync::Arc;
+
+use lacuna_db::{Db, File};
+use rustc_hash::FxHashMap;
+
+use crate::hierarchy::Overrides;
+use crate::language::Language;
+use crate::outline::{Outline, Raise, Site, What, outline};
+use crate::set::relative_path;
+use crate::test_code::is_test_file;
+use crate::wording::Wording;
+use crate::{Cause, Kind, SourceSet, Stub};
+
+/// A comment that starts so, and goes on to give a reason, silences one finding.
+pub(crate) const SILENCER: &str = "lacuna-ignore";
+
+/// What a file's text tells without a parse.
+#[derive(Debug, Default, PartialEq, Eq)]
+struct Triage {
+    may_have_findings: bool,
+    defect: Option<Cause>,
+}
+
+#[salsa::tracked]
+fn triage(db: &dyn Db, file: File) -> Triage {
+    match (Language::of(file.path(db).as_str()), file.content(db)) {
+        (Some(language), Ok(source)) => Triage {
+            may_have_findings: language.may_have_findings(&source.text),
+            defect: source.text.contains('\0').then_some(Cause::NulBytes),
+        },
+        (_, Err(fault)) => {
+            Triage { may_have_findings: false, defect: Some(Cause::File(fault.clone())) }
+        }
+        (None, _) => Triage::default(),
+    }
+}
+
+/// `None` for a file that can have no finding, which is then not parsed.
+pub(crate) fn outline_if_marked(db: &dyn Db, file: File) -> Option<&Outline> {
+    triage(db, file).may_have_findings.then(|| outline(db, file))
+}
+
+pub(crate) fn defect(db: &dyn Db, file: File) -> Option<Cause> {
+    let of_parsing = outline_if_marked(db, file).and_then(|outline| outline.defect.clone());
+    match of_parsing {
+        Some(Cause::TooComplex) => of_parsing,
+        _ => triage(db, file).defect.clone().or(of_parsing),
+    }
+}
+
+/// In source order, the silenced ones included.
+#[salsa::tracked]
+pub(crate) fn file_stubs(db: &dyn Db, file: File) -> Vec<Arc<Stub>> {
+    let language = Language::of(file.path(db).as_str());
+    let Some((outline, language)) = outline_if_marked(db, file).zip(language) else {
+        return Vec::new();
+    };
+    let path: Arc<str> = relative_path(db, file).into();
+    let mut judge = Judge { db, file, outline, overrides: Overrides::new(db, file, language) };
+    let mut counts = FxHashMap::default();
+    let mut stubs = Vec::new();
+    for site in &outline.sites {
+        let Some((kind, fail_closed, mut message)) = judge.site(site) else { continue };
+        if site.excuse.as_deref() == Some("") {
+            message += &format!("; its {SILENCER} comment needs a reason");
+        }
+        let count = counts.entry((kind, fail_closed, &site.subject)).or_insert(0);
+        stubs.push(Arc::new(Stub {
+            file,
+            path: path.clone(),
+            position: site.position,
+            kind,
+            fail_closed,
+            message,
+            subject: site.subject.clone(),
+            ordinal: std::mem::replace(count, *count + 1),
+            marker: site.marker.to_string(),
+            silenced: site.excuse.clone().filter(|reason| !reason.is_empty()),
+        }));
+    }
+    stubs
+}
+
+struct Judge<'db> {
+    db: &'db dyn Db,
+    file: File,
+    outline: &'db Outline,
+    overrides: Overrides<'db>,
+}
+
+impl Judge<'_> {
+    /// The kind, whether it blocks, and the message.
+    fn site(&mut self, site: &Site) -> Option<(Kind, bool, String)> {
+        let Site { subject, marker, .. } = site;
+        Some(match &site.what {
+            What::Raise(raise) => {
+                let (blocks, why) = self.raise(raise)?;
+                (Kind::NotImplemented, blocks, format!("{subject}: `{marker}` {why}"))
+            }
+            What::UnboundRoute => {
+                (Kind::NoneBoundHandler, true, format!("the route {subject} has no handler"))
+            }
+            What::Todo => (Kind::TodoComment, false, subject.to_string()),
+            What::EmptyAbstract => (
+                Kind::PassBodiedAbstract,
+                false,
+                format!("{subject} is abstract, with an empty body"),
+            ),
+        })
+    }
+
+    /// Whether a raise blocks, and why. `None` if it is how the code is meant to be.
+    fn raise(&mut self, raise: &Raise) -> Option<(bool, &'static str)> {
+        let in_test = raise.in_test || is_test_file(self.db, self.file);
+        let is_strict = !in_test && SourceSet::get(self.db).strict(self.db);
+        if !is_strict && !raise.guarded && (raise.is_abstract || self.is_overridden(raise)) {
+            return None;
+        }
+        Some(match raise.wording {
+            _ if in_test => (false, "is in test code"),
+            Wording::Unfinished => (true, "says that the work is unfinished"),
+            _ if is_strict => (true, "is in product code, and the scan is strict"),
+            _ if raise.guarded => (false, "is reached in some cases only"),
+            Wording::Refusal => (false, "is explained as a refusal"),
+            Wording::Neutral => (true, "stands in for an implementation"),
+        })
+    }
+
+    fn is_overridden(&mut self, raise: &Raise) -> bool {
+        raise.method.is_some_and(|(class, member)| {
+            self.overrides.exist(class, &self.outline.classes[class].members[member])
+        })
+    }
+}
