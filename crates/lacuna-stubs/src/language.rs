@@ -12,7 +12,7 @@ mod rust;
 use self::role::{At, Role, Sign};
 use crate::pattern::Pattern;
 
-static TODO: Pattern = Pattern::new(r"(?i)(todo|fixme)\b");
+static TODO: Pattern = Pattern::new(r"(#|/[/*]|=begin)[\s#/*!\x80-\xff]*(?i:todo|fixme)\b");
 static UNBOUND_ROUTE: Pattern = Pattern::new(
     r#"["'`]/.*["'`][\s\])]*(:|=>|=|,)(\s|\(|(#|//).*\n|/\*(?s:.)*?\*/)*(None|null|undefined|nil)\b"#,
 );

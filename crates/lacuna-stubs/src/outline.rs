@@ -2,6 +2,7 @@
 
 mod comments;
 mod parse;
+mod skim;
 mod walk;
 
 use std::borrow::Cow;
@@ -94,7 +95,12 @@ pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
         return Outline::default();
     };
     let text = with_line_feeds(&source.text);
-    let Some(tree) = parse::parse(&language.grammar(path), &text) else {
+    let grammar = language.grammar(path);
+    let idle = if language == Language::Python { skim::idle_bodies(&text) } else { Vec::new() };
+    let skimmed = parse::parse(&grammar, &text, &idle);
+    let is_sound =
+        idle.is_empty() || skimmed.as_ref().is_some_and(|it| !it.root_node().has_error());
+    let Some(tree) = (if is_sound { skimmed } else { parse::parse(&grammar, &text, &[]) }) else {
         return Outline { defect: Some(Cause::TooComplex), ..Outline::default() };
     };
     walk::outline(language.dialect(), &tree, &text)

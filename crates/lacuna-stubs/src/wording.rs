@@ -4,7 +4,7 @@ use crate::pattern::Pattern;
 
 /// Lets the quotes between two joined literals through, so that it can sift raw source too.
 pub(crate) static STUB_PHRASE_IN_SOURCE: Pattern = Pattern::new(
-    r#"(?i)not[\s"'`+\\f]+(yet[\s"'`+\\f]+)?implemented|unimplemented|implement[\s"'`+\\f]+me\b|supported[\s"'`+\\f]+yet"#,
+    r#"(?i)not[\s"'`+\\f]+(yet[\s"'`+\\f]+)?implemented|unimplemented|todo\b|implement[\s"'`+\\f]+me\b|supported[\s"'`+\\f]+yet"#,
 );
 static STUB_PHRASE: Pattern = Pattern::new(
     r"(?i)\b(not\s+(yet\s+)?implemented|unimplemented|implement\s+me|not\s+supported\s+yet|todo)\b",

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::role::{
-    At, ClassHead, Function, Import, Role, Sign, Signature, child_of_kind, children,
+    At, ClassHead, Function, Import, Role, Sign, Signature, child_of_kind, children, last_name,
 };
 use super::{Dialect, HeaderPatterns, THROW};
 use crate::pattern::Pattern;
@@ -83,7 +83,7 @@ fn class<'t>(at: &At<'_, 't>) -> ClassHead<'t> {
                 _ => Some(clause),
             }
         });
-    let name = if at.name().is_empty() { given_name(at) } else { at.name() };
+    let name = if at.name().is_empty() { last_name(given_name(at)) } else { at.name() };
     ClassHead { name, bases: at.texts(bases), ..ClassHead::default() }
 }
 

@@ -161,8 +161,8 @@ impl<'t> At<'_, 't> {
         const QUOTES: [char; 3] = ['"', '\'', '`'];
         let node = unwrapped(node);
         let is_string = node.kind().contains("string") || node.kind() == "delimited_symbol";
-        let text = self.text(node);
-        Some(text[text.find(QUOTES).filter(|_| is_string)?..].trim_matches(QUOTES))
+        let text = is_string.then(|| self.text(node))?;
+        Some(text[text.find(QUOTES)?..].trim_matches(QUOTES))
     }
 }
 

@@ -11,7 +11,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
-static MARKER: Pattern = Pattern::new(r"unimplemented\s*!");
+static MARKER: Pattern = Pattern::new(r"(todo|unimplemented)\s*!");
 static MACRO: Pattern = Pattern::new(r"\b(?:todo|unimplemented)![(\[{][^;\n]*");
 static DECLARED: Pattern = Pattern::new(r"trait\s+([\w\x80-\xff]+)");
 static EXTENDED: Pattern = Pattern::new(r"impl\b[^{]*?\sfor\s");
