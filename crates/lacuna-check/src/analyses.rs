@@ -5,7 +5,11 @@ use std::sync::Arc;
 use lacuna_db::{Analysis, Db, Finding, FindingKind};
 use lacuna_suite::Group;
 
-static ANALYSES: &[&Analysis] = &[&lacuna_plan::checks::ANALYSIS, &lacuna_suite::ANALYSIS];
+static ANALYSES: &[&Analysis] =
+    &[&lacuna_plan::checks::ANALYSIS, &lacuna_suite::ANALYSIS, &lacuna_stubs::ANALYSIS];
+
+/// The kinds that say a file could not be looked into, so that its other findings are unknown.
+pub(crate) const HIDING: [&str; 2] = ["suite-unanalysable", "source_not_scanned"];
 
 pub fn kinds() -> impl Iterator<Item = &'static FindingKind> + Clone {
     ANALYSES.iter().flat_map(|analysis| analysis.kinds).copied()
@@ -36,6 +40,7 @@ mod tests {
 
     #[test]
     fn each_kind_has_its_own_name_and_names_its_analysis() {
+        assert!(HIDING.iter().all(|name| kind(name).is_some()));
         for analysis in ANALYSES {
             for own in analysis.kinds {
                 assert_eq!(kinds().filter(|kind| kind.name == own.name).count(), 1, "{}", own.name);

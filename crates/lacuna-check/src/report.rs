@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use lacuna_db::stored::Error;
 use lacuna_db::{Db, Explanation, Finding, Severity, paths, project_root};
-use lacuna_plan::checks::SUITE_UNANALYSABLE;
 use rustc_hash::FxHashSet;
 
+use crate::analyses::HIDING;
 use crate::{BaselineEntry, Settings, analyses, stored_baseline};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
     let (mut entries, mut ignored, mut unknown) = (Vec::new(), 0, BTreeSet::new());
     let (mut found, mut used) = (FxHashSet::default(), vec![false; policy.ignores.len()]);
     for finding in analyses::findings(db).filter(|finding| found.insert(finding.id)) {
-        if finding.kind.name == SUITE_UNANALYSABLE.name {
+        if HIDING.contains(&finding.kind.name) {
             unknown.insert(finding.path.clone());
         }
         let matching =

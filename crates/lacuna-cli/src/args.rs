@@ -6,7 +6,7 @@ use clap::{ArgAction, Parser, Subcommand};
 
 pub(crate) use self::inputs::{CatalogueArgs, CheckInputArgs, InputArgs, PollArgs, WatchArgs};
 use crate::commands::{
-    baseline, check, explain, fix, init, list, plan, scaffold, servers, validate,
+    baseline, check, explain, fix, init, list, plan, scaffold, servers, stubs, validate,
 };
 
 /// What should I test next?
@@ -45,6 +45,8 @@ pub(crate) enum Command {
     Scaffold(scaffold::ScaffoldArgs),
     /// List the step types
     List(list::ListArgs),
+    /// Find unfinished code, and fail if it would ship
+    Stubs(stubs::StubsArgs),
     /// Serve findings and the live report on 127.0.0.1
     Serve(servers::ServeArgs),
     /// Be a language server, on stdio

@@ -12,4 +12,5 @@ pub(crate) mod plan;
 pub(crate) mod scaffold;
 pub(crate) mod servers;
 mod session;
+pub(crate) mod stubs;
 pub(crate) mod validate;

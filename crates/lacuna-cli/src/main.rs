@@ -29,6 +29,7 @@ fn main() -> ExitCode {
         Command::Validate(args) => commands::validate::run(&args),
         Command::Scaffold(args) => commands::scaffold::run(&args),
         Command::Fix(args) => commands::fix::run(&args),
+        Command::Stubs(args) => commands::stubs::run(&args),
         Command::Serve(args) => commands::servers::serve(&args),
         Command::Lsp(args) => commands::servers::lsp(&args),
         Command::Mcp(args) => commands::servers::mcp(&args),

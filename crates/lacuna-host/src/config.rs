@@ -38,6 +38,7 @@ struct Written {
     suites: Option<Utf8PathBuf>,
     events: Option<OneOrMany>,
     catalogues: Option<OneOrMany>,
+    sources: Option<OneOrMany>,
     exclude: Option<OneOrMany>,
     max_history_size: Option<String>,
     thresholds: Option<WrittenThresholds>,
@@ -148,6 +149,9 @@ impl Flags {
         let size = written.max_history_size.as_deref().map(parse_size).transpose();
         let policy =
             stored.filter(|_| self.check).map(Policy::read).transpose()?.unwrap_or_default();
+        let sources: Vec<_> = files(written.sources).collect();
+        let suites_are_optional =
+            !sources.is_empty() && self.suites.is_none() && written.suites.is_none();
         let suites = self
             .suites
             .clone()
@@ -169,7 +173,12 @@ impl Flags {
                 .max_history_size
                 .or(size.map_err(|cause| refuse("maxHistorySize", cause))?)
                 .unwrap_or(DEFAULT_MAX_HISTORY_SIZE),
-            check: self.check.then_some(CheckInputs { policy, now: self.now }),
+            check: self.check.then_some(CheckInputs {
+                policy,
+                now: self.now,
+                sources,
+                suites_are_optional,
+            }),
             ..Inputs::new(&self.cwd, suites)
         })
     }

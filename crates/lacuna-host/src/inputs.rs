@@ -38,6 +38,10 @@ pub struct CheckInputs {
     pub policy: Policy,
     /// What ages are measured from, in place of the newest event.
     pub now: Option<Timestamp>,
+    /// Folders or files to scan for unfinished code.
+    pub sources: Vec<Utf8PathBuf>,
+    /// Nothing names a suite path and there is something else to check, so no suites is no error.
+    pub suites_are_optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

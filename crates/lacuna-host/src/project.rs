@@ -15,7 +15,9 @@ use crate::catalogues::Catalogues;
 use crate::config::Config;
 use crate::history::{Context, Store};
 use crate::suites::Suites;
-use crate::{CONFIG_FILE, Error, Events, Flags, Inputs, Progress, Workspace};
+use crate::{
+    CONFIG_FILE, Error, Events, Flags, Inputs, Progress, SourceOptions, Sources, Workspace,
+};
 
 pub struct Project {
     db: Database,
@@ -23,6 +25,7 @@ pub struct Project {
     suites: Suites,
     catalogues: Catalogues,
     history: Store,
+    sources: Sources,
     /// `None` if the inputs were given outright.
     config: Option<Config>,
 }
@@ -82,7 +85,8 @@ impl Project {
         tracing::info!("read {} bytes of history in {:.1?}", progress.get().0, started.elapsed());
 
         let started = Instant::now();
-        let project = Self { db, inputs, suites, catalogues, history, config: None };
+        let sources = scan_sources(&mut db, &inputs);
+        let project = Self { db, inputs, suites, catalogues, history, sources, config: None };
         project.prime();
         tracing::info!("analysed in {:.1?}", started.elapsed());
         Ok(project)
@@ -123,7 +127,11 @@ impl Project {
 
     /// Needs [`Inputs::check`].
     pub fn check(&self) -> Result<Arc<lacuna_check::Report>, Error> {
-        self.fault().map_or(Ok(()), Err)?;
+        match self.fault() {
+            Some(Error::NoSuites { .. })
+                if self.inputs.check.as_ref().is_some_and(|check| check.suites_are_optional) => {}
+            fault => fault.map_or(Ok(()), Err)?,
+        }
         let path = || self.inputs.display(&self.inputs.root.join(BASELINE_FILE));
         lacuna_check::check(&self.db).clone().map_err(|error| Error::Stored { path: path(), error })
     }
@@ -136,6 +144,7 @@ impl Project {
         let before = std::mem::replace(&mut self.inputs, inputs);
         install_settings(&mut self.db, &self.inputs);
         self.suites = Suites::scan(&mut self.db, &self.inputs);
+        self.sources = scan_sources(&mut self.db, &self.inputs);
         if before.catalogues != self.inputs.catalogues {
             self.catalogues = Catalogues::load(&mut self.db, &self.inputs);
         }
@@ -177,6 +186,7 @@ impl Project {
         );
         let prime = if checks { lacuna_check::prime } else { lacuna_plan::prime };
         groups.par_iter().for_each_with(self.db.clone(), |db, &group| prime(db, group));
+        self.sources.prime(&self.db);
     }
 }
 
@@ -187,7 +197,7 @@ impl Workspace for Project {
         let relisted = self.suites.refresh(&mut self.db, &self.inputs, paths);
         self.catalogues.refresh(&mut self.db, &self.inputs);
         let resealed = self.update_history(|history, context| history.refresh(context, paths));
-        if relisted || resealed {
+        if self.sources.refresh(&mut self.db, paths) || relisted || resealed {
             self.prime();
         }
     }
@@ -198,11 +208,18 @@ impl Workspace for Project {
         self.suites = Suites::scan(&mut self.db, &self.inputs);
         self.catalogues.refresh(&mut self.db, &self.inputs);
         self.update_history(Store::rescan);
+        self.sources.rescan(&mut self.db);
         self.prime();
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let found = self.suites.warnings.iter().chain(self.history.warnings()).cloned();
+        let found = self
+            .suites
+            .warnings
+            .iter()
+            .chain(self.history.warnings())
+            .cloned()
+            .chain(self.sources.warnings());
         let mut warnings: Vec<_> =
             lacuna_plan::warnings(&self.db).into_iter().chain(found).collect();
         if let Some(report) = self.inputs.check.as_ref().and_then(|_| self.check().ok()) {
@@ -262,6 +279,19 @@ fn install_settings(db: &mut Database, inputs: &Inputs) {
     let check = inputs.check.clone().unwrap_or_default();
     lacuna_plan::checks::fix_now(db, check.now);
     let events = inputs.events.iter().filter_map(Events::path);
-    let scope = events.chain([inputs.suites.as_path()]).map(Utf8Path::to_owned).collect();
+    let scope = events
+        .chain([inputs.suites.as_path()])
+        .map(Utf8Path::to_owned)
+        .chain(check.sources)
+        .collect();
     Settings { policy: check.policy, scope }.install(db);
+}
+
+fn scan_sources(db: &mut Database, inputs: &Inputs) -> Sources {
+    let roots = inputs.check.as_ref().map_or(&[][..], |check| &check.sources);
+    Sources::scan(
+        db,
+        roots,
+        SourceOptions { base: inputs.root.clone(), strict: false, use_gitignore: true },
+    )
 }

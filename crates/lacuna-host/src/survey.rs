@@ -81,6 +81,8 @@ suites: {}
 # Files or folders of run history, as `vouchfx run --events` writes it.
 events: [{}]
 exclude: [{}]
+# Folders to scan for unfinished code.
+# sources: [src]
 
 # thresholds:
 #   staleDays: 30

@@ -18,7 +18,6 @@ use lacuna_history::{History, Layer, SourceFault, Timestamp, totals};
 use lacuna_suite::{Group, SuiteSet};
 use salsa::{Durability, Setter};
 
-pub use self::kinds::SUITE_UNANALYSABLE;
 pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
 use self::suite::{live_checks, sealed_checks};
 use crate::assembly::{Layers, collisions};

@@ -6,5 +6,6 @@
 pub mod catalogue;
 pub mod check;
 pub mod plan;
+pub mod stubs;
 pub mod style;
 pub mod validate;

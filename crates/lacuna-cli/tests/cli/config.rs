@@ -141,3 +141,20 @@ fn watching_as_text_says_what_changed() {
     watching.stdout.expect("+ appeared  error[step-never-exercised]");
     watching.stdout.expect("Updated in");
 }
+
+#[cfg(unix)]
+#[test]
+fn sources_bring_unfinished_code_into_check() {
+    let stub = "def charge(order):\n    raise NotImplementedError\n";
+    let case = Case::new(&[("lacuna.yaml", "sources: [src]"), ("src/pay.py", stub)]);
+    let ran = case.run("check --json");
+    assert_eq!((ran.code, &ran.json()["findings"][0]["kind"]), (5, &"not_implemented".into()));
+    case.run("baseline update");
+    case.write("src/pay.py", format!("\n\n{stub}"));
+    assert_eq!(case.run("check").code, 0);
+
+    let mut watching = watch::Watching::start(&case, "check --json", "");
+    watching.catches_up();
+    case.write("src/new/refund.py", stub);
+    assert_eq!(watching.catches_up()["summary"]["errors"], 1);
+}

@@ -3,9 +3,14 @@
 mod baseline;
 mod check;
 mod config;
+mod fix;
 mod list;
+mod lsp;
+mod mcp;
 mod plan;
 mod scaffold;
+mod serve;
+mod stubs;
 #[cfg(unix)]
 mod unix;
 mod validate;

@@ -1,14 +1,12 @@
 //! The planner's kinds of finding in `check`, with their documentation.
 
-#![expect(unreachable_pub, reason = "one macro declares all kinds, and one kind is exported")]
-
 use lacuna_db::{FindingKind, Severity};
 
 use crate::Kind;
 
 macro_rules! kinds {
     ($($item:ident $name:literal $severity:ident $rank:literal $title:literal $description:literal $help:literal;)*) => {
-        $(pub static $item: FindingKind = FindingKind {
+        $(pub(super) static $item: FindingKind = FindingKind {
             name: $name,
             analysis: "plan",
             severity: Severity::$severity,

@@ -1,0 +1,89 @@
+use super::*;
+
+fn gap(case: &Case, subject: &str) -> String {
+    let report = case.run("check --json").json();
+    let finding =
+        report["findings"].as_array().unwrap().iter().find(|finding| finding["subject"] == subject);
+    finding.unwrap()["id"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn every_kind_of_gap_is_closed_and_left_unfinished() {
+    let kinds = "postgres sqlserver mysql mongodb redis elasticsearch rabbitmq nats kafka mailpit azureservicebus dynamodb minio s3";
+    let dependencies =
+        kinds.split(' ').map(|kind| format!("dependencies: {{it: {{type: {kind}}}}}"));
+    for declaration in dependencies.chain(["services: {it: {image: 'a:1'}}".to_owned()]) {
+        let before = format!("environment:\n  {declaration}\n{SUITE}");
+        let case = Case::new(&[("a.e2e.yaml", &before)]);
+        let id = gap(&case, "it");
+        assert!(case.run(&format!("fix {id}")).stdout.contains("+  - id: assert-it"));
+        assert_eq!(case.read("a.e2e.yaml"), before);
+
+        assert_eq!(case.run(&format!("fix {id} --write")).code, 0);
+        assert!(case.read("a.e2e.yaml").starts_with(&before));
+        assert_eq!(case.run("validate").code, 0, "{declaration}");
+        let plan = case.run("plan --json").stdout;
+        assert!(!plan.contains("\"dependency-") && !plan.contains("\"service-"), "{declaration}");
+        assert!(
+            case.run("check --json")
+                .findings()
+                .contains(&"error step-unfinished assert-it".to_owned())
+        );
+    }
+}
+
+#[test]
+fn the_encoding_and_line_ends_stay() {
+    let text = "\u{FEFF}steps:\r\n- {id: s, type: script.csharp, code: é}\r\n# 😀\r\nenvironment: {services: {it: {image: 'a:1'}}}\r\n";
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+    let fixed = |bytes: Vec<u8>| {
+        let case = Case::new(&[]);
+        case.write("a.e2e.yaml", bytes);
+        assert_eq!(case.run(&format!("fix {} --write", gap(&case, "it"))).code, 0);
+        fs::read(case.path("a.e2e.yaml")).unwrap()
+    };
+    let after = String::from_utf8(fixed(text.into())).unwrap();
+    let mut lines = after.split_inclusive('\n');
+    assert!(text.split_inclusive('\n').all(|old| lines.any(|line| line == old)));
+    assert_eq!(after.matches('\n').count(), after.matches("\r\n").count());
+    assert_eq!(fixed(utf16(text)), utf16(&after));
+}
+
+#[test]
+fn other_findings_say_that_they_have_no_fix() {
+    let case = Case::new(&[("a.e2e.yaml", SUITE)]);
+    case.run(&format!("fix {} --write", gap(&case, "a")))
+        .assert_refused(2, "only service and dependency gaps");
+}
+
+/// Runs each `$` command of the tutorial, and looks for the lines shown under it in its output.
+#[cfg(unix)]
+#[test]
+fn the_tutorial_works_as_written() {
+    let (case, page) =
+        (Case::shop(), fs::read_to_string(repository().join("docs/tutorial.md")).unwrap());
+    let binaries = Path::new(env!("CARGO_BIN_EXE_lacuna")).parent().unwrap();
+    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    let blocks = page.split("```console").skip(1).map(|block| block.split("```").next().unwrap());
+    let commands: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
+    assert!(commands.len() > 5);
+    for command in commands {
+        let (continued, shown): (Vec<_>, Vec<_>) =
+            command.lines().skip(1).partition(|line| line.starts_with("> "));
+        let script: Vec<_> =
+            command.lines().take(1).chain(continued.iter().map(|line| &line[2..])).collect();
+        let mut shell = Command::new("sh");
+        let ran = Ran::from(
+            shell
+                .args(["-c", &script.join("\n")])
+                .env("PATH", &path)
+                .current_dir(case.0.path())
+                .output()
+                .unwrap(),
+        );
+        assert_eq!(ran.stderr, "", "{command}");
+        for line in shown.into_iter().filter(|line| *line != "…") {
+            assert!(ran.stdout.contains(line), "{line}\nis not in\n{}", ran.stdout);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The MCP server, over its real stdio.
+
+use std::io::{BufRead, BufReader, Lines};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::json;
+
+use super::*;
+
+struct Agent(Child, Lines<BufReader<ChildStdout>>);
+
+impl Agent {
+    fn start(mut command: Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut agent = Self(child, lines);
+        agent.request("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
+        agent.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        agent
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.0.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        serde_json::from_str::<Value>(&self.1.next().unwrap().unwrap()).unwrap()["result"].take()
+    }
+
+    fn call(&mut self, name: &str, arguments: Value) -> Value {
+        let mut result = self.request("tools/call", json!({"name": name, "arguments": arguments}));
+        assert_eq!(
+            result["isError"] == true,
+            result["structuredContent"]["code"].is_string(),
+            "{result}"
+        );
+        result["structuredContent"].take()
+    }
+}
+
+impl Drop for Agent {
+    fn drop(&mut self) {
+        drop(self.0.stdin.take());
+        _ = self.0.wait();
+    }
+}
+
+#[test]
+fn an_agent_can_walk_the_whole_loop() {
+    let case = Case::shop();
+    case.run("init");
+    let mut agent = Agent::start(case.command("mcp"));
+    assert_eq!(agent.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 7);
+
+    let mut plan = agent
+        .call("plan_coverage", json!({"path": "suites", "eventsPath": "history", "staleDays": 90}));
+    plan.as_object_mut().unwrap().remove("meta").unwrap();
+    assert_eq!(plan, case.run("plan --json --stale-days 90").json());
+    let gap = agent.call("check_coverage", json!({}))["findings"][2].take();
+    let explained = agent.call("explain_finding", json!({"id": gap["id"]}));
+    assert!(explained["fix"]["insert"].as_str().unwrap().contains("mq-expect.kafka"));
+
+    assert_eq!(agent.call("list_step_types", json!({}))["families"].as_array().unwrap().len(), 11);
+    assert_eq!(
+        agent.call("describe_step_type", json!({"type": "http.rest"}))["requiredFields"],
+        json!(["method", "path", "target"])
+    );
+    let intent =
+        json!({"steps": [{"id": "ping", "type": "http.rest"}], "services": [{"name": "api"}]});
+    let yaml = agent.call("scaffold_suite", intent)["yaml"].take();
+    let validated = agent.call("validate_suite", json!({"yaml": yaml}));
+    assert_eq!(
+        (&validated["valid"], &validated["summary"]["services"]),
+        (&true.into(), &json!(["api"]))
+    );
+
+    // The same size, and at once.
+    for (method, is_valid) in [("GET", true), ("GOT", false), ("PUT", true)] {
+        case.write("suites/new.e2e.yaml", yaml.as_str().unwrap().replace("GET", method));
+        assert_eq!(
+            agent.call("validate_suite", json!({"path": "suites/new.e2e.yaml"}))["valid"],
+            is_valid
+        );
+        assert_eq!(
+            agent.call("check_coverage", json!({})).to_string().contains("suite-invalid"),
+            !is_valid
+        );
+    }
+}
+
+#[test]
+fn failures_have_their_codes() {
+    let case = Case::shop();
+    let mut agent = Agent::start(case.command("mcp"));
+    for (tool, arguments, code) in [
+        ("plan_coverage", json!({}), 1006),
+        ("plan_coverage", json!({"path": "suites", "flakyMinRuns": 0}), 1006),
+        ("plan_coverage", json!({"path": "nowhere"}), 1002),
+        ("plan_coverage", json!({"path": "history"}), 1603),
+        ("validate_suite", json!({"path": "a", "yaml": "b"}), 1006),
+        ("describe_step_type", json!({"type": "http"}), 1250),
+        ("scaffold_suite", json!({"steps": []}), 1301),
+    ] {
+        assert_eq!(agent.call(tool, arguments)["code"], format!("VFX-E-{code}"), "{tool}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_outside_the_project_root_is_read() {
+    let case = Case::new(&[
+        ("project/a.e2e.yaml", SUITE),
+        ("private/b.e2e.yaml", "metadata: {name: hidden}"),
+    ]);
+    std::os::unix::fs::symlink("../private/b.e2e.yaml", case.path("project/link.e2e.yaml"))
+        .unwrap();
+    let mut command = case.command("mcp");
+    command.current_dir(case.path("project"));
+    let mut agent = Agent::start(command);
+    for arguments in [
+        json!({"path": "../private"}),
+        json!({"path": case.path("private")}),
+        json!({"path": "link.e2e.yaml"}),
+        json!({"path": ".", "eventsPath": "../none"}),
+    ] {
+        assert!(
+            agent.call("plan_coverage", arguments)["message"]
+                .as_str()
+                .unwrap()
+                .contains("outside the project root")
+        );
+    }
+    let plan = agent.call("plan_coverage", json!({"path": "."}));
+    assert!(
+        plan["inventory"]["unanalysableSuites"][0]["path"] == "link.e2e.yaml"
+            && !plan.to_string().contains("hidden")
+    );
+}
+
+#[test]
+fn a_long_answer_is_cut_and_says_so() {
+    let case = Case::new(&[]);
+    (0..400).for_each(|index| case.write(&format!("{index}.e2e.yaml"), SUITE));
+    let answer = Agent::start(case.command("mcp")).call("check_coverage", json!({}));
+    let shown = answer["findings"].as_array().unwrap().len();
+    assert_eq!(
+        answer["truncated"],
+        json!([{"pointer": "/findings", "shown": shown, "total": 400}])
+    );
+    assert!(shown > 0 && answer.to_string().len() < 61_000);
+}

@@ -1,0 +1,243 @@
+//! The daemon, over real HTTP on the port that it announces.
+
+use std::io::{BufRead, BufReader, Read};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
+use super::*;
+
+struct Client {
+    host: String,
+    token: String,
+}
+
+struct Served(Child, Client);
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+fn serve(case: &Case) -> Served {
+    let mut command = case.command("serve suites --events history --exit-with-stdin");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    Served(child, Client::new(&line))
+}
+
+impl Client {
+    fn new(announcement: &str) -> Self {
+        let address: Value = serde_json::from_str(announcement).unwrap();
+        let [url, token] = ["url", "token"].map(|key| address[key].as_str().unwrap().to_owned());
+        assert_eq!(address["page"], format!("{url}/?token={token}"));
+        Self { host: url.strip_prefix("http://").unwrap().to_owned(), token }
+    }
+
+    fn send(&self, route: &str, headers: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        stream
+            .write_all(
+                format!("GET {route} HTTP/1.1\r\n{headers}Connection: close\r\n\r\n").as_bytes(),
+            )
+            .unwrap();
+        stream
+    }
+
+    fn start(&self, route: &str) -> TcpStream {
+        self.send(
+            route,
+            &format!("Host: {}\r\nAuthorization: Bearer {}\r\n", self.host, self.token),
+        )
+    }
+
+    fn get(&self, route: &str) -> (u16, Value) {
+        reply(self.start(route))
+    }
+
+    fn revision(&self) -> String {
+        self.get("/v1/findings").1["revision"].as_str().unwrap().to_owned()
+    }
+}
+
+/// The status, and the body as JSON or else as a string.
+fn reply(mut stream: TcpStream) -> (u16, Value) {
+    let mut text = String::new();
+    stream.read_to_string(&mut text).unwrap();
+    let (head, body) = text.split_once("\r\n\r\n").unwrap();
+    (head[9..12].parse().unwrap(), serde_json::from_str(body).unwrap_or_else(|_| body.into()))
+}
+
+#[test]
+fn serves_what_the_commands_print() {
+    let case = Case::shop();
+    let Served(_, client) = &serve(&case);
+    let (_, mut findings) = client.get("/v1/findings");
+    findings.as_object_mut().unwrap().remove("revision").unwrap();
+    assert_eq!(findings, case.run("check suites --events history --json").json());
+    assert_eq!(client.get("/v1/plan").1, case.run("plan suites --events history --json").json());
+}
+
+#[test]
+fn parked_polls_all_wake_despite_a_stalled_client() {
+    let case = Case::shop();
+    let Served(_, client) = &serve(&case);
+    let since = client.revision();
+    assert_eq!(client.get(&format!("/v1/findings?since={since}&wait=0.01")).0, 304);
+    let mut stalled = TcpStream::connect(&client.host).unwrap();
+    stalled.write_all(b"GET /v1/find").unwrap();
+    let polls: Vec<_> =
+        (0..100).map(|_| client.start(&format!("/v1/findings?since={since}&wait=50"))).collect();
+    fs::remove_file(case.path("suites/loyalty.e2e.yaml")).unwrap();
+    for (status, body) in polls.into_iter().map(reply) {
+        assert!(status == 200 && !body.to_string().contains("loyalty"));
+    }
+}
+
+#[test]
+fn a_revision_of_an_earlier_process_is_never_current() {
+    let case = Case::shop();
+    let mut first = serve(&case);
+    let old = first.1.revision();
+    drop(first.0.stdin.take());
+    assert!(first.0.wait().unwrap().success());
+    assert_eq!(serve(&case).1.get(&format!("/v1/findings?since={old}")).0, 200);
+}
+
+#[test]
+fn an_unchanged_poll_runs_no_query() {
+    use lacuna_host::{Flags, Lifetime, MainLoop, Progress, Project, Trigger};
+
+    let case = Case::shop();
+    let flags =
+        Flags { cwd: case.0.path().to_str().unwrap().into(), check: true, ..Flags::default() };
+    let open = |db: lacuna_db::Database| {
+        Project::discover(
+            lacuna_db::Database::recording(db.system().clone()),
+            flags,
+            Lifetime::LongLived,
+            &Progress::default(),
+        )
+    };
+    let main_loop = MainLoop::start(Trigger::Events, open).unwrap();
+    let (jobs, handle, (announce, announced)) = (main_loop.jobs(), main_loop.handle(), channel());
+    let announce = move |line: &str| Ok(announce.send(Client::new(line)).unwrap_or_default());
+    let daemon = std::thread::spawn(|| {
+        lacuna_server::Daemon::bind(0).unwrap().run(main_loop, announce, |_| {})
+    });
+    let executions = || {
+        let (sender, receiver) = channel();
+        jobs.submit(move |project| sender.send(project.db().take_executions().len()).unwrap());
+        receiver.recv().unwrap()
+    };
+    let client = announced.recv().unwrap();
+    assert!(executions() > 0);
+    let since = client.revision();
+    assert_eq!(client.get(&format!("/v1/findings?since={since}&wait=0.01")).0, 304);
+    assert_eq!(executions(), 0);
+    handle.stop();
+    daemon.join().unwrap().unwrap();
+}
+
+/// Holds a value against the part of JSON Schema that the OpenAPI file uses.
+fn conforms(spec: &Value, schema: &Value, value: &Value) {
+    let schema = resolve(spec, schema);
+    let actual = match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    };
+    assert!(schema["type"].to_string().contains(actual), "{value} is not {schema}");
+    assert!(schema["enum"].as_array().is_none_or(|allowed| allowed.contains(value)));
+    value.as_array().into_iter().flatten().for_each(|item| conforms(spec, &schema["items"], item));
+    if let Some(properties) = schema["properties"].as_object() {
+        assert!(properties.keys().eq(value.as_object().unwrap().keys()), "{value} is not {schema}");
+        properties.iter().for_each(|(key, property)| conforms(spec, property, &value[key]));
+    }
+}
+
+fn resolve<'a>(spec: &'a Value, node: &'a Value) -> &'a Value {
+    node["$ref"].as_str().map_or(node, |pointer| spec.pointer(&pointer[1..]).unwrap())
+}
+
+#[test]
+fn every_documented_response_is_given_and_has_its_shape() {
+    let case = Case::shop();
+    case.write(
+        "suites/odd.e2e.yaml",
+        "environment: {services: {unfixable: {image: 'a:1'}}}\nsteps: ~",
+    );
+    let Served(_, client) = &serve(&case);
+    let (spec, findings) = (client.get("/v1/openapi.json").1, client.get("/v1/findings").1);
+    let id = |subject: &str| {
+        let finding = findings["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|finding| finding["subject"] == subject);
+        finding.map_or("000000000000", |finding| finding["id"].as_str().unwrap())
+    };
+    let (host, token) = (
+        format!("Host: {}\r\n", client.host),
+        format!("Authorization: Bearer {}\r\n", client.token),
+    );
+    let paths = spec["paths"].as_object().unwrap();
+    let mut replies = Vec::new();
+    for path in paths.keys() {
+        let route = |subject| path.replace("{id}", id(subject));
+        for subject in ["bank-events", "charge-card", "unfixable", "no such"] {
+            replies.push((path, client.get(&route(subject))));
+        }
+        let now = client.get("/v1/status").1;
+        let since = now[if path == "/v1/status" { "state" } else { "revision" }].as_str().unwrap();
+        replies.extend(
+            ["?wait=-1".to_owned(), format!("?since={since}")]
+                .map(|query| (path, client.get(&(route("bank-events") + &query)))),
+        );
+        for (headers, expected) in [
+            (host.clone(), 401),
+            (format!("{host}Authorization: Bearer {}0\r\n", client.token), 401),
+            (format!("Host: example.test\r\n{token}"), 403),
+            (format!("{host}{token}Origin: http://example.test\r\n"), 403),
+            (format!("{host}{token}Origin: null\r\n"), 403),
+        ] {
+            replies.push((path, reply(client.send(&route("bank-events"), &headers))));
+            assert_eq!(replies.last().unwrap().1.0, expected, "{path} {headers}");
+        }
+        let by_link =
+            reply(client.send(&format!("{}?token={}", route("bank-events"), client.token), &host));
+        assert_eq!(by_link.0, if path == "/" { 200 } else { 401 });
+    }
+    case.rename("suites", "away");
+    client.get(&format!("/v1/findings?since={}&wait=50", findings["revision"].as_str().unwrap()));
+    replies.extend(
+        paths.keys().map(|path| (path, client.get(&path.replace("{id}", id("bank-events"))))),
+    );
+
+    for (path, (status, body)) in &replies {
+        let documented = resolve(&spec, &paths[*path]["get"]["responses"][status.to_string()]);
+        assert!(documented.is_object(), "{path} gave {status}");
+        for content in
+            documented["content"].as_object().into_iter().flat_map(|content| content.values())
+        {
+            conforms(&spec, &content["schema"], body);
+        }
+    }
+    for (path, item) in paths {
+        for status in item["get"]["responses"].as_object().unwrap().keys() {
+            assert!(
+                replies
+                    .iter()
+                    .any(|(asked, (given, _))| *asked == path && given.to_string() == *status),
+                "{path} {status}"
+            );
+        }
+    }
+}
