@@ -13,11 +13,11 @@ use lacuna::{Engine, PlanRequest};
 
 use crate::cold::{self, Cold};
 use crate::workload::{self, Workload};
-use crate::{Tools, median, process};
+use crate::{Tools, daemon, median, process};
 
 const EDITS: usize = 20_000;
 const APPENDS: usize = 20_000;
-const WATCHED_WRITES: usize = 40;
+pub(crate) const WATCHED_WRITES: usize = 40;
 
 pub(crate) fn table(tools: &Tools, base: &Cold) -> Result<String> {
     let suites = Workload::files(&base.workload.suites())?;
@@ -27,6 +27,9 @@ pub(crate) fn table(tools: &Tools, base: &Cold) -> Result<String> {
     let appends = append(&mut engine, base)?;
     let (watched_edits, watched_appends) = watch(tools, base, &suites[0])?;
 
+    let [alone, crowded] = daemon::polls(tools, base, &suites[0])?;
+    let crowd = format!("The same, beside {} parked polls and a stalled client", daemon::PARKED);
+
     let mut table =
         "| Change | Median | 99th percentile | Median ÷ cold |\n|---|--:|--:|--:|\n".to_owned();
     for (label, mut samples) in [
@@ -34,6 +37,8 @@ pub(crate) fn table(tools: &Tools, base: &Cold) -> Result<String> {
         ("Appended line, in process", appends),
         ("Suite saved, to the `--watch --json` line", watched_edits),
         ("Line appended, to the `--watch --json` line", watched_appends),
+        ("Suite saved, to the daemon's answer", alone),
+        (&crowd, crowded),
     ] {
         samples.sort_by(f64::total_cmp);
         let (slow, typical) = (samples[samples.len() * 99 / 100], median(samples));
@@ -47,14 +52,14 @@ pub(crate) fn table(tools: &Tools, base: &Cold) -> Result<String> {
     Ok(table + &format!("\nMemory after {EDITS} edits ÷ after {}: {memory:.2}", EDITS / 4))
 }
 
-fn timed(action: impl FnOnce() -> Result<()>) -> Result<f64> {
+pub(crate) fn timed(action: impl FnOnce() -> Result<()>) -> Result<f64> {
     let began = Instant::now();
     action()?;
     Ok(began.elapsed().as_secs_f64())
 }
 
 /// A text that no edit has made before, and that has a finding no other has.
-fn edited(text: &str, number: usize) -> String {
+pub(crate) fn edited(text: &str, number: usize) -> String {
     format!("{text}  - {{id: new-{number}, type: script.csharp, code: return;}}\n")
 }
 
@@ -135,13 +140,13 @@ fn watch(tools: &Tools, base: &Cold, suite: &Path) -> Result<(Vec<f64>, Vec<f64>
 }
 
 /// A file of the workload, cut back to its size afterwards.
-struct Restored {
+pub(crate) struct Restored {
     path: PathBuf,
     size: u64,
 }
 
 impl Restored {
-    fn new(path: &Path) -> Result<Self> {
+    pub(crate) fn new(path: &Path) -> Result<Self> {
         Ok(Self { path: path.to_owned(), size: path.metadata()?.len() })
     }
 
@@ -149,7 +154,7 @@ impl Restored {
         Self::new(Workload::files(&base.workload.history())?.last().context("no history")?)
     }
 
-    fn append(&self, text: &str) -> Result<()> {
+    pub(crate) fn append(&self, text: &str) -> Result<()> {
         Ok(fs::File::options().append(true).open(&self.path)?.write_all(text.as_bytes())?)
     }
 }
@@ -163,7 +168,7 @@ impl Drop for Restored {
     }
 }
 
-struct Stopped(Child);
+pub(crate) struct Stopped(pub(crate) Child);
 
 impl Drop for Stopped {
     fn drop(&mut self) {

@@ -3,6 +3,7 @@
 //! `cargo run --release -p lacuna-bench`
 
 mod cold;
+mod daemon;
 mod incremental;
 mod process;
 mod workload;

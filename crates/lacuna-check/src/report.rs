@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lacuna_db::stored::Error;
 use lacuna_db::{Db, Explanation, Finding, Severity, paths, project_root};
+use lacuna_plan::checks::lacks_evidence_for;
 use rustc_hash::FxHashSet;
 
 use crate::analyses::HIDING;
@@ -77,8 +78,9 @@ pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
 
     let was_looked_at = |entry: &BaselineEntry| {
         let path = paths::resolve(project_root(db), &entry.path);
-        !unknown.contains(&entry.path)
-            && (scope.iter().any(|root| path.starts_with(root)) || !db.is_file(&path))
+        let is_in_scope =
+            scope.iter().any(|root| path.starts_with(root)) && !lacks_evidence_for(db, &entry.kind);
+        !unknown.contains(&entry.path) && (is_in_scope || !db.is_file(&path))
     };
     let obsolete = baseline
         .0

@@ -10,7 +10,7 @@ use regex::Regex;
 
 /// A key whose value is secret, or holds values that are, up to where that value starts.
 static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    let names = r"\b(env|headers)|passw(or)?d|pwd|passphrase|secret|token|credential|authorization|cookie|(api|access|private)[-_]?key";
+    let names = r"\b(env|headers)|(passw|pwd|passphrase|secret)[a-z0-9_.-]*|pass|token|credential|authorization|cookie|(api|access|private)[-_]?key";
     Regex::new(&format!(r#"(?i-u)({names})([-_.]?(s|key|value|hash))?\\?["']?[ \t]*[:=][ \t]*"#))
         .expect("a valid pattern")
 });
@@ -22,7 +22,7 @@ static SECRET_VALUE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u:\b(?:bearer|basic) +)([A-Za-z0-9._~+/=-]{8,})",
         r"(?-u:\b)((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|eyJ)[A-Za-z0-9._-]{12,})",
         // An anchored scalar may be used under any key.
-        r"(?:^|[ \t\[{,])&[^\s,\[\]{}]+[ \t]+([^\s\[{].*)",
+        r"(?:^|[ \t\[{,])&[^\s,\[\]{}]+[ \t]+(\S.*)",
     ];
     Regex::new(&patterns.join("|")).expect("valid patterns")
 });
@@ -118,6 +118,14 @@ fn find_secrets(line: &str, secrets: &mut Vec<Range<usize>>) -> Option<Block> {
             keys_shown: false,
             open_brackets: 0,
         }),
+        // An anchored mapping may be used under any key.
+        None if line
+            .trim_end()
+            .rsplit_once(": &")
+            .is_some_and(|(_, anchor)| !anchor.contains(' ')) =>
+        {
+            Some(Block { key_column, keys_shown: true, open_brackets: 0 })
+        }
         None => is_yaml_key.then(|| Block {
             key_column,
             keys_shown: value.is_empty(),
@@ -172,6 +180,10 @@ mod tests {
             "note: Bearer hunter2hunter2\nnext: shown",
             "note: sk-hunter2hunter2\nnext: shown",
             "shared: &pw hunter2\nnext: shown",
+            "shared: &env\n  A: hunter2\nnext: shown",
+            "shared: &env {A: hunter2}\nnext: shown",
+            "body: {password_confirmation: hunter2, password: hunter2}\nnext: shown",
+            "clientSecret2: hunter2\ndbPass: hunter2\nnext: shown",
             "# password: hunter2\nnext: shown",
             "pem: |\n  -----BEGIN PRIVATE KEY-----\n  hunter2\nnext: shown",
             "API_KEY = \"hunter2é\"\nnext: shown",

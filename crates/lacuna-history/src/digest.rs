@@ -91,6 +91,10 @@ impl Digest {
         self.lines.into()
     }
 
+    pub fn skipped_lines(&self) -> u64 {
+        self.skipped
+    }
+
     pub fn runs(&self) -> usize {
         self.run_ids.len()
     }

@@ -16,6 +16,8 @@ pub enum SourceFault {
     Missing,
     /// With the cause. Counts as one skipped line.
     Unreadable(String),
+    /// It has lines, and every one was skipped.
+    NoEvents,
     EmptyFile,
     NoFiles,
 }
@@ -27,7 +29,7 @@ impl SourceProblem {
 
     /// Whether there is history that was meant to be read and was not.
     pub fn loses_history(&self) -> bool {
-        self.is_unreadable() || self.fault == SourceFault::Missing
+        self.is_unreadable() || matches!(self.fault, SourceFault::Missing | SourceFault::NoEvents)
     }
 
     pub fn warning(&self) -> Warning {
@@ -40,6 +42,7 @@ impl fmt::Display for SourceFault {
         match self {
             Self::Missing => write!(f, "the events path does not exist, so it gives no history"),
             Self::Unreadable(cause) => write!(f, "this history cannot be read in full: {cause}"),
+            Self::NoEvents => write!(f, "no line of this history file is an event"),
             Self::EmptyFile => write!(f, "the history file is empty"),
             Self::NoFiles => {
                 write!(f, "the events folder has no .jsonl or .ndjson file, so it gives no history")

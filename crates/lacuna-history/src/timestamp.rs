@@ -58,7 +58,8 @@ impl Timestamp {
         self.ticks
     }
 
-    pub(crate) fn utc_day(self) -> i64 {
+    /// Days since the year 1.
+    pub fn utc_day(self) -> i64 {
         self.ticks / TICKS_PER_DAY
     }
 

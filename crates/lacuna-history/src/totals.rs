@@ -34,6 +34,8 @@ pub struct FarFuture<'a> {
     pub place: &'a Place,
     /// The newest event that is not one of them.
     pub credible: Timestamp,
+    /// The [`Timestamp::utc_day`] of the first of them.
+    pub first_day: i64,
 }
 
 impl Totals {
@@ -60,10 +62,17 @@ impl Totals {
                     latest: newest.latest,
                     place: &newest.place,
                     credible: earlier.latest,
+                    first_day: later.latest.utc_day(),
                 });
             }
         }
         found
+    }
+
+    /// The first line that was skipped, and why.
+    pub fn first_skipped(&self) -> Option<Warning> {
+        let skipped = self.flaws.iter().find(|(_, flaw)| *flaw != Flaw::NotUtf8);
+        skipped.map(|(place, flaw)| place.warning(flaw.to_string()))
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

@@ -2,12 +2,13 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{BASELINE_FILE, Patterns, Policy};
-use lacuna_db::paths;
+use lacuna_db::{paths, text};
 use lacuna_history::Timestamp;
 use lacuna_plan::Thresholds;
 
 use crate::CONFIG_FILE;
 use crate::history::is_history;
+use crate::survey::holds_events;
 
 pub const DEFAULT_MAX_HISTORY_SIZE: u64 = 64 << 20;
 
@@ -95,7 +96,8 @@ impl Inputs {
         }
     }
 
-    /// Whether a file at `path` would be among the inputs, under this name or its real one.
+    /// Whether a file at `path` would be among the inputs, or is a suite, history or source file
+    /// that another run would read. Symlinks are seen through.
     pub fn would_read(&self, path: &Utf8Path) -> bool {
         let real = |path: &Utf8Path| path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned());
         let path = path
@@ -106,7 +108,10 @@ impl Inputs {
             path == real(root) || (is_wanted && path.starts_with(real(root)))
         };
         [CONFIG_FILE, BASELINE_FILE].iter().any(|name| is_in(&self.root.join(name), false))
- || is_in(&self.suites, path.as_str().ends_with(lacuna_suite::SUFFIX))
+            || is_in(&self.suites, false)
+            || text::ends_with_ignore_case(path.as_str(), lacuna_suite::SUFFIX)
+            || (is_history(path.as_str()) && holds_events(&path))
+            || (lacuna_stubs::is_source(path.as_str()) && path.exists())
             || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
             || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
     }

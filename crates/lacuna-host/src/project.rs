@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{BASELINE_FILE, Settings};
-use lacuna_db::{Database, Warning, paths};
+use lacuna_db::{Database, ReadFault, Warning, paths};
 use lacuna_plan::Report;
 use lacuna_suite::{SuiteSet, parsed};
 use rayon::prelude::*;
@@ -131,6 +131,19 @@ impl Project {
             Some(Error::NoSuites { .. })
                 if self.inputs.check.as_ref().is_some_and(|check| check.suites_are_optional) => {}
             fault => fault.map_or(Ok(()), Err)?,
+        }
+        // A slip in the config would otherwise switch the scan off.
+        let mut sources = self.inputs.check.iter().flat_map(|check| &check.sources);
+        if let Some(missing) = sources.find(|root| {
+            self.db
+                .system()
+                .stat(root)
+                .is_err_and(|error| ReadFault::from(error) == ReadFault::Missing)
+        }) {
+            return Err(Error::Environment(format!(
+                "{}: this path of `sources` does not exist",
+                self.inputs.display(missing)
+            )));
         }
         let path = || self.inputs.display(&self.inputs.root.join(BASELINE_FILE));
         lacuna_check::check(&self.db).clone().map_err(|error| Error::Stored { path: path(), error })

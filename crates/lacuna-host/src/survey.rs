@@ -107,7 +107,7 @@ exclude: [{}]
 }
 
 /// Plenty of JSON Lines files are not run history.
-fn holds_events(path: &Utf8Path) -> bool {
+pub(crate) fn holds_events(path: &Utf8Path) -> bool {
     let sniff = || {
         let mut reader: Box<dyn Read> = OsSystem.open(path)?;
         if text::ends_with_ignore_case(path.as_str(), ".gz") {

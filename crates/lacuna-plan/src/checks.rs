@@ -12,10 +12,12 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use lacuna_db::text::count;
 use lacuna_db::{
-    Analysis, Database, Db, Finding, FindingId, FindingKind, Position, paths, project_root,
+    Analysis, Database, Db, Finding, FindingId, FindingKind, Position, Warning, paths, project_root,
 };
-use lacuna_history::{History, Layer, SourceFault, Timestamp, totals};
-use lacuna_suite::{Group, SuiteSet};
+use lacuna_history::{
+    FarFuture, History, Layer, Observed, SourceFault, Timestamp, totals, verdicts,
+};
+use lacuna_suite::{Group, Suite, SuiteSet};
 use salsa::{Durability, Setter};
 
 pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
@@ -51,6 +53,44 @@ pub fn now(db: &dyn Db) -> Option<Timestamp> {
         .time(db)
         .or_else(|| totals.far_future().map(|stray| stray.credible))
         .or(totals.last())
+}
+
+/// The verdicts of `steps` in time order, without any from the far future, where one would stay
+/// the newest for ever.
+fn credible_verdicts<'db>(
+    db: &'db dyn Db,
+    suite: &Suite,
+    layer: Layer,
+    steps: &[&str],
+) -> Vec<Vec<Observed<'db>>> {
+    let mut lists = verdicts(db, &suite.scenario_id, layer, steps);
+    for list in &mut lists {
+        if let Some(day) = first_stray_day(db) {
+            list.retain(|observed| observed.time.utc_day() < day);
+        }
+    }
+    lists
+}
+
+/// A firewall: unlike "now", an append leaves it as it is.
+#[salsa::tracked(returns(copy))]
+fn first_stray_day(db: &dyn Db) -> Option<i64> {
+    stray_events(db).map(|stray| stray.first_day)
+}
+
+/// A fixed time vouches for the dates up to it.
+fn stray_events(db: &dyn Db) -> Option<FarFuture<'_>> {
+    let fixed = FixedNow::get(db).time(db);
+    totals(db).far_future().filter(|stray| fixed.is_none_or(|now| now.utc_day() < stray.first_day))
+}
+
+/// Whether a finding of this kind could be absent only because no run was read.
+pub fn lacks_evidence_for(db: &dyn Db, kind: &str) -> bool {
+    let from_runs =
+        [&kinds::SUITE_RUNS_NO_STEP, &kinds::SUITE_LAST_RUN_EMPTY, &kinds::DEPENDENCY_UNVERIFIED];
+    let needs_runs = |own: &&FindingKind| own.name.starts_with("step-") || from_runs.contains(own);
+    totals(db).runs == 0
+        && kinds::ALL.iter().copied().filter(needs_runs).any(|own| own.name == kind)
 }
 
 /// Does one group's share of the findings, so that several threads can.
@@ -145,11 +185,27 @@ fn history_findings(db: &dyn Db) -> Vec<Finding> {
             SourceFault::Unreadable(cause) => {
                 (&kinds::HISTORY_UNREADABLE, format!("'{path}' cannot be read in full: {cause}."))
             }
+            SourceFault::NoEvents => {
+                (&kinds::HISTORY_UNREADABLE, format!("No line of '{path}' is an event."))
+            }
             SourceFault::EmptyFile | SourceFault::NoFiles => continue,
         };
         findings.push(Finding { message, ..in_history(db, kind, &problem.path, 1, &path) });
     }
-    findings.extend(totals(db).far_future().map(|stray| {
+    if let Some(Warning { path: Some(path), line: Some(line), message }) =
+        totals(db).first_skipped()
+        && History::get(db).problems(db).iter().all(|problem| problem.path != path)
+    {
+        let message = format!(
+            "The history has {}. The first is here ({message}).",
+            count(totals(db).skipped_lines, "skipped line")
+        );
+        findings.push(Finding {
+            message,
+            ..in_history(db, &kinds::HISTORY_LINES_SKIPPED, &path, line, "history")
+        });
+    }
+    findings.extend(stray_events(db).map(|stray| {
         let message = format!(
             "{} dated up to {}, long after the rest of the history, which ends on {}. That would make every step stale, so it is not taken for now.",
             count(stray.events, "event") + if stray.events == 1 { " is" } else { " are" },

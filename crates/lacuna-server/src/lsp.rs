@@ -3,6 +3,7 @@
 mod convert;
 mod diagnostics;
 mod requests;
+mod session;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -13,23 +14,20 @@ use gen_lsp_types::{
     DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
     TextDocumentContentChangeEvent, Uri,
 };
-use lacuna_db::{Database, System};
-use lacuna_host::{
-    Error, Flags, Jobs, Lifetime, MainLoop, OverlaySystem, Progress, Project, Trigger, Workspace,
-    absolute,
-};
+use lacuna_host::{Error, Flags, Jobs, MainLoop, Trigger};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Response};
 use serde_json::{Value, json};
 
 use self::convert::{Encoding, path_of};
 use self::diagnostics::{Publisher, Snapshot};
+use self::session::Session;
 use crate::failure;
 
 /// What both threads know of the editor.
 #[derive(Clone)]
 struct Client {
     encoding: Encoding,
-    /// The open files, as the editor spells them.
+    /// The files that were opened, as the editor spells them.
     uris: Arc<Mutex<HashMap<Utf8PathBuf, Uri>>>,
     sender: crossbeam_channel::Sender<Message>,
 }
@@ -45,35 +43,20 @@ pub fn serve_lsp(mut flags: Flags, trigger: Trigger) -> Result<bool, Error> {
     flags.cwd = root.unwrap_or(flags.cwd);
     let encoding = Encoding::negotiate(&params["capabilities"]["general"]["positionEncodings"]);
 
-    let mut overlay = None;
-    let started = MainLoop::start(trigger, |disk| {
-        let system: Arc<dyn System> =
-            overlay.insert(Arc::new(OverlaySystem::new(disk.system().clone()))).clone();
-        Project::discover(Database::new(system), flags, Lifetime::LongLived, &Progress::default())
-    });
-    let outcome = match started
-        .map(|main_loop| (main_loop, overlay.expect("set when the project was opened")))
-    {
-        Ok((main_loop, overlay)) => {
-            connection
-                .initialize_finish(id, capabilities(encoding))
-                .map_err(failure("the editor did not initialise"))?;
-            let client =
-                Client { encoding, uris: Arc::default(), sender: connection.sender.clone() };
-            Ok(converse(&connection, main_loop, &overlay, &client))
-        }
-        Err(error) => {
-            _ = connection.sender.send(
-                Response::new_err(id, ErrorCode::RequestFailed as i32, error.to_string()).into(),
-            );
-            // The reader thread ends only when the editor does, which it does on this error.
-            connection.receiver.iter().for_each(drop);
-            Err(error)
-        }
-    };
+    connection
+        .initialize_finish(id, capabilities(encoding))
+        .map_err(failure("the editor did not initialise"))?;
+
+    let main_loop =
+        MainLoop::start(trigger, |disk| Ok(Session::new(disk.system().clone(), flags)))?;
+    let was_shut_down = converse(
+        &connection,
+        main_loop,
+        &Client { encoding, uris: Arc::default(), sender: connection.sender.clone() },
+    );
     drop(connection);
     _ = threads.join();
-    outcome
+    Ok(was_shut_down)
 }
 
 fn capabilities(encoding: Encoding) -> Value {
@@ -91,18 +74,13 @@ fn capabilities(encoding: Encoding) -> Value {
     })
 }
 
-fn converse(
-    connection: &Connection,
-    main_loop: MainLoop<Project>,
-    overlay: &Arc<OverlaySystem>,
-    client: &Client,
-) -> bool {
+fn converse(connection: &Connection, main_loop: MainLoop<Session>, client: &Client) -> bool {
     let (jobs, handle) = (main_loop.jobs(), main_loop.handle());
     std::thread::scope(|scope| {
         scope.spawn(|| {
             let mut publisher = Publisher::new(client.clone());
             main_loop.run(
-                |project| Snapshot::of(project, client.encoding),
+                |session| Snapshot::of(&session.project, client.encoding),
                 |snapshot, _| {
                     publisher.publish(snapshot);
                     ControlFlow::Continue(())
@@ -122,12 +100,12 @@ fn converse(
                 Message::Request(request) => {
                     is_shut_down = request.method == "shutdown";
                     let client = client.clone();
-                    jobs.submit(move |project| requests::answer(project, &client, request));
+                    jobs.submit(move |session| {
+                        requests::answer(session.project.as_ref().ok(), &client, request)
+                    });
                 }
                 Message::Notification(notification) if notification.method == "exit" => break,
-                Message::Notification(notification) => {
-                    synchronise(&jobs, overlay, client, notification)
-                }
+                Message::Notification(notification) => synchronise(&jobs, client, notification),
                 Message::Response(_) => {}
             }
         }
@@ -138,25 +116,11 @@ fn converse(
 }
 
 /// Keeps the overlay in step with the editor's buffers.
-fn synchronise(
-    jobs: &Jobs<Project>,
-    overlay: &Arc<OverlaySystem>,
-    client: &Client,
-    notification: Notification,
-) {
+fn synchronise(jobs: &Jobs<Session>, client: &Client, notification: Notification) {
     let Some((uri, text)) = buffer(notification) else { return };
-    let Some(path) = path_of(&uri.0).and_then(|path| absolute(&path, "").ok()) else { return };
-    let (overlay, uris) = (overlay.clone(), client.uris.clone());
-    jobs.submit(move |project| {
-        match text {
-            Some(text) if project.inputs().follows_unsaved(&path) => {
-                overlay.set(&path, Some(&text));
-                uris.lock().unwrap().insert(path.clone(), uri);
-            }
-            _ => overlay.clear(&path),
-        }
-        project.refresh(&[path]);
-    });
+    let Some(path) = path_of(&uri.0) else { return };
+    client.uris.lock().unwrap().insert(path.clone(), uri);
+    jobs.submit(move |session| session.edit(path, text.as_deref()));
 }
 
 /// The buffer that a notification is about, with its text unless it was closed.

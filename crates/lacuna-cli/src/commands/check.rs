@@ -71,12 +71,7 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Exit, Error> {
     };
     let view =
         CheckView { output, standing: None, last_document: None, last_totals: String::new() };
-    session::run(
-        trigger,
-        |db, lifetime, progress| Project::discover(db, flags, lifetime, progress),
-        snapshot,
-        view,
-    )
+    session::run(trigger, session::project(flags), snapshot, view)
 }
 
 #[derive(PartialEq)]

@@ -50,12 +50,7 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Exit, Error> {
     let output = OutputFile::new(args.output.as_deref(), &flags)?;
     let view =
         PlanView { args, cwd: flags.cwd.clone(), output, last_json: String::new(), standing: None };
-    session::run(
-        args.watch.trigger(),
-        |db, lifetime, progress| Project::discover(db, flags, lifetime, progress),
-        snapshot,
-        view,
-    )
+    session::run(args.watch.trigger(), session::project(flags), snapshot, view)
 }
 
 #[derive(PartialEq)]

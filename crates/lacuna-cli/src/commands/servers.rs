@@ -3,7 +3,7 @@
 use std::io;
 
 use clap::Args;
-use lacuna_host::{Error, Events, Flags, Project};
+use lacuna_host::{Error, Events, Flags};
 use lacuna_server::{Daemon, serve_lsp, serve_mcp};
 
 use super::session;
@@ -45,9 +45,7 @@ pub(crate) fn serve(args: &ServeArgs) -> Result<Exit, Error> {
     let flags =
         if args.exit_with_stdin { without_stdin(&args.inputs)? } else { args.inputs.flags()? };
     let (cwd, daemon) = (flags.cwd.clone(), Daemon::bind(args.port)?);
-    let main_loop = session::start(args.poll.trigger(), |db, lifetime, progress| {
-        Project::discover(db, flags, lifetime, progress)
-    })?;
+    let main_loop = session::start(args.poll.trigger(), session::project(flags))?;
     if args.exit_with_stdin {
         let handle = main_loop.handle();
         std::thread::spawn(move || {

@@ -8,7 +8,8 @@ use std::time::Duration;
 use lacuna_check::Report;
 use lacuna_db::{Database, Warning};
 use lacuna_host::{
-    Error, Handle, Lifetime, MainLoop, OsSystem, Progress, Project, Trigger, Workspace, current_dir,
+    Error, Flags, Handle, Lifetime, MainLoop, OsSystem, Progress, Project, Trigger, Workspace,
+    current_dir,
 };
 
 use crate::args::CheckInputArgs;
@@ -58,12 +59,19 @@ pub(super) fn load<W>(
     progress::showing(|progress| open(db, Lifetime::OneShot, progress)).map(ManuallyDrop::new)
 }
 
+/// Opens the project that the flags and the config describe.
+pub(super) fn project(
+    flags: Flags,
+) -> impl FnOnce(Database, Lifetime, &Progress) -> Result<Project, Error> {
+    |db, lifetime, progress| Project::discover(db, flags, lifetime, progress)
+}
+
 /// The project that `check` sees, with its warnings shown.
 pub(super) fn checked(
     args: &CheckInputArgs,
 ) -> Result<(ManuallyDrop<Project>, Arc<Report>), Error> {
     let flags = args.flags()?;
-    let project = load(|db, lifetime, progress| Project::discover(db, flags, lifetime, progress))?;
+    let project = load(project(flags))?;
     let report = project.check()?;
     logging::warn(&project.warnings(), project.cwd());
     Ok((project, report))

@@ -64,6 +64,8 @@ fn entries_that_were_not_looked_at_are_kept() {
     let case = accepted_shop();
     let before = case.read(FILE);
     case.run("baseline prune suites/search.e2e.yaml");
+    fs::create_dir(case.path("evicted")).unwrap();
+    case.run("baseline prune --events evicted");
     case.run("baseline update --events nowhere").assert_refused(2, "the findings are incomplete");
     case.write("suites/refunds.e2e.yaml", "steps: [");
     case.run("baseline prune");

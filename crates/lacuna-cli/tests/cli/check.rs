@@ -108,7 +108,9 @@ fn sarif_has_what_code_scanning_requires() {
     let result =
         results.iter().find(|result| result["ruleId"] == "service-missing-http-step").unwrap();
     assert_eq!(rules[result["ruleIndex"].as_u64().unwrap() as usize]["id"], result["ruleId"]);
-    insta::assert_snapshot!(serde_json::to_string_pretty(result).unwrap());
+    let mut result = result.as_object().unwrap().clone();
+    result.remove("ruleIndex");
+    insta::assert_snapshot!(serde_json::to_string_pretty(&result).unwrap());
 }
 
 #[test]

@@ -149,6 +149,10 @@ fn sources_bring_unfinished_code_into_check() {
     let case = Case::new(&[("lacuna.yaml", "sources: [src]"), ("src/pay.py", stub)]);
     let ran = case.run("check --json");
     assert_eq!((ran.code, &ran.json()["findings"][0]["kind"]), (5, &"not_implemented".into()));
+    case.run("check --output src/pay.py").assert_refused(2, "one of the inputs");
+    Case::new(&[("lacuna.yaml", "sources: [srcc]")])
+        .run("check")
+        .assert_refused(2, "srcc: this path of `sources`");
     case.run("baseline update");
     case.write("src/pay.py", format!("\n\n{stub}"));
     assert_eq!(case.run("check").code, 0);

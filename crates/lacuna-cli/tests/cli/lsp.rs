@@ -191,3 +191,15 @@ fn fixes_completes_and_finds_definitions() {
         json!({"line": 4, "character": 14})
     );
 }
+
+#[test]
+fn a_config_that_is_bad_at_the_start_can_be_mended() {
+    let case = case();
+    case.write("lacuna.yaml", "bogus: 1");
+    let mut editor = Editor::start(&case, &[]);
+    editor.until(|message| message["params"]["message"].to_string().contains("unknown key"));
+    editor.open("steps: [");
+    assert_eq!(editor.at("hover", 0, 0), Value::Null);
+    case.write("lacuna.yaml", "version: 1");
+    editor.diagnostics(&["suite-unanalysable"]);
+}

@@ -75,6 +75,9 @@ fn an_agent_can_walk_the_whole_loop() {
         (&true.into(), &json!(["api"]))
     );
 
+    let incomplete = json!({"yaml": "steps: [{id: a, type: http.rest}]", "level": "semantic"});
+    assert_eq!(agent.call("validate_suite", incomplete)["valid"], false);
+
     // The same size, and at once.
     for (method, is_valid) in [("GET", true), ("GOT", false), ("PUT", true)] {
         case.write("suites/new.e2e.yaml", yaml.as_str().unwrap().replace("GET", method));

@@ -79,6 +79,8 @@ fn usage_errors_exit_2_with_no_report() {
         ("--output near", "near: cannot be written"),
         ("--output a.e2e.yaml", "it would be one of the inputs"),
         ("--events . --output near/plan.jsonl", "it would be one of the inputs"),
+        ("a.e2e.yaml --output near/other.e2e.yaml", "it would be one of the inputs"),
+        ("--output run.jsonl", "it would be one of the inputs"),
         ("--poll", "--watch"),
     ] {
         case.run(&format!("plan {arguments}")).assert_refused(2, message);

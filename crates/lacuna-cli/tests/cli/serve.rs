@@ -125,7 +125,10 @@ fn an_unchanged_poll_runs_no_query() {
     };
     let main_loop = MainLoop::start(Trigger::Events, open).unwrap();
     let (jobs, handle, (announce, announced)) = (main_loop.jobs(), main_loop.handle(), channel());
-    let announce = move |line: &str| Ok(announce.send(Client::new(line)).unwrap_or_default());
+    let announce = move |line: &str| {
+        announce.send(Client::new(line)).unwrap();
+        Ok(())
+    };
     let daemon = std::thread::spawn(|| {
         lacuna_server::Daemon::bind(0).unwrap().run(main_loop, announce, |_| {})
     });

@@ -73,3 +73,13 @@ fn output_goes_through_a_link_and_keeps_its_permissions() {
     assert_eq!(fs::metadata(case.path("real.json")).unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(fs::read_dir(case.0.path()).unwrap().count(), 3);
 }
+
+#[test]
+fn output_to_a_redirected_stream_replaces_nothing() {
+    let case = Case::new(&[("a.e2e.yaml", SUITE), ("log", "before\n")]);
+    let log = fs::File::options().append(true).open(case.path("log")).unwrap();
+    assert!(case.command("plan --output /dev/stdout").stdout(log).status().unwrap().success());
+    assert!(
+        case.read("log").starts_with("before\n{") && case.read("log").contains("Suites analysed")
+    );
+}

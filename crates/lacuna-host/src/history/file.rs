@@ -121,7 +121,13 @@ impl HistoryFile {
     }
 
     fn note_if_empty(&mut self) {
-        if self.chunks.is_empty() {
+        self.fault.take_if(|fault| matches!(fault, Fault::Source(SourceFault::NoEvents)));
+        let mut digests = self.chunks.iter().map(|chunk| &chunk.digest);
+        if digests.clone().all(|digest| digest.runs() == 0)
+            && digests.any(|digest| digest.skipped_lines() > 0)
+        {
+            self.fault.get_or_insert(Fault::Source(SourceFault::NoEvents));
+        } else if self.chunks.is_empty() {
             self.fault.get_or_insert(Fault::Source(SourceFault::EmptyFile));
         }
     }

@@ -151,3 +151,25 @@ fn a_change_checks_one_suite_again() {
     world.append("history/1.jsonl", start("01-01", "r", "s8"));
     assert_eq!(per_suite(&world), 1);
 }
+
+#[test]
+fn a_far_future_pass_does_not_hide_a_regression() {
+    let mut world = world(&suite("a", &["s"]), &runs("s", "PFFF"));
+    world.write(
+        "history/2.jsonl",
+        (start("01-01", "x", "a") + &done("01-01", "x", "s", "PASS")).replace("2026", "2099"),
+    );
+    assert_eq!(
+        checks(&world),
+        ["step-regressed s", "history-far-future 2099-01-01T00:00:00+00:00"]
+    );
+}
+
+#[test]
+fn skipped_lines_are_a_finding_and_a_file_of_them_is_an_error() {
+    let mut world = world(&suite("a", &["s"]), &runs("s", "P"));
+    world.write("history/2.jsonl", done("01-02T00:00+0000", "r1", "s", "FAIL"));
+    assert_eq!(checks(&world), ["history-unreadable history/2.jsonl"]);
+    world.append("history/2.jsonl", done("01-02", "r1", "s", "PASS"));
+    assert_eq!(checks(&world), ["history-lines-skipped history"]);
+}

@@ -26,7 +26,7 @@ kinds! {
         "Correct the path, or restore the history before this step. An empty folder is a valid history.";
     HISTORY_UNREADABLE "history-unreadable" Error 1
         "A history file cannot be read"
-        "A history file or folder could not be read to its end, so failures in it may go unseen."
+        "A history file or folder could not be read to its end, or none of a file's lines is an event, so failures in it may go unseen."
         "Restore the file or its permissions, or remove it.";
     SUITE_UNANALYSABLE "suite-unanalysable" Error 5
         "A suite cannot be analysed"
@@ -34,8 +34,12 @@ kinds! {
         "Correct the suite.";
     HISTORY_FAR_FUTURE "history-far-future" Warning 10
         "An event is dated far after the rest"
-        "The newest events are a year or more after all others and at most a tenth of the history (or one event), or ten years after and at most half. `plan` takes them for now and calls every step stale; `check` measures from the newest of the rest."
+        "The newest events are a year or more after all others and at most a tenth of the history (or one event), or ten years after and at most half. `plan` takes them for now and calls every step stale; `check` measures from the newest of the rest, and leaves their verdicts out of trends."
         "Correct the runner's clock and remove those lines. If the date is right, pass it as --now.";
+    HISTORY_LINES_SKIPPED "history-lines-skipped" Warning 11
+        "Some event lines were skipped"
+        "Lines of the history are not valid events, so the verdicts in them go unseen. A killed run leaves one such line."
+        "Correct or remove those lines. `lacuna plan` names the first ten.";
     STEP_REGRESSED "step-regressed" Error 20
         "A step has stopped passing"
         "The step has passed, and its last 3 verdicts are failures. INCONCLUSIVE counts as a failure, and ENV_ERROR is left out."

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use lacuna_db::{Db, paths, project_root};
-use lacuna_history::{Observed, Verdict, verdicts};
+use lacuna_history::{Observed, Verdict};
 use lacuna_suite::{Suite, SuiteSet, Target, parsed};
 use rustc_hash::FxHashMap;
 
-use super::now;
+use super::{credible_verdicts, now};
 use crate::Thresholds;
 use crate::assembly::{Layers, collisions};
 use crate::suite::covers_its_target;
@@ -67,7 +67,7 @@ pub fn overview(db: &dyn Db) -> Vec<SuiteOverview<'_>> {
     suites
         .map(|suite| {
             let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
-            let lists = verdicts(db, &suite.scenario_id, layers.of(suite.file), &ids);
+            let lists = credible_verdicts(db, suite, layers.of(suite.file), &ids);
             let steps: Vec<_> = lists.into_iter().map(|list| describe(suite, list)).collect();
             let path = paths::relative(project_root(db), suite.file.path(db));
             SuiteOverview { suite, path, targets: targets(suite, &steps), steps }

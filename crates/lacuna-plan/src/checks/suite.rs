@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use lacuna_db::text::count;
 use lacuna_db::{Db, File, Finding, FindingKind, Position};
-use lacuna_history::{Layer, Summary, Verdict, summary, verdicts};
+use lacuna_history::{Layer, Summary, Verdict, summary};
 use lacuna_suite::{Spans, Suite, Target, Unanalysable, parsed, spans};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::health::Trend;
-use super::{kinds, renames, translate};
+use super::{credible_verdicts, kinds, renames, translate};
 use crate::suite::{live_findings, sealed_findings};
 use crate::{About, Kind};
 
@@ -100,8 +100,7 @@ impl Checker<'_> {
         };
         let steps = self.suite.steps.iter().map(|step| step.id.as_str()).enumerate();
         let (indexes, ids): (Vec<_>, Vec<_>) = steps.filter(|(_, id)| has_failed(id)).unzip();
-        let lists =
-            indexes.into_iter().zip(verdicts(self.db, &self.suite.scenario_id, layer, &ids));
+        let lists = indexes.into_iter().zip(credible_verdicts(self.db, self.suite, layer, &ids));
         lists
             .filter_map(|(index, list)| {
                 Some((index, Trend::of(list.iter().map(|observed| observed.verdict))?))

@@ -21,9 +21,13 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn of(project: &Project, encoding: Encoding) -> Self {
-        let report = match project.check() {
-            Ok(report) => report,
+    pub(super) fn of(project: &Result<Project, Error>, encoding: Encoding) -> Self {
+        let checked = project
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|project| Ok((project, project.check()?)));
+        let (project, report) = match checked {
+            Ok(checked) => checked,
             Err(error) => return Self { problem: Some(error), ..Self::default() },
         };
         let mut by_path: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();

@@ -16,13 +16,17 @@ use super::diagnostics::diagnostic;
 
 type Answer = Result<Option<Value>, (ErrorCode, String)>;
 
-pub(super) fn answer(project: &Project, client: &Client, Request { id, method, params }: Request) {
-    let context = Context { project, client };
+pub(super) fn answer(
+    project: Option<&Project>,
+    client: &Client,
+    Request { id, method, params }: Request,
+) {
+    let context = project.map(|project| Context { project, client });
     let answer = catch_unwind(AssertUnwindSafe(|| match method.as_str() {
-        "textDocument/codeAction" => with(params, |params| context.code_actions(params)),
-        "textDocument/completion" => with(params, |params| context.completions(&params)),
-        "textDocument/definition" => with(params, |params| context.definition(&params)),
-        "textDocument/hover" => with(params, |params| context.hover(&params)),
+        "textDocument/codeAction" => with(params, |params| context?.code_actions(params)),
+        "textDocument/completion" => with(params, |params| context?.completions(&params)),
+        "textDocument/definition" => with(params, |params| context?.definition(&params)),
+        "textDocument/hover" => with(params, |params| context?.hover(&params)),
         "shutdown" => Ok(None),
         _ => Err((ErrorCode::MethodNotFound, format!("lacuna has no method {method}"))),
     }));

@@ -82,7 +82,7 @@ fn answer(validation: &Validation, text: &str, level: Level) -> Value {
     let errors: Vec<_> = validation.faults.iter().filter(is_asked).map(entry).collect();
     let warnings = validation.warnings.iter().filter(|_| level != Level::Schema);
     json!({
-        "valid": errors.is_empty(),
+        "valid": if level == Level::Schema { errors.is_empty() } else { validation.is_valid() },
         "errors": errors,
         "semanticDiagnostics": warnings.map(entry).collect::<Value>(),
         "semanticDiagnosticsTruncated": validation.omitted > 0,
