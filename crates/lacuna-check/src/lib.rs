@@ -19,4 +19,4 @@ pub use fixes::fix;
 pub use patterns::Patterns;
 pub use policy::{Policy, Settings};
 pub use report::{Entry, Report, check, explain, find};
-pub use wire::{Document, WireExplanation, WireFinding};
+pub use wire::{Document, WireExplanation};

@@ -10,8 +10,8 @@ use crate::{BaselineEntry, Entry, Report};
 pub struct Document<'a> {
     schema_version: u32,
     summary: Summary,
-    pub findings: Vec<WireFinding<'a>>,
-    pub obsolete_baseline: &'a [BaselineEntry],
+    findings: Vec<WireFinding<'a>>,
+    obsolete_baseline: &'a [BaselineEntry],
 }
 
 /// The three severities count only what is not baselined.
@@ -25,7 +25,7 @@ struct Summary {
 }
 
 #[derive(Serialize)]
-pub struct WireFinding<'a> {
+struct WireFinding<'a> {
     id: FindingId,
     analysis: &'a str,
     kind: &'a str,
@@ -48,7 +48,7 @@ pub struct WireExplanation<'a> {
     threshold: Option<&'a str>,
     /// Redacted, and without line endings.
     source: Vec<SourceLine>,
-    pub verdicts: &'a [Observation],
+    verdicts: &'a [Observation],
 }
 
 #[derive(Serialize)]
@@ -76,7 +76,7 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> WireFinding<'a> {
-    pub fn new(Entry { finding, severity, baselined }: &'a Entry) -> Self {
+    fn new(Entry { finding, severity, baselined }: &'a Entry) -> Self {
         Self {
             id: finding.id,
             analysis: finding.kind.analysis,

@@ -68,6 +68,11 @@ pub fn is_hazard(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
+/// U+FFFD for a [hazard](is_hazard) other than a tab. One for one, so that columns hold.
+pub fn harmless(character: char) -> char {
+    if character != '\t' && is_hazard(character) { char::REPLACEMENT_CHARACTER } else { character }
+}
+
 /// Spells out each [hazard](is_hazard).
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hazard) {

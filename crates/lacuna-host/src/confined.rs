@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{DirEntry, ReadSeek, Stat, System};
 
 use crate::OsSystem;
+use crate::os::real;
 
 pub struct ConfinedSystem {
     roots: Vec<Utf8PathBuf>,
@@ -25,14 +26,6 @@ impl ConfinedSystem {
     fn admit(&self, path: &Utf8Path) -> io::Result<()> {
         if self.allows(path) { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
     }
-}
-
-/// With the symlinks resolved in as much of it as exists.
-fn real(path: &Utf8Path) -> Utf8PathBuf {
-    let resolve = |existing: &Utf8Path| {
-        Some(existing.canonicalize_utf8().ok()?.join(path.strip_prefix(existing).ok()?))
-    };
-    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
 }
 
 impl System for ConfinedSystem {

@@ -8,6 +8,7 @@ use lacuna_plan::Thresholds;
 
 use crate::CONFIG_FILE;
 use crate::history::is_history;
+use crate::os::real;
 use crate::survey::holds_events;
 
 pub const DEFAULT_MAX_HISTORY_SIZE: u64 = 64 << 20;
@@ -99,11 +100,7 @@ impl Inputs {
     /// Whether a file at `path` would be among the inputs, or is a suite, history or source file
     /// that another run would read. Symlinks are seen through.
     pub fn would_read(&self, path: &Utf8Path) -> bool {
-        let real = |path: &Utf8Path| path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned());
-        let path = path
-            .parent()
-            .zip(path.file_name())
-            .map_or(path.to_owned(), |(folder, name)| real(&real(folder).join(name)));
+        let path = real(path);
         let is_in = |root: &Utf8Path, is_wanted| {
             path == real(root) || (is_wanted && path.starts_with(real(root)))
         };

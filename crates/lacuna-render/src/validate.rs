@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use lacuna_db::LineIndex;
 use lacuna_db::redact::redact;
-use lacuna_db::text::{count, printable};
+use lacuna_db::text::{count, harmless, printable};
 use lacuna_suite::{Diagnostic, Validation};
 
 use crate::style::{ERROR, GOOD};
@@ -75,11 +75,4 @@ fn group<'a>(
         }
     };
     group.elements(diagnostic.hint.as_deref().map(|hint| Level::HELP.message(printable(hint))))
-}
-
-/// One character for one, so that columns hold.
-fn harmless(character: char) -> char {
-    let is_safe = character == '\t'
-        || printable(character.encode_utf8(&mut [0; 4])).len() == character.len_utf8();
-    if is_safe { character } else { char::REPLACEMENT_CHARACTER }
 }

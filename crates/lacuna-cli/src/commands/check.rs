@@ -51,7 +51,8 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Exit, Error> {
     let (flags, trigger) = (args.inputs.flags()?, args.watch.trigger());
     let output = OutputFile::new(args.output.as_deref(), &flags)?;
     let format = if args.json { Format::Json } else { args.format };
-    let shows_text = format == Format::Text || output.is_some();
+    let writes_file = output.is_some();
+    let shows_text = format == Format::Text || writes_file;
     let layout = if trigger.is_some() && !shows_text { Layout::OneLine } else { Layout::Indented };
     let snapshot = |project: &Project| {
         let report = project.check()?;
@@ -59,6 +60,8 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Exit, Error> {
         let in_ci = || render::View { base: repository_root(&project.inputs().root), ..view };
         let text = shows_text.then(|| render::text(view));
         let document = match format {
+            // Only a file needs the text a second time, without its colour.
+            Format::Text if !writes_file => String::new(),
             Format::Text => terminal::unstyled(text.as_deref().unwrap_or_default().trim_end()),
             Format::Json => render::json(&report, layout),
             Format::Sarif => render::sarif(in_ci()),

@@ -31,18 +31,10 @@ impl<'a> Snippets<'a> {
             let index = LineIndex::new(text.trim_end());
             (1..).map_while(|number| index.line(number)).map(str::to_owned).collect()
         });
-        // One for one, so that columns hold.
-        let harmless = |character| {
-            if character != '\t' && text::is_hazard(character) {
-                char::REPLACEMENT_CHARACTER
-            } else {
-                character
-            }
-        };
         let line = |number: u32| {
             Some((
                 number,
-                lines.get(number.checked_sub(1)? as usize)?.chars().map(harmless).collect(),
+                lines.get(number.checked_sub(1)? as usize)?.chars().map(text::harmless).collect(),
             ))
         };
         numbers.filter_map(line).collect()
