@@ -1,0 +1,28 @@
+//! State-machine stories in kitsoki's format, with their fixtures and cassettes.
+//!
+//! This crate says what was written, and nothing about coverage or execution.
+//! It is internal to lacuna and has no stable API.
+
+mod cassette;
+mod error;
+mod fields;
+mod fixture;
+mod model;
+mod value;
+
+use camino::Utf8Path;
+use lacuna_db::{Db, File};
+
+pub use cassette::{Episode, HostCassette, data_file, host_cassette};
+pub use error::LoadError;
+pub use fixture::{CassettePath, Fixture, IntentCall, Turn, fixture_position, fixtures};
+pub use model::{
+    Arm, BranchKey, Effect, EffectKey, Intent, Place, Slot, State, StateKind, Story, WorldEntry,
+    parent_path, resolve_target,
+};
+pub use value::{Map, Value};
+
+fn directory_of(db: &dyn Db, file: File) -> &Utf8Path {
+    let path = file.path(db);
+    path.parent().unwrap_or(path)
+}
