@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use camino::Utf8Path;
 
 use crate::files::Files;
-use crate::{File, System};
+use crate::{File, Listing, System};
 
 #[salsa::db]
 pub trait Db: salsa::Database {
@@ -14,6 +14,9 @@ pub trait Db: salsa::Database {
 
     /// Whether a regular file is at this absolute path. Tracked, and reads no content.
     fn is_file(&self, path: &Utf8Path) -> bool;
+
+    /// The names in the directory at this absolute path, read on first use. Tracked.
+    fn listing(&self, directory: &Utf8Path) -> &Listing;
 }
 
 /// Clones share all state, and let other threads run queries. A write waits until they are dropped.
@@ -69,5 +72,9 @@ impl Db for Database {
 
     fn is_file(&self, path: &Utf8Path) -> bool {
         self.probe_input(path).is_file(self)
+    }
+
+    fn listing(&self, directory: &Utf8Path) -> &Listing {
+        self.directory_input(directory).listing(self)
     }
 }

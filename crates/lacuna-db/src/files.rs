@@ -1,4 +1,5 @@
-//! Files as salsa inputs: created on demand, one per path for life, and set only when they differ.
+//! Files and directories as salsa inputs: created on demand, one per path for life, and set only
+//! when they differ.
 
 use std::fmt;
 use std::io::{self, Read};
@@ -27,6 +28,14 @@ pub(crate) struct Probe {
     #[returns(copy)]
     pub(crate) is_file: bool,
 }
+
+#[salsa::input]
+pub(crate) struct Directory {
+    pub(crate) listing: Listing,
+}
+
+/// Sorted bytewise. What is no directory is [`ReadFault::Missing`].
+pub type Listing = Result<Vec<String>, ReadFault>;
 
 pub type Content = Result<Source, ReadFault>;
 
@@ -76,6 +85,7 @@ pub(crate) struct Files(Mutex<Registry>);
 struct Registry {
     files: FxHashMap<String, (File, Option<Stat>)>,
     probes: FxHashMap<String, Probe>,
+    listed: FxHashMap<String, Directory>,
     /// Every ancestor of a registered path, so that an unrelated change costs one lookup.
     directories: FxHashSet<String>,
 }
@@ -91,7 +101,7 @@ impl Registry {
     }
 
     fn all_paths(&self) -> impl Iterator<Item = &Utf8Path> {
-        self.files.keys().chain(self.probes.keys()).map(Utf8Path::new)
+        self.files.keys().chain(self.probes.keys()).chain(self.listed.keys()).map(Utf8Path::new)
     }
 }
 
@@ -120,9 +130,23 @@ impl Database {
         })
     }
 
-    /// Looks again at every known file at or under `path`.
+    pub(crate) fn directory_input(&self, path: &Utf8Path) -> Directory {
+        let mut registry = self.registry();
+        registry.note_ancestors(path);
+        *registry.listed.entry(path.to_string()).or_insert_with(|| {
+            Directory::builder(list(&*self.system, path)).durability(Durability::MEDIUM).new(self)
+        })
+    }
+
+    /// Every path that was asked for as a file.
+    pub fn known_files(&self) -> Vec<Utf8PathBuf> {
+        self.registry().files.keys().map(Utf8PathBuf::from).collect()
+    }
+
+    /// Looks again at every known file and directory at or under `path`, and at those that list it.
     pub fn refresh_files(&mut self, path: &Utf8Path) {
         self.refresh_file(path, true);
+        path.ancestors().for_each(|entry| self.refresh_entry(entry));
         let registry = self.registry();
         if registry.directories.contains(path.as_str()) {
             let below = registry.all_paths().filter(|known| known.starts_with(path));
@@ -138,7 +162,29 @@ impl Database {
         paths.iter().for_each(|path| self.refresh_file(path, false));
     }
 
+    /// Lists the directory around `entry` only if it is wrong about it, so that a batch of changes
+    /// in one directory lists it once.
+    fn refresh_entry(&mut self, entry: &Utf8Path) {
+        let (Some(parent), Some(name)) = (entry.parent(), entry.file_name()) else { return };
+        let Some(directory) = self.registry().listed.get(parent.as_str()).copied() else { return };
+        let exists = self.system.stat(entry).is_ok() || self.system.read_link(entry).is_some();
+        let names = directory.listing(self).as_deref().unwrap_or_default();
+        let is_listed = names.binary_search_by(|known| known.as_str().cmp(name)).is_ok();
+        if exists != is_listed {
+            self.refresh_listing(parent);
+        }
+    }
+
+    fn refresh_listing(&mut self, path: &Utf8Path) {
+        let Some(directory) = self.registry().listed.get(path.as_str()).copied() else { return };
+        let now = list(&*self.system, path);
+        if *directory.listing(self) != now {
+            let _old = directory.set_listing(self).with_durability(Durability::MEDIUM).to(now);
+        }
+    }
+
     fn refresh_file(&mut self, path: &Utf8Path, always_read: bool) {
+        self.refresh_listing(path);
         let probe = self.registry().probes.get(path.as_str()).copied();
         if let Some(probe) = probe {
             let now = is_file(&*self.system, path);
@@ -174,6 +220,12 @@ fn is_file(system: &dyn System, path: &Utf8Path) -> bool {
     system.stat(path).is_ok_and(|stat| stat.kind == FileKind::File)
 }
 
+fn list(system: &dyn System, path: &Utf8Path) -> Listing {
+    let mut names: Vec<_> = system.read_dir(path)?.into_iter().map(|entry| entry.name).collect();
+    names.sort_unstable();
+    Ok(names)
+}
+
 fn read(system: &dyn System, path: &Utf8Path) -> (Option<Stat>, Content) {
     match system.stat(path) {
         Ok(stat) => (Some(stat), read_source(system, path, stat)),
@@ -205,4 +257,35 @@ fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat) -> Content {
     system.open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     within_limit(bytes.len() as u64)?;
     Ok(text::decode(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Db;
+    use crate::testing::MemorySystem;
+
+    #[test]
+    fn a_listing_follows_its_directory() {
+        let disk = MemorySystem::with_files(&[("/other", "")]);
+        let mut db = Database::new(disk.clone());
+        let names = |db: &Database| db.listing("/a/b".into()).clone().map(|names| names.join(" "));
+        assert_eq!(names(&db), Err(ReadFault::Missing));
+
+        disk.write("/a/b/y", "");
+        db.refresh_files("/a".into());
+        assert_eq!(names(&db).unwrap(), "y");
+
+        disk.write("/a/b/x/deep", "");
+        db.refresh_files("/a/b/x/deep".into());
+        assert_eq!(names(&db).unwrap(), "x y");
+
+        disk.remove("/a/b/y");
+        db.refresh_files("/a/b/y".into());
+        assert_eq!(names(&db).unwrap(), "x");
+
+        disk.write("/a/b/z", "");
+        db.refresh_all_files();
+        assert_eq!(names(&db).unwrap(), "x z");
+    }
 }

@@ -18,7 +18,7 @@ pub mod wire;
 pub mod yaml;
 
 pub use database::{Database, Db};
-pub use files::{Content, File, ReadFault, Source};
+pub use files::{Content, File, Listing, ReadFault, Source};
 pub use finding::{
     Analysis, Explanation, Finding, FindingId, FindingKind, Observation, Severity, project_root,
     set_project_root,
