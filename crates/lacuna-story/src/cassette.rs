@@ -74,7 +74,11 @@ fn with_includes(db: &dyn Db, file: File, node: &Node) -> Result<Node> {
 fn included(db: &dyn Db, file: File) -> Result<yaml::Value> {
     let text = text_of(db, file)?;
     if file.path(db).extension() != Some("json") {
-        return Ok(yaml::Value::Scalar(yaml::Scalar { text: text.into(), plain: false, tag: None }));
+        return Ok(yaml::Value::Scalar(yaml::Scalar {
+            text: text.into(),
+            plain: false,
+            tag: None,
+        }));
     }
     // Through JSON first: YAML has no surrogate pairs, and takes much that JSON refuses.
     let error = |message: String| LoadError::new(file, Default::default(), message);

@@ -60,14 +60,24 @@ impl<'a> Fields<'a> {
         Ok(Self { file, position: node.start, entries: entries(node) })
     }
 
+    /// One entry alone, so that a loop over a large mapping never searches it.
+    pub(crate) fn only(&self, entry: Entry<'a>) -> Self {
+        Self { file: self.file, position: entry.1.start, entries: vec![entry] }
+    }
+
     pub(crate) fn get(&self, key: &str) -> Option<&'a Node> {
         let entry = self.entries.iter().find(|entry| entry.0 == key);
         entry.map(|entry| entry.2).filter(|node| !node.is_null())
     }
 
+    pub(crate) fn fault(&self, message: impl Into<String>) -> LoadError {
+        LoadError::new(self.file, self.position, message)
+    }
+
     /// An error at the value of `key`, or else at the mapping.
     pub(crate) fn error(&self, key: &str, message: impl Into<String>) -> LoadError {
-        LoadError::new(self.file, self.get(key).map_or(self.position, |node| node.start), message)
+        let position = self.get(key).map_or(self.position, |node| node.start);
+        LoadError::new(self.file, position, message)
     }
 
     fn must_be(&self, key: &str, expected: &str) -> LoadError {
@@ -117,7 +127,9 @@ impl<'a> Fields<'a> {
 
     pub(crate) fn fields(&self, key: &str) -> Result<Self> {
         match self.get(key) {
-            Some(node) => Self::new(self.file, node, "").map_err(|_| self.must_be(key, "a mapping")),
+            Some(node) => {
+                Self::new(self.file, node, "").map_err(|_| self.must_be(key, "a mapping"))
+            }
             None => Ok(Self { file: self.file, position: self.position, entries: Vec::new() }),
         }
     }

@@ -54,7 +54,8 @@ impl Turn {
 pub fn fixtures(db: &dyn Db, file: File) -> Result<Vec<Fixture>> {
     let read = |(lines_before, node): &(u32, Node)| {
         let fixture = read_fixture(db, &Fields::new(file, node, "a fixture")?);
-        fixture.map_err(|error| LoadError { position: below(error.position, *lines_before), ..error })
+        fixture
+            .map_err(|error| LoadError { position: below(error.position, *lines_before), ..error })
     };
     documents(db, file)?.iter().map(read).collect()
 }

@@ -7,6 +7,8 @@ mod cassette;
 mod error;
 mod fields;
 mod fixture;
+pub mod glob;
+mod load;
 mod model;
 mod value;
 
@@ -16,6 +18,7 @@ use lacuna_db::{Db, File};
 pub use cassette::{Episode, HostCassette, data_file, host_cassette};
 pub use error::LoadError;
 pub use fixture::{CassettePath, Fixture, IntentCall, Turn, fixture_position, fixtures};
+pub use load::{AUTHORING_STATE, location, parse_part, parts, set_kitsoki_repo, story};
 pub use model::{
     Arm, BranchKey, Effect, EffectKey, Intent, Place, Slot, State, StateKind, Story, WorldEntry,
     parent_path, resolve_target,

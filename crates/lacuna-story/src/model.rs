@@ -70,6 +70,8 @@ pub struct State {
     pub intents: BTreeMap<String, Intent>,
     /// From each name that a key of `on` had inside an imported story, to the key it is now.
     pub intent_renames: BTreeMap<String, String>,
+    /// What the imports around it put before its story's names: `outer__inner__`.
+    pub import_prefix: String,
     /// Every other key that bears on behaviour: `timeout`, `workbench`, `default_intent`, …
     pub other: Map,
     pub place: Place,

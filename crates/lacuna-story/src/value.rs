@@ -42,7 +42,8 @@ impl Value {
             serde_json::Value::String(text) => text.as_str().into(),
             serde_json::Value::Array(items) => items.iter().map(Self::from_json).collect(),
             serde_json::Value::Object(entries) => {
-                let entries = entries.iter().map(|(key, item)| (key.clone(), Self::from_json(item)));
+                let entries =
+                    entries.iter().map(|(key, item)| (key.clone(), Self::from_json(item)));
                 entries.collect::<Map>().into()
             }
         }

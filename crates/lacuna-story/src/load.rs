@@ -1,0 +1,181 @@
+//! From a manifest to a [`Story`].
+//!
+//! Each manifest gets its includes, imports and phases, in that order. What is implied by the
+//! whole (`sugar`) is added once, at the top.
+
+mod imports;
+mod phases;
+mod read;
+mod rename;
+mod source;
+mod sugar;
+#[cfg(test)]
+mod tests;
+mod visit;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::yaml::{self, Node};
+use lacuna_db::{Db, File, Position, paths};
+
+pub use self::source::set_kitsoki_repo;
+pub use self::sugar::AUTHORING_STATE;
+use crate::fields::{self, Fields, Result};
+use crate::{LoadError, Place, Story, directory_of, glob};
+
+/// What a story may weigh once imports and phases have multiplied it, in about bytes.
+const MAX_WEIGHT: usize = 128 << 20;
+/// What a node, a state or a string weighs beyond its text.
+const OVERHEAD: usize = 64;
+
+/// Holds no positions, so it is unchanged by an edit of comments or views.
+#[salsa::tracked]
+pub fn story(db: &dyn Db, manifest: File) -> Result<Arc<Story>> {
+    loaded(db, manifest).as_ref().map(|loaded| loaded.story.clone()).map_err(Clone::clone)
+}
+
+/// Where a part of this manifest's story was written. What is implied lies at what implies it.
+pub fn location(db: &dyn Db, manifest: File, place: Place) -> (File, Position) {
+    let places = loaded(db, manifest).as_ref().map_or(&[][..], |loaded| &loaded.places);
+    places.get(place.0 as usize).copied().unwrap_or((manifest, Position::START))
+}
+
+/// The files that a manifest includes or imports itself, so that several threads can parse them.
+pub fn parts(db: &dyn Db, manifest: File) -> Vec<Utf8PathBuf> {
+    let Ok(fields) = top_level(db, manifest) else { return Vec::new() };
+    let imports = fields.named("imports").unwrap_or_default();
+    let imported = imports.iter().filter_map(|(_, import)| source::locate(db, import).ok());
+    included(db, &fields).unwrap_or_default().into_iter().chain(imported).collect()
+}
+
+pub fn parse_part(db: &dyn Db, path: &Utf8Path) {
+    document(db, db.file(path));
+}
+
+#[derive(PartialEq)]
+struct Loaded {
+    story: Arc<Story>,
+    places: Vec<(File, Position)>,
+}
+
+#[salsa::tracked]
+fn loaded(db: &dyn Db, manifest: File) -> Result<Loaded> {
+    let mut loader = Loader { db, places: Vec::new(), importers: Vec::new(), weight: 0 };
+    let draft = loader.draft(manifest)?;
+    let story = loader.finish(draft, &top_level(db, manifest)?)?;
+    Ok(Loaded { story: Arc::new(story), places: loader.places })
+}
+
+/// A file's tree, and its weight.
+#[salsa::tracked]
+fn document(db: &dyn Db, file: File) -> Result<(Node, usize)> {
+    fn weight(node: &Node) -> usize {
+        OVERHEAD
+            + match &node.value {
+                yaml::Value::Scalar(scalar) => scalar.text.len(),
+                yaml::Value::Sequence(items) => items.iter().map(weight).sum(),
+                yaml::Value::Mapping(entries) => {
+                    entries.iter().map(|(key, value)| weight(key) + weight(value)).sum()
+                }
+            }
+    }
+    let root = fields::parse(db, file)?;
+    let weight = weight(&root);
+    Ok((root, weight))
+}
+
+fn top_level(db: &dyn Db, file: File) -> Result<Fields<'_>> {
+    let (root, _) = document(db, file).as_ref().map_err(Clone::clone)?;
+    Fields::new(file, root, "a story")
+}
+
+fn included(db: &dyn Db, manifest: &Fields) -> Result<Vec<Utf8PathBuf>> {
+    let directory = directory_of(db, manifest.file);
+    let mut files = Vec::new();
+    for pattern in manifest.texts("include")? {
+        let found = glob::expand(db, directory, &pattern)
+            .map_err(|cause| manifest.error("include", format!("include `{pattern}`: {cause}")))?;
+        files.extend(found.iter().map(|path| paths::resolve(directory, path)));
+    }
+    Ok(files)
+}
+
+struct Loader<'db> {
+    db: &'db dyn Db,
+    places: Vec<(File, Position)>,
+    /// The manifests being loaded, outermost first.
+    importers: Vec<File>,
+    weight: usize,
+}
+
+/// A story that another may yet import.
+#[derive(Default)]
+struct Draft {
+    story: Story,
+    /// The handler behind each host interface.
+    interfaces: BTreeMap<String, String>,
+}
+
+impl<'db> Loader<'db> {
+    fn draft(&mut self, file: File) -> Result<Draft> {
+        let manifest = self.open(file)?;
+        if manifest.get("app").is_none() {
+            return Err(manifest.error("app", "this is not a story: it has no `app`"));
+        }
+        let mut draft = Draft::default();
+        draft.story.id = manifest.fields("app")?.text("id")?;
+        draft.story.root = manifest.text("root")?;
+        draft.story.directory = directory_of(self.db, file).to_owned();
+        for (name, interface) in manifest.named("host_interfaces")? {
+            draft.interfaces.insert(name.to_owned(), interface.text("default")?);
+        }
+
+        let mut phases = phases::Phases::default();
+        self.declare(&mut draft.story, &manifest)?;
+        phases.declare(&manifest)?;
+        for path in included(self.db, &manifest)? {
+            let part = self.open(self.db.file(&path))?;
+            self.declare(&mut draft.story, &part)?;
+            phases.declare(&part)?;
+        }
+
+        let mut imports = manifest.named("imports")?;
+        imports.sort_by_key(|&(alias, _)| alias);
+        self.importers.push(file);
+        for (alias, import) in &imports {
+            self.import(&mut draft, alias, import)?;
+        }
+        self.importers.pop();
+
+        self.instantiate(&mut draft.story, &phases)?;
+        Ok(draft)
+    }
+
+    fn open(&mut self, file: File) -> Result<Fields<'db>> {
+        let fields = top_level(self.db, file)?;
+        let weight = document(self.db, file).as_ref().map_or(0, |(_, weight)| *weight);
+        self.grow(weight, &fields)?;
+        Ok(fields)
+    }
+
+    fn grow(&mut self, weight: usize, cause: &Fields) -> Result<()> {
+        self.weight = self.weight.saturating_add(weight);
+        if self.weight > MAX_WEIGHT {
+            let limit = MAX_WEIGHT >> 20;
+            return Err(cause.fault(format!("the story expands past the limit of {limit} MiB")));
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, fields: &Fields) -> Place {
+        self.places.push((fields.file, fields.position));
+        Place(self.places.len() as u32 - 1)
+    }
+
+    fn error_at(&self, place: Place, message: String) -> LoadError {
+        let (file, position) = self.places[place.0 as usize];
+        LoadError::new(file, position, message)
+    }
+}

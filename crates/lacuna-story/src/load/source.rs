@@ -1,0 +1,63 @@
+//! From an import's `source` to a manifest.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::{Database, Db, paths};
+use salsa::{Durability, Setter};
+
+use crate::directory_of;
+use crate::fields::{Fields, Result, text_of};
+
+const MANIFEST: &str = "app.yaml";
+
+#[salsa::input(singleton)]
+struct KitsokiRepo {
+    path: Option<Utf8PathBuf>,
+}
+
+/// What `$KITSOKI_REPO` names, as an absolute path. To be set before any story is asked for.
+pub fn set_kitsoki_repo(db: &mut Database, path: Option<Utf8PathBuf>) {
+    match KitsokiRepo::try_get(db) {
+        None => drop(KitsokiRepo::builder(path).durability(Durability::HIGH).new(db)),
+        Some(repo) if *repo.path(db) != path => {
+            drop(repo.set_path(db).with_durability(Durability::HIGH).to(path))
+        }
+        Some(_) => {}
+    }
+}
+
+pub(super) fn locate(db: &dyn Db, import: &Fields) -> Result<Utf8PathBuf> {
+    let source = import.text("source")?;
+    let refuse = |cause: &str| import.error("source", format!("cannot import `{source}`: {cause}"));
+    if source.is_empty() {
+        return Err(import.fault("an import needs a `source`"));
+    }
+    if source.contains("://") || source.starts_with("git+") || source.starts_with("git@") {
+        // Not quoted, since a URL may hold a token.
+        let message = "git sources are not fetched; check the story out, and import it by path";
+        return Err(import.error("source", message));
+    }
+    let directory = directory_of(db, import.file);
+    let path = match source.strip_prefix("@kitsoki/") {
+        None => paths::resolve(directory, &source),
+        Some(name) => {
+            let repository = repository(db, directory).ok_or_else(|| {
+                refuse("set KITSOKI_REPO, or put a .kitsoki-root file in the folder of `stories`")
+            })?;
+            paths::resolve(repository, format!("stories/{name}"))
+        }
+    };
+    let manifest = [path.join(MANIFEST), path].into_iter().find(|path| db.is_file(path));
+    manifest.ok_or_else(|| refuse("it is neither a file nor a folder with an app.yaml"))
+}
+
+fn repository<'a>(db: &'a dyn Db, importer: &'a Utf8Path) -> Option<&'a Utf8Path> {
+    let is_root = |directory: &&Utf8Path| {
+        let declares_kitsoki =
+            |line: &str| line.split_whitespace().take(2).eq(["module", "kitsoki"]);
+        db.is_file(&directory.join(".kitsoki-root"))
+            || text_of(db, db.file(&directory.join("go.mod")))
+                .is_ok_and(|text| text.lines().any(declares_kitsoki))
+    };
+    let named = KitsokiRepo::try_get(db).and_then(|repo| repo.path(db).as_deref());
+    named.or_else(|| importer.ancestors().find(is_root))
+}
