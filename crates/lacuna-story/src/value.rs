@@ -169,12 +169,12 @@ impl fmt::Display for Value {
     }
 }
 
-/// Go's `%v`: the shortest digits, with an exponent of two digits or more outside 1e-4..1e21.
+/// Go's `%v`: the shortest digits, with an exponent of two digits or more outside 1e-4..1e6.
 fn write_float(f: &mut fmt::Formatter<'_>, value: f64) -> fmt::Result {
     if value.is_infinite() {
         return f.write_str(if value > 0.0 { "+Inf" } else { "-Inf" });
     }
-    if value == 0.0 || value.is_nan() || (1e-4..1e21).contains(&value.abs()) {
+    if value == 0.0 || value.is_nan() || (1e-4..1e6).contains(&value.abs()) {
         return write!(f, "{value}");
     }
     let scientific = format!("{value:e}");
@@ -212,9 +212,9 @@ mod tests {
     #[test]
     fn prints_as_go_does() {
         assert_eq!(
-            value("[on, True, ~, 0x1F, -3, 2.50, 3.0, 1e21, 0.00001, 1.2.3, {b: 1, a: []}]")
+            value("[on, True, ~, 0x1F, -3, 2.50, 3.0, 1e6, 0.00001, 1.2.3, {b: 1, a: []}]")
                 .to_string(),
-            "[on true <nil> 31 -3 2.5 3 1e+21 1e-05 1.2.3 map[a:[] b:1]]"
+            "[on true <nil> 31 -3 2.5 3 1e+06 1e-05 1.2.3 map[a:[] b:1]]"
         );
     }
 
