@@ -126,7 +126,7 @@ impl<'db> Loader<'db> {
         }
         let mut draft = Draft::default();
         draft.story.id = manifest.fields("app")?.text("id")?;
-        draft.story.root = manifest.text("root")?;
+        draft.story.root = manifest.get("root").and_then(Node::as_str).unwrap_or_default().into();
         draft.story.directory = directory_of(self.db, file).to_owned();
         for (name, interface) in manifest.named("host_interfaces")? {
             draft.interfaces.insert(name.to_owned(), interface.text("default")?);

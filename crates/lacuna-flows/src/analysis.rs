@@ -1,0 +1,205 @@
+//! Coverage in the finding model that all analyses share: one finding for a state or a script.
+
+mod kinds;
+mod stories;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use camino::Utf8Path;
+use lacuna_db::text::count;
+use lacuna_db::{
+    Analysis, Db, Explanation, File, Finding, FindingKind, Position, paths, project_root,
+};
+use lacuna_story::{LoadError, fixtures, location};
+
+pub use self::stories::{checked_stories, set_checked_stories};
+use crate::credit::TroubleKind;
+use crate::report::Cause;
+use crate::{Mode, Problem, Report, Row, Selection, Table, report, rows};
+
+pub static ANALYSIS: Analysis =
+    Analysis { name: kinds::NAME, kinds: kinds::ALL, findings, explain };
+
+/// A claim is no evidence, so `check` credits only what fires.
+pub const CHECKED: Mode = Mode { exact: true, starlark: true };
+
+/// How many sites a message names, and how many an explanation does.
+const NAMED: usize = 3;
+const EXPLAINED: usize = 20;
+
+/// A finding, and the sentences behind it.
+#[derive(PartialEq)]
+struct Found(Arc<Finding>, Vec<String>);
+
+fn all_found(db: &dyn Db) -> impl Iterator<Item = &Found> {
+    checked_stories(db).into_iter().flat_map(move |manifest| story_findings(db, manifest))
+}
+
+fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
+    all_found(db).map(|Found(finding, _)| finding.clone()).collect()
+}
+
+fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
+    let evidence = all_found(db).find(|found| found.0.id == finding.id).map(|found| &found.1);
+    let threshold = evidence.filter(|evidence| !evidence.is_empty()).map(|evidence| {
+        let rule = "a site counts once it fires in a fixture that runs to its end";
+        format!("{rule}. {}.", listed(evidence.iter().map(String::as_str), EXPLAINED, ". "))
+    });
+    Explanation { threshold, ..Explanation::default() }
+}
+
+#[salsa::tracked]
+fn story_findings(db: &dyn Db, manifest: File) -> Vec<Found> {
+    let story = paths::relative(project_root(db), manifest.path(db));
+    let finder = Finder { db, manifest, story: &story };
+    let selection = match Selection::new(db, project_root(db), story.as_str().into(), &[]) {
+        Ok(selection) => selection,
+        Err(message) => {
+            let error = LoadError { file: manifest, position: Position::START, message };
+            return vec![finder.unusable(&kinds::STORY_UNLOADABLE, &error)];
+        }
+    };
+    let (mut found, mut files) = (Vec::new(), selection.files);
+    files.retain(|file| {
+        let error = fixtures(db, db.file(&file.path)).as_ref().err();
+        found.extend(error.map(|error| finder.unusable(&kinds::FIXTURE_UNREADABLE, error)));
+        error.is_none()
+    });
+    // No combinations, since enum slots give no finding.
+    match report(db, manifest, &files, CHECKED, 0) {
+        Ok(report) => {
+            found.extend(finder.problems(&report));
+            found.extend(finder.gaps(&report));
+        }
+        Err(error) => found.push(finder.unusable(&kinds::STORY_UNLOADABLE, &error)),
+    }
+    found
+}
+
+struct Finder<'a> {
+    db: &'a dyn Db,
+    manifest: File,
+    /// The manifest's path from the project root.
+    story: &'a str,
+}
+
+impl Finder<'_> {
+    /// Stories may share files, so a finding's id takes in its story.
+    fn finding(&self, kind: &'static FindingKind, at: (File, Position), subject: &str) -> Finding {
+        Finding::new(self.db, kind, at.0, at.1, subject).told_apart_by(self.story)
+    }
+
+    fn shown(&self, path: &Utf8Path) -> String {
+        paths::relative(project_root(self.db), path)
+    }
+
+    fn place(&self, problem: &Problem) -> (File, Position) {
+        let place = problem.place.as_ref().map(|(path, at)| (self.db.file(path), *at));
+        place.unwrap_or((self.manifest, Position::START))
+    }
+
+    fn unusable(&self, kind: &'static FindingKind, error: &LoadError) -> Found {
+        let finding = self.finding(kind, (error.file, error.position), self.story);
+        Found(finding.saying(format!("{}: {error}.", kind.title), kind.help).into(), Vec::new())
+    }
+
+    fn problems(&self, report: &Report) -> Vec<Found> {
+        let (mut found, mut not_run) = (Vec::new(), Vec::new());
+        for problem in &report.problems {
+            let at = self.place(problem);
+            let (kind, subject, message) = match &problem.cause {
+                Cause::Script(path) => {
+                    let shown = self.shown(path);
+                    let message = problem.message.replace(path.as_str(), &shown);
+                    (&kinds::SCRIPT_UNREADABLE, shown, message)
+                }
+                Cause::Fixture(trouble) if trouble.kind == TroubleKind::Failed => {
+                    let subject = format!("fixture {}", trouble.fixture + 1);
+                    (&kinds::FIXTURE_FAILING, subject, trouble.message.clone())
+                }
+                Cause::Fixture(_) | Cause::Summary => {
+                    not_run.push(problem);
+                    continue;
+                }
+            };
+            let finding = self.finding(kind, at, &subject);
+            let finding = finding.saying(format!("{}: {message}.", kind.title), kind.help);
+            found.push(Found(finding.into(), Vec::new()));
+        }
+        if let Some(first) = not_run.first() {
+            let kind = &kinds::FIXTURES_NOT_RUN;
+            let fixtures = count(not_run.len(), "fixture");
+            let message = format!("{fixtures} could not be run. The first is {}.", first.message);
+            let finding = self.finding(kind, (self.manifest, Position::START), self.story);
+            let evidence = not_run.iter().map(|problem| problem.message.clone()).collect();
+            found.push(Found(finding.saying(message, kind.help).into(), evidence));
+        }
+        found
+    }
+
+    fn gaps(&self, report: &Report) -> Vec<Found> {
+        let rows = rows(self.db, report);
+        let (mut by_state, mut by_script) = (BTreeMap::new(), BTreeMap::new());
+        for row in &rows {
+            let group: &mut Vec<_> = match row.table {
+                Table::Branches | Table::Effects => by_state.entry(&*row.state).or_default(),
+                Table::Statements | Table::Outcomes => by_script.entry(&*row.path).or_default(),
+                Table::Assertions | Table::Parameters => continue,
+            };
+            group.push(row);
+        }
+        let states = by_state.into_iter().filter_map(|(state, rows)| {
+            let at = location(self.db, self.manifest, report.ledger.story.states[state].place);
+            self.gap(&kinds::STATE_GAP, state, Some(at), &rows)
+        });
+        let scripts = by_script.into_iter().filter_map(|(path, rows)| {
+            self.gap(&kinds::SCRIPT_GAP, &self.shown(path), None, &rows)
+        });
+        states.chain(scripts).collect()
+    }
+
+    /// It lies at the first miss, unless `at` says otherwise.
+    fn gap(
+        &self,
+        kind: &'static FindingKind,
+        subject: &str,
+        at: Option<(File, Position)>,
+        rows: &[&Row],
+    ) -> Option<Found> {
+        let misses: Vec<_> = rows.iter().filter_map(|it| Some((it, it.advice.as_ref()?))).collect();
+        let &(first, advice) = misses.first()?;
+        let share = |(table, noun): (Table, &str)| {
+            let missed = misses.iter().filter(|(row, _)| row.table == table).count();
+            let total = rows.iter().filter(|row| row.table == table).count();
+            (missed > 0).then(|| format!("{missed} of {total} {noun}"))
+        };
+        let nouns = [
+            (Table::Branches, "branches"),
+            (Table::Effects, "effects"),
+            (Table::Statements, "statements"),
+            (Table::Outcomes, "condition outcomes"),
+        ];
+        let shares = nouns.into_iter().filter_map(share).collect::<Vec<_>>().join(" and ");
+        let names = misses.iter().map(|(row, _)| row.name.as_str());
+        let message =
+            format!("No fixture reaches {shares} of '{subject}': {}.", listed(names, NAMED, ", "));
+        let finding = self.finding(kind, at.unwrap_or((first.file, first.position)), subject);
+        let finding = finding.saying(message, format!("Cover the first with: {advice}."));
+        let evidence = misses.iter().map(|(row, advice)| {
+            format!(
+                "{} ({}:{}) needs: {advice}",
+                row.name,
+                self.shown(&row.path),
+                row.position.line
+            )
+        });
+        Some(Found(finding.into(), evidence.collect()))
+    }
+}
+
+fn listed<'a>(items: impl ExactSizeIterator<Item = &'a str>, most: usize, gap: &str) -> String {
+    let more = items.len().saturating_sub(most);
+    let listed = items.take(most).collect::<Vec<_>>().join(gap);
+    if more == 0 { listed } else { format!("{listed}, and {more} more") }
+}

@@ -1,0 +1,26 @@
+//! What flow fixtures cover of a story: branches, effects, host calls, enum slots and scripts.
+//!
+//! The ledger lists what can be covered, each fixture file earns its own credit, and a report
+//! joins the two. Whatever is there only to match kitsoki's numbers is in `quirks`.
+//! This crate is internal to lacuna and has no stable API.
+
+mod advice;
+mod analysis;
+mod credit;
+mod gates;
+mod ledger;
+mod parameters;
+mod quirks;
+mod report;
+mod rows;
+mod scripts;
+mod selection;
+mod wire;
+
+pub use analysis::{ANALYSIS, CHECKED, checked_stories, set_checked_stories};
+pub use credit::{Mode, prime_fixture};
+pub use gates::Gates;
+pub use report::{Problem, Report, Tally, report};
+pub use rows::{Row, Table, rows};
+pub use selection::{FixtureFile, Selection};
+pub use wire::to_json;
