@@ -13,7 +13,11 @@ pub(crate) enum Reader {
 
 /// Colour survives only on a terminal, and only without `NO_COLOR`.
 pub(crate) fn print_styled(text: &str) -> Result<Reader, Error> {
-    write(anstream::stdout().lock(), &[text])
+    match anstream::AutoStream::choice(&io::stdout()) {
+        // The stream would strip it too, but with a system call for each line.
+        anstream::ColorChoice::Never => write(io::stdout().lock(), &[&unstyled(text)]),
+        _ => write(anstream::stdout().lock(), &[text]),
+    }
 }
 
 /// For a document that has no colour to strip.
