@@ -26,7 +26,7 @@ impl Standing {
         let appeared = missing_from(&self.0, &report.entries);
         let gone = missing_from(&report.entries, &self.0).into_iter();
         let (unknown, resolved): (Vec<_>, _) =
-            gone.partition(|entry| report.unknown.contains(&entry.finding.path));
+            gone.partition(|it| report.unknown.hides(it.finding.kind.analysis, &it.finding.path));
         self.0 = report.entries.iter().cloned().chain(unknown).collect();
         Changes { appeared, resolved }
     }

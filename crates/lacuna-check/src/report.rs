@@ -21,8 +21,31 @@ pub struct Report {
     pub obsolete: Vec<BaselineEntry>,
     /// The config's lines of the ignores that match nothing.
     pub unused_ignores: Vec<u32>,
-    /// The paths whose findings are unknown, because they cannot be analysed.
-    pub(crate) unknown: BTreeSet<String>,
+    pub(crate) unknown: Unknown,
+}
+
+/// The analysis of stories. The config alone names its inputs, and each spans many files.
+const FLOWS: &str = "flows";
+
+/// Where findings are unknown, because the input cannot be analysed.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Unknown {
+    paths: BTreeSet<String>,
+    /// A story that does not load cannot say which files are its own.
+    stories: bool,
+}
+
+impl Unknown {
+    fn note(&mut self, finding: &Finding) {
+        if HIDING.contains(&finding.kind.name) {
+            self.paths.insert(finding.path.clone());
+        }
+        self.stories |= finding.kind.analysis == FLOWS && finding.kind.is_about_input();
+    }
+
+    pub(crate) fn hides(&self, analysis: &str, path: &str) -> bool {
+        self.paths.contains(path) || (self.stories && analysis == FLOWS)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,12 +81,10 @@ pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
     let baseline = stored_baseline(db).as_ref().map_err(Clone::clone)?;
     let accepted: FxHashSet<_> = baseline.0.iter().map(|entry| entry.id).collect();
 
-    let (mut entries, mut ignored, mut unknown) = (Vec::new(), 0, BTreeSet::new());
+    let (mut entries, mut ignored, mut unknown) = (Vec::new(), 0, Unknown::default());
     let (mut found, mut used) = (FxHashSet::default(), vec![false; policy.ignores.len()]);
     for finding in analyses::findings(db).filter(|finding| found.insert(finding.id)) {
-        if HIDING.contains(&finding.kind.name) {
-            unknown.insert(finding.path.clone());
-        }
+        unknown.note(&finding);
         let matching =
             policy.ignores.iter().zip(&mut used).filter(|(ignore, _)| ignore.matches(&finding));
         let is_ignored = matching.map(|(_, used)| *used = true).count() > 0;
@@ -78,9 +99,10 @@ pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
 
     let was_looked_at = |entry: &BaselineEntry| {
         let path = paths::resolve(project_root(db), &entry.path);
-        let is_in_scope =
-            scope.iter().any(|root| path.starts_with(root)) && !lacks_evidence_for(db, &entry.kind);
-        !unknown.contains(&entry.path) && (is_in_scope || !db.is_file(&path))
+        let analysis = analyses::kind(&entry.kind).map_or("", |kind| kind.analysis);
+        let is_in_scope = (analysis == FLOWS || scope.iter().any(|root| path.starts_with(root)))
+            && !lacks_evidence_for(db, &entry.kind);
+        !unknown.hides(analysis, &entry.path) && (is_in_scope || !db.is_file(&path))
     };
     let obsolete = baseline
         .0
