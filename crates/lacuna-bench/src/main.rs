@@ -4,6 +4,7 @@
 
 mod cold;
 mod daemon;
+mod flows;
 mod incremental;
 mod process;
 mod workload;
@@ -31,6 +32,12 @@ struct Options {
     /// Another peer: a Python script that takes a history folder and prints what peer.py does
     #[arg(long)]
     peer: Option<PathBuf>,
+    /// Time `lacuna flows` on this story too. May be repeated
+    #[arg(long, value_name = "APP.yaml")]
+    story: Vec<PathBuf>,
+    /// Time `lacuna flows`, and nothing else
+    #[arg(long)]
+    flows_only: bool,
     /// How often each command is timed
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -51,14 +58,21 @@ fn main() -> Result<()> {
     ensure!(!cfg!(debug_assertions), "benchmarks need --release");
     let release = std::env::current_exe()?.with_file_name("");
     let scratch = release.join("../bench");
+    let folder = options.workloads.unwrap_or_else(|| scratch.clone());
+    let lacuna = build(&release)?;
+    let mut out = io::stdout();
+    writeln!(out, "{}", flows::table(&lacuna, &folder, &options.story, options.rounds)?)?;
+    if options.flows_only {
+        return Ok(());
+    }
+
     let tools = Tools {
-        lacuna: build(&release)?,
+        lacuna,
         python: python_with_duckdb(&scratch)?,
         peer: options.peer.unwrap_or(Path::new(env!("CARGO_MANIFEST_DIR")).join("peer.py")),
         rounds: options.rounds,
     };
 
-    let folder = options.workloads.unwrap_or(scratch);
     let measure = |name, suites, runs_each, file_bytes| {
         cold::measure(
             &tools,
@@ -71,7 +85,6 @@ fn main() -> Result<()> {
     let one_file = measure("one-file", 1_000, 104, usize::MAX)?;
     let tenth = measure("tenth", 1_000, 10, 60 << 20)?;
 
-    let mut out = io::stdout();
     writeln!(out, "{}", cold::table(&[&base, &many_suites, &small_files, &one_file, &tenth]))?;
     writeln!(out, "{}", cold::scaling(&tenth, &base, &many_suites))?;
     writeln!(out, "{}", incremental::table(&tools, &base)?)?;

@@ -18,6 +18,8 @@ pub(crate) enum Exit {
 impl Exit {
     /// vouchfx gives the two one code.
     pub(crate) const UNUSABLE_INTENT: Self = Self::IncompleteCatalogue;
+    /// kitsoki's code for a failed gate, and for bad usage.
+    pub(crate) const FLOWS_FAILED: Self = Self::Abandoned;
 }
 
 impl From<&Error> for Exit {

@@ -1,8 +1,9 @@
 //! Which files hold a story's fixtures.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{Db, paths};
+use lacuna_db::{Db, ReadFault, paths};
 use lacuna_story::glob;
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
@@ -47,14 +48,15 @@ impl Selection {
             if found.is_empty() {
                 unmatched.get_or_insert_with(|| folder.join(pattern).into_string());
             }
-            let names = found.iter().map(|path| folder.join(path));
+            let spell = if glob::is_pattern(pattern) { glob::tidy } else { Utf8Path::to_owned };
+            let names = found.iter().map(|path| spell(&folder.join(path)));
             let file =
                 |name| FixtureFile { path: paths::resolve(base, &name), name: String::from(name) };
             files.extend(names.map(file));
         }
         // Two spellings of one file would count its script hits twice.
         files.sort_by(|left, right| left.name.cmp(&right.name));
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         files.retain(|file| seen.insert(file.path.clone()));
         Ok(Self { glob, files, unmatched })
     }
@@ -63,7 +65,7 @@ impl Selection {
 fn default_folder(db: &dyn Db, base: &Utf8Path, manifest: &Utf8Path) -> Utf8PathBuf {
     let beside = glob::tidy(&manifest.with_file_name("flows"));
     let exists = |folder: &Utf8PathBuf| {
-        *db.listing(&paths::resolve(base, folder)) != Err(lacuna_db::ReadFault::Missing)
+        *db.listing(&paths::resolve(base, folder)) != Err(ReadFault::Missing)
     };
     let found = [beside, "flows".into()].into_iter().find(exists);
     found.unwrap_or_else(|| format!("{}-flows", manifest.with_extension("")).into())

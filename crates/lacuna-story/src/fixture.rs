@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File, LineIndex, Position, paths};
 
-use crate::fields::{Fields, Result, text_of};
+use crate::fields::{self, Fields, Result, text_of};
 use crate::{LoadError, Map};
 
 /// One `test_kind: flow` document. It holds no positions, and text that was left out is empty.
@@ -66,6 +66,14 @@ pub fn fixture_position(db: &dyn Db, file: File, fixture: usize, turn: Option<us
         return Position::START;
     };
     *turn.and_then(|turn| turns.get(turn)).unwrap_or(start)
+}
+
+/// Where a file with no fixture has `turns`, and so was likely meant as one.
+#[salsa::tracked]
+pub fn near_miss(db: &dyn Db, file: File) -> Option<Position> {
+    fixtures(db, file).as_ref().ok().filter(|fixtures| fixtures.is_empty())?;
+    let root = fields::parse(db, file).ok()?;
+    root.get("turns").map(|_| root.start)
 }
 
 /// Parses again, since only a fixture with a problem is ever asked for its positions.

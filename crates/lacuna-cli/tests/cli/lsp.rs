@@ -203,3 +203,20 @@ fn a_config_that_is_bad_at_the_start_can_be_mended() {
     case.write("lacuna.yaml", "version: 1");
     editor.diagnostics(&["suite-unanalysable"]);
 }
+
+#[test]
+fn a_story_has_diagnostics_that_follow_an_unsaved_fixture() {
+    let case = Case::example("fixtures/lending");
+    let mut editor = Editor::start(&case, &["utf-16"]);
+    let room = format!("{}/rooms/desk.yaml", editor.root);
+    let shown = editor.until(|message| message["params"]["uri"] == room);
+    assert_eq!(shown["params"]["diagnostics"][0]["code"], "flow-state-gap");
+
+    let text = case.read("flows/leave.yaml")
+        + "---\ntest_kind: flow\ninitial_state: unlisted\nturns: [{intent: {name: back}}]";
+    let uri = format!("{}/flows/leave.yaml", editor.root);
+    let document = json!({"uri": uri, "languageId": "yaml", "version": 1, "text": text});
+    editor.notify("textDocument/didOpen", json!({"textDocument": document}));
+    let shown = editor.until(|message| message["params"]["uri"] == room);
+    assert_eq!(shown["params"]["diagnostics"], json!([]));
+}

@@ -84,6 +84,7 @@ impl Loader<'_> {
         };
         let mut arms = states[&home].on[&intent].clone();
         arms.iter_mut().for_each(|arm| arm.target.clone_from(&home));
+        // A fair measure of what one copy takes, with all its text.
         let weight = format!("{arms:?}").len();
         for state in states.values_mut() {
             let takes_free_text = off_ramp(state).is_some()

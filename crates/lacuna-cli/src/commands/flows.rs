@@ -1,0 +1,208 @@
+//! `lacuna flows`. Its flags and exit codes are kitsoki's.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use clap::{Args, ValueHint};
+use lacuna_db::wire::Layout;
+use lacuna_flows::{Gates, Mode};
+use lacuna_host::{Error, StoryRequest, StoryWorkspace, absolute, current_dir, write_atomically};
+use lacuna_render::flows::{self as render, Coverage};
+
+use super::session::{self, View};
+use crate::args::WatchArgs;
+use crate::exit::Exit;
+use crate::terminal::{self, Reader};
+
+const DEFAULT_MAX_COMBINATIONS: i64 = 64;
+
+#[derive(Args)]
+#[command(args_override_self = true, allow_negative_numbers = true)]
+pub(crate) struct FlowsArgs {
+    /// The story's manifest
+    #[arg(value_name = "APP.yaml", value_hint = ValueHint::FilePath)]
+    app: Utf8PathBuf,
+
+    /// The fixtures. Repeat it, or join patterns with commas [default: flows/*.yaml beside the story]
+    #[arg(long, value_name = "GLOB")]
+    flows: Vec<String>,
+
+    /// Write the report as JSON too. - prints it in place of the tables
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    json: Option<String>,
+
+    /// Run the fixtures, and credit only what fires
+    #[arg(long)]
+    exact: bool,
+
+    /// Run the fixtures' Starlark scripts against their cassettes, and report their coverage
+    #[arg(long)]
+    starlark: bool,
+
+    /// List an intent's missing combinations of enum slots if it has at most this many in all
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_COMBINATIONS)]
+    max_combinations: i64,
+
+    #[command(flatten)]
+    watch: WatchArgs,
+
+    #[command(flatten)]
+    gates: GateArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Gates")]
+struct GateArgs {
+    /// Fail under this percentage of branches
+    #[arg(long, value_name = "P", value_parser = percentage)]
+    min_branch: Option<f64>,
+
+    /// Fail under this percentage of effects
+    #[arg(long, value_name = "P", value_parser = percentage)]
+    min_effect: Option<f64>,
+
+    /// Fail under this percentage of Starlark statements. Implies --starlark
+    #[arg(long, value_name = "P", value_parser = percentage)]
+    min_starlark: Option<f64>,
+
+    /// Fail under this percentage of Starlark branch outcomes. Implies --starlark
+    #[arg(long, value_name = "P", value_parser = percentage)]
+    min_starlark_branches: Option<f64>,
+
+    /// Fail if a branch is not covered
+    #[arg(long)]
+    require_all_branches: bool,
+
+    /// Fail if an effect is not covered
+    #[arg(long)]
+    require_all_effects: bool,
+
+    /// Fail if a Starlark branch outcome is not covered. Implies --starlark
+    #[arg(long)]
+    require_all_starlark_branches: bool,
+
+    /// Fail if a covered host call is neither expected by a turn nor in a cassette
+    #[arg(long)]
+    require_host_assertions: bool,
+
+    /// Fail if a covered call of a script was only ever stubbed. Implies --starlark
+    #[arg(long)]
+    require_real_starlark: bool,
+}
+
+/// NaN compares with nothing, so it would switch its gate off.
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or("expected a number")
+}
+
+impl GateArgs {
+    fn gates(&self) -> Gates {
+        Gates {
+            min_branch: self.min_branch.unwrap_or_default(),
+            min_effect: self.min_effect.unwrap_or_default(),
+            min_starlark: self.min_starlark.unwrap_or_default(),
+            min_starlark_branches: self.min_starlark_branches.unwrap_or_default(),
+            all_branches: self.require_all_branches,
+            all_effects: self.require_all_effects,
+            all_starlark_branches: self.require_all_starlark_branches,
+            host_assertions: self.require_host_assertions,
+            real_starlark: self.require_real_starlark,
+        }
+    }
+}
+
+/// Ends the process for a bad command line: with kitsoki's code if the command is this one.
+pub(crate) fn refuse_usage(error: clap::Error) -> ! {
+    let command = std::env::args_os().skip(1).find(|it| !it.as_encoded_bytes().starts_with(b"-"));
+    if error.use_stderr() && command.is_some_and(|command| command == "flows") {
+        _ = error.print();
+        std::process::exit(Exit::FLOWS_FAILED as i32);
+    }
+    error.exit()
+}
+
+pub(crate) fn run(args: &FlowsArgs) -> Result<Exit, Error> {
+    let (cwd, gates) = (current_dir()?, args.gates.gates());
+    let most = Some(args.max_combinations).filter(|&most| most > 0);
+    let request = StoryRequest {
+        manifest: args.app.clone(),
+        fixtures: args.flows.clone(),
+        mode: Mode { exact: args.exact, starlark: args.starlark || gates.need_starlark() },
+        max_combinations: most.unwrap_or(DEFAULT_MAX_COMBINATIONS) as usize,
+    };
+    let output = match args.json.as_deref() {
+        None | Some("") => Output::Tables,
+        Some("-") => Output::Json,
+        Some(shown) => Output::TablesAndFile { path: absolute(&cwd, shown)?, shown },
+    };
+    let snapshot = |story: &StoryWorkspace| {
+        let (report, glob) = story.report()?;
+        if let Output::TablesAndFile { path, shown } = &output
+            && story.would_read(path)
+        {
+            return Err(unwritable(shown, "it is one of the inputs"));
+        }
+        let rows = match output {
+            Output::Json => Vec::new(),
+            _ => lacuna_flows::rows(story.db(), &report),
+        };
+        Ok((Arc::new(Coverage { failures: gates.failures(&report), report, rows }), glob))
+    };
+    let view = FlowsView { app: &args.app, output: &output, cwd: &cwd, shown: None };
+    let open = |db, _, _: &_| StoryWorkspace::open(db, cwd.clone(), request);
+    session::run(args.watch.trigger(), open, snapshot, view)
+}
+
+enum Output<'a> {
+    Tables,
+    Json,
+    TablesAndFile { path: Utf8PathBuf, shown: &'a str },
+}
+
+fn unwritable(path: &str, cause: impl ToString) -> Error {
+    Error::Write { path: path.to_owned(), cause: cause.to_string() }
+}
+
+struct FlowsView<'a> {
+    app: &'a Utf8Path,
+    output: &'a Output<'a>,
+    cwd: &'a Utf8Path,
+    /// The coverage before this one, while watching.
+    shown: Option<Arc<Coverage>>,
+}
+
+impl View for FlowsView<'_> {
+    /// With the pattern that the fixtures were found by.
+    type Snapshot = (Arc<Coverage>, String);
+
+    fn show(&mut self, snapshot: &Self::Snapshot, took: Option<Duration>) -> Result<Reader, Error> {
+        let (coverage, glob) = snapshot;
+        let json = |layout| {
+            let passed = coverage.failures.is_empty();
+            lacuna_flows::to_json(&coverage.report, self.app.as_str(), glob, passed, layout)
+        };
+        match self.output {
+            Output::Tables => {}
+            Output::Json if took.is_some() => return terminal::print_line(&json(Layout::OneLine)),
+            Output::Json => return terminal::print_line(&json(Layout::Indented)),
+            Output::TablesAndFile { path, shown } => {
+                write_atomically(path, (json(Layout::Indented) + "\n").as_bytes())
+                    .map_err(|error| unwritable(shown, error))?;
+            }
+        }
+        terminal::print_styled(&match (self.shown.replace(coverage.clone()), took) {
+            (Some(before), Some(took)) => {
+                render::changes(&before, coverage, took, self.cwd).unwrap_or_default()
+            }
+            (None, Some(_)) => {
+                render::report(coverage, self.cwd) + "\nWatching for changes. Ctrl-C stops.\n"
+            }
+            (_, None) => render::report(coverage, self.cwd),
+        })
+    }
+
+    fn exit(&self, (coverage, _): &Self::Snapshot) -> Exit {
+        if coverage.failures.is_empty() { Exit::Analysed } else { Exit::FLOWS_FAILED }
+    }
+}
