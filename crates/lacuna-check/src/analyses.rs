@@ -5,8 +5,12 @@ use std::sync::Arc;
 use lacuna_db::{Analysis, Db, Finding, FindingKind};
 use lacuna_suite::Group;
 
-static ANALYSES: &[&Analysis] =
-    &[&lacuna_plan::checks::ANALYSIS, &lacuna_suite::ANALYSIS, &lacuna_stubs::ANALYSIS];
+static ANALYSES: &[&Analysis] = &[
+    &lacuna_plan::checks::ANALYSIS,
+    &lacuna_suite::ANALYSIS,
+    &lacuna_stubs::ANALYSIS,
+    &lacuna_flows::ANALYSIS,
+];
 
 /// The kinds that say a file could not be looked into, so that its other findings are unknown.
 pub(crate) const HIDING: [&str; 2] = ["suite-unanalysable", "source_not_scanned"];

@@ -6,7 +6,7 @@ use clap::{ArgAction, Parser, Subcommand};
 
 pub(crate) use self::inputs::{CatalogueArgs, CheckInputArgs, InputArgs, PollArgs, WatchArgs};
 use crate::commands::{
-    baseline, check, explain, fix, init, list, plan, scaffold, servers, stubs, validate,
+    baseline, check, explain, fix, flows, init, list, plan, scaffold, servers, stubs, validate,
 };
 
 /// What should I test next?
@@ -47,6 +47,8 @@ pub(crate) enum Command {
     List(list::ListArgs),
     /// Find unfinished code, and fail if it would ship
     Stubs(stubs::StubsArgs),
+    /// Report what flow fixtures cover of a story, as `kitsoki test flow-coverage` does
+    Flows(flows::FlowsArgs),
     /// Serve findings and the live report on 127.0.0.1
     Serve(servers::ServeArgs),
     /// Be a language server, on stdio

@@ -5,6 +5,7 @@ pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod explain;
 pub(crate) mod fix;
+pub(crate) mod flows;
 pub(crate) mod init;
 pub(crate) mod list;
 mod output_file;

@@ -17,7 +17,7 @@ use crate::args::{Cli, Command};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| commands::flows::refuse_usage(error));
     logging::install(cli.verbose);
     let outcome = match cli.command {
         Command::Plan(args) => commands::plan::run(&args),
@@ -30,6 +30,7 @@ fn main() -> ExitCode {
         Command::Scaffold(args) => commands::scaffold::run(&args),
         Command::Fix(args) => commands::fix::run(&args),
         Command::Stubs(args) => commands::stubs::run(&args),
+        Command::Flows(args) => commands::flows::run(&args),
         Command::Serve(args) => commands::servers::serve(&args),
         Command::Lsp(args) => commands::servers::lsp(&args),
         Command::Mcp(args) => commands::servers::mcp(&args),

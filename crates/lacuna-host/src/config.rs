@@ -39,6 +39,7 @@ struct Written {
     events: Option<OneOrMany>,
     catalogues: Option<OneOrMany>,
     sources: Option<OneOrMany>,
+    stories: Option<OneOrMany>,
     exclude: Option<OneOrMany>,
     max_history_size: Option<String>,
     thresholds: Option<WrittenThresholds>,
@@ -150,8 +151,10 @@ impl Flags {
         let policy =
             stored.filter(|_| self.check).map(Policy::read).transpose()?.unwrap_or_default();
         let sources: Vec<_> = files(written.sources).collect();
-        let suites_are_optional =
-            !sources.is_empty() && self.suites.is_none() && written.suites.is_none();
+        let stories = list(written.stories);
+        let suites_are_optional = !(sources.is_empty() && stories.is_empty())
+            && self.suites.is_none()
+            && written.suites.is_none();
         let suites = self
             .suites
             .clone()
@@ -177,6 +180,7 @@ impl Flags {
                 policy,
                 now: self.now,
                 sources,
+                stories,
                 suites_are_optional,
             }),
             ..Inputs::new(&self.cwd, suites)

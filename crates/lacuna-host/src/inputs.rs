@@ -42,6 +42,8 @@ pub struct CheckInputs {
     pub now: Option<Timestamp>,
     /// Folders or files to scan for unfinished code.
     pub sources: Vec<Utf8PathBuf>,
+    /// Stories, as paths or patterns from the root.
+    pub stories: Vec<String>,
     /// Nothing names a suite path and there is something else to check, so no suites is no error.
     pub suites_are_optional: bool,
 }
@@ -109,6 +111,7 @@ impl Inputs {
             || text::ends_with_ignore_case(path.as_str(), lacuna_suite::SUFFIX)
             || (is_history(path.as_str()) && holds_events(&path))
             || (lacuna_stubs::is_source(path.as_str()) && path.exists())
+            || (self.check.iter().any(|check| !check.stories.is_empty()) && crate::stories::may_be_part(&path))
             || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
             || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
     }

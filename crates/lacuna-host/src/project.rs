@@ -200,6 +200,7 @@ impl Project {
         let prime = if checks { lacuna_check::prime } else { lacuna_plan::prime };
         groups.par_iter().for_each_with(self.db.clone(), |db, &group| prime(db, group));
         self.sources.prime(&self.db);
+        crate::stories::prime_checked(&self.db);
     }
 }
 
@@ -291,6 +292,7 @@ fn install_settings(db: &mut Database, inputs: &Inputs) {
     }
     let check = inputs.check.clone().unwrap_or_default();
     lacuna_plan::checks::fix_now(db, check.now);
+    crate::stories::install(db, &check.stories);
     let events = inputs.events.iter().filter_map(Events::path);
     let scope = events
         .chain([inputs.suites.as_path()])

@@ -4,6 +4,7 @@ mod baseline;
 mod check;
 mod config;
 mod fix;
+mod flows;
 mod list;
 mod lsp;
 mod mcp;
@@ -35,8 +36,12 @@ impl Case {
         case
     }
 
-    /// A copy of the example.
     fn shop() -> Self {
+        Self::example("fixtures/shop")
+    }
+
+    /// A copy of a folder of the repository.
+    fn example(folder: &str) -> Self {
         fn copy(from: &Path, to: &Path) {
             fs::create_dir_all(to).unwrap();
             for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
@@ -48,7 +53,7 @@ impl Case {
             }
         }
         let case = Self::new(&[]);
-        copy(&repository().join("fixtures/shop"), case.0.path());
+        copy(&repository().join(folder), case.0.path());
         case
     }
 
