@@ -1,15 +1,12 @@
 //! Closing a gap with a skeleton step, by one insertion that leaves the rest of the suite alone.
 
-mod layout;
 mod step;
 
 use std::collections::HashSet;
 
-use lacuna_db::yaml::{self, Node, Value};
-use lacuna_db::{Db, File, LineIndex, Position};
-use lacuna_suite::{Code, parsed, validate_edited, validation};
-
-pub(crate) const MAX_SUITE_BYTES: usize = 1 << 20;
+use lacuna_db::yaml::{self, Insertion, Node};
+use lacuna_db::{Db, File, LineIndex, MAX_YAML_BYTES, Position};
+use lacuna_suite::{Code, Suite, Validation, parsed, validate_edited, validation};
 
 /// A target that no step asserts, by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,18 +19,9 @@ pub enum Gap<'a> {
 pub struct Fix {
     pub title: String,
     pub step_id: String,
-    /// In bytes of the file's decoded text, which has no byte-order mark.
-    pub offset: usize,
+    /// Into the file's decoded text, which has no byte-order mark.
+    pub insertion: Insertion,
     pub position: Position,
-    /// With the file's own line ends.
-    pub inserted: String,
-}
-
-impl Fix {
-    /// `text` is the one that the fix was made for.
-    pub fn apply(&self, text: &str) -> String {
-        [&text[..self.offset], &self.inserted, &text[self.offset..]].concat()
-    }
 }
 
 /// Its message names no path.
@@ -57,80 +45,53 @@ pub enum Refusal {
 
 /// Adds a step that asserts the target, after the last step of the suite.
 pub fn fix(db: &dyn Db, file: File, gap: Gap<'_>) -> Result<Fix, Refusal> {
-    let suite = parsed(db, file).as_ref();
-    let suite = suite.map_err(|refused| Refusal::Unanalysable(refused.fault.summary()))?;
-    let source = file.content(db).as_ref().ok().filter(|source| !source.lossy);
-    let text = &source.ok_or(Refusal::NotText)?.text;
-    let root = first_root(text).ok_or(Refusal::Layout)?;
-    let step = step::for_gap(db, suite, &root, gap)?;
+    let opened = Opened::new(db, file)?;
+    let step::NewStep { id, title, skeleton } = step::for_gap(db, opened.suite, &opened.root, gap)?;
+    let (insertion, after) = opened.append(&[skeleton.step], Some(&skeleton.marker))?;
+    let pointer = format!("/steps/{}", opened.suite.steps.len());
+    if !after.warnings.iter().any(|it| it.code == Code::StepUnfinished && it.pointer == pointer) {
+        return Err(Refusal::Layout);
+    }
+    let position = LineIndex::new(opened.text).position(insertion.offset);
+    Ok(Fix { title, step_id: id, insertion, position })
+}
 
-    // YAML has too many corners to be sure of a place, so each guess is parsed and compared.
-    let (fix, edited) = layout::insertions(text, &root, &step.skeleton)
-        .into_iter()
-        .find_map(|(offset, inserted)| {
-            let position = LineIndex::new(text).position(offset);
-            let (title, step_id) = (step.title.clone(), step.id.clone());
-            let fix = Fix { title, step_id, offset, position, inserted };
-            let edited = fix.apply(text);
-            adds_only(&root, &first_root(&edited)?, &step.id).then_some((fix, edited))
-        })
-        .ok_or(Refusal::Layout)?;
-    if edited.len() > MAX_SUITE_BYTES {
-        return Err(Refusal::Invalid("it would be over 1 MiB".to_owned()));
+/// A suite that is fit to be added to.
+pub(crate) struct Opened<'db> {
+    db: &'db dyn Db,
+    pub(crate) suite: &'db Suite,
+    pub(crate) text: &'db str,
+    pub(crate) root: Node,
+}
+
+impl<'db> Opened<'db> {
+    pub(crate) fn new(db: &'db dyn Db, file: File) -> Result<Self, Refusal> {
+        let suite = parsed(db, file).as_ref();
+        let suite = suite.map_err(|refused| Refusal::Unanalysable(refused.fault.summary()))?;
+        let source = file.content(db).as_ref().ok().filter(|source| !source.lossy);
+        let text = &source.ok_or(Refusal::NotText)?.text;
+        Ok(Self { db, suite, text, root: yaml::root(text).ok_or(Refusal::Layout)? })
     }
 
-    let (before, after) = (validation(db, file), validate_edited(db, file, &edited));
-    let known: HashSet<_> =
-        before.faults.iter().map(|it| (it.code, &it.subject, &it.key)).collect();
-    if let Some(new) =
-        after.faults.iter().find(|it| !known.contains(&(it.code, &it.subject, &it.key)))
-    {
-        return Err(Refusal::Invalid(new.message.clone()));
-    }
-    let is_marked = |it: &lacuna_suite::Diagnostic| {
-        it.code == Code::StepUnfinished && it.pointer == format!("/steps/{}", suite.steps.len())
-    };
-    if after.warnings.iter().any(is_marked) { Ok(fix) } else { Err(Refusal::Layout) }
-}
-
-fn first_root(text: &str) -> Option<Node> {
-    yaml::parse(text).ok()?.root
-}
-
-/// Whether `after` is `before` with one more step, which is last and has this id.
-fn adds_only(before: &Node, after: &Node, id: &str) -> bool {
-    fn others(root: &Node) -> Vec<&Node> {
-        let entries = root.as_mapping().unwrap_or_default().iter();
-        let others = entries.filter(|(key, _)| key.as_str() != Some("steps"));
-        others.flat_map(|(key, value)| [key, value]).collect()
-    }
-    let Some((added, kept)) = steps(after).split_last() else { return false };
-    added.get("id").and_then(Node::as_str) == Some(id)
-        && all_same(steps(before).iter(), kept.iter())
-        && all_same(others(before).into_iter(), others(after).into_iter())
-}
-
-fn steps(root: &Node) -> &[Node] {
-    root.get("steps").and_then(Node::as_sequence).unwrap_or_default()
-}
-
-fn all_same<'a>(
-    left: impl ExactSizeIterator<Item = &'a Node>,
-    right: impl ExactSizeIterator<Item = &'a Node>,
-) -> bool {
-    left.len() == right.len() && left.zip(right).all(|(left, right)| same(left, right))
-}
-
-/// Equality, but for positions.
-fn same(left: &Node, right: &Node) -> bool {
-    match (&left.value, &right.value) {
-        (Value::Scalar(left), Value::Scalar(right)) => left == right,
-        (Value::Sequence(left), Value::Sequence(right)) => all_same(left.iter(), right.iter()),
-        (Value::Mapping(left), Value::Mapping(right)) => {
-            left.len() == right.len()
-                && left.iter().zip(&**right).all(|(a, b)| same(&a.0, &b.0) && same(&a.1, &b.1))
+    /// What adds these steps, unless they bring a fault, and the suite's validation after it.
+    pub(crate) fn append(
+        &self,
+        steps: &[Node],
+        comment: Option<&str>,
+    ) -> Result<(Insertion, Validation), Refusal> {
+        let insertion = yaml::append(self.text, "steps", steps, comment).ok_or(Refusal::Layout)?;
+        let edited = insertion.apply(self.text);
+        if edited.len() as u64 > MAX_YAML_BYTES {
+            return Err(Refusal::Invalid("it would be over 1 MiB".to_owned()));
         }
-        _ => false,
+        let (db, file) = (self.db, self.suite.file);
+        let (before, after) = (validation(db, file), validate_edited(db, file, &edited));
+        let known: HashSet<_> =
+            before.faults.iter().map(|it| (it.code, &it.subject, &it.key)).collect();
+        match after.faults.iter().find(|it| !known.contains(&(it.code, &it.subject, &it.key))) {
+            Some(new) => Err(Refusal::Invalid(new.summary())),
+            None => Ok((insertion, after)),
+        }
     }
 }
 

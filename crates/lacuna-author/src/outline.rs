@@ -4,44 +4,10 @@
 
 mod scanner;
 
-use lacuna_db::{Db, File, LineIndex, Position};
+use lacuna_db::{Db, File, Position, lines};
 
 /// Stands in the text for the cursor, and takes up no column.
 pub(crate) const CURSOR: char = '\u{1}';
-
-pub(crate) struct Line<'a> {
-    pub(crate) offset: usize,
-    /// Without its line end.
-    pub(crate) text: &'a str,
-}
-
-impl<'a> Line<'a> {
-    pub(crate) fn indent(&self) -> usize {
-        self.text.len() - self.text.trim_start_matches(' ').len()
-    }
-
-    pub(crate) fn content(&self) -> &'a str {
-        self.text.trim_matches([' ', '\t'])
-    }
-
-    pub(crate) fn is_comment(&self) -> bool {
-        self.content().starts_with('#')
-    }
-
-    /// In the whole text. A column past the end is the end.
-    pub(crate) fn offset_of(&self, column: u32) -> usize {
-        let found = self.text.char_indices().nth((column as usize).saturating_sub(1));
-        self.offset + found.map_or(self.text.len(), |(at, _)| at)
-    }
-}
-
-/// The last one is empty if the text ends with a line end.
-pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
-    let index = LineIndex::new(text);
-    let line = |line: &'_ str| line.as_ptr().addr() - text.as_ptr().addr();
-    let texts = (1..).map_while(|number| index.line(number));
-    texts.map(|text| Line { offset: line(text), text }).collect()
-}
 
 pub(crate) fn text_of(db: &dyn Db, file: File) -> Option<&str> {
     Some(&file.content(db).as_ref().ok()?.text)

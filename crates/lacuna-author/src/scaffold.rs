@@ -5,7 +5,7 @@ mod intent;
 use std::collections::HashSet;
 
 use lacuna_db::text::{self, printable};
-use lacuna_suite::skeleton::{self, Indentation, SAMPLE_IMAGE, Skeleton};
+use lacuna_suite::skeleton::{self, SAMPLE_IMAGE, Skeleton};
 use lacuna_suite::{Catalogue, StepType, folded_id, validate_draft};
 
 use self::intent::Intent;
@@ -50,7 +50,7 @@ pub fn scaffold(catalogue: &Catalogue, intent_json: &str) -> Result<String, Scaf
     let mut sections = vec![header + METADATA, environment(&intent)];
     sections.retain(|section| !section.is_empty());
     let suite = format!("{}\nsteps:\n{}", sections.join("\n"), steps.join("\n"));
-    if suite.len() > crate::fix::MAX_SUITE_BYTES {
+    if suite.len() > lacuna_db::MAX_YAML_BYTES as usize {
         return Err(ScaffoldError::Unusable(vec!["the suite would be over 1 MiB".to_owned()]));
     }
 
@@ -127,7 +127,7 @@ fn step_text(
         none if none.is_empty() => none,
         label => format!("  # label: {}\n", printable(&label)),
     };
-    Ok(label + &Skeleton::new(&step.id, step_type, target, &[]).block(Indentation::default()))
+    Ok(label + &Skeleton::new(&step.id, step_type, target, &[]).block())
 }
 
 fn target<'a>(

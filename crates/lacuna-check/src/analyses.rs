@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use lacuna_db::{Analysis, Db, Finding, FindingKind};
 use lacuna_suite::Group;
+use rustc_hash::FxHashSet;
 
 static ANALYSES: &[&Analysis] = &[
     &lacuna_plan::checks::ANALYSIS,
     &lacuna_suite::ANALYSIS,
+    &lacuna_rules::ANALYSIS,
     &lacuna_stubs::ANALYSIS,
     &lacuna_flows::ANALYSIS,
 ];
 
 /// The kinds that say a file could not be looked into, so that its other findings are unknown.
-pub(crate) const HIDING: [&str; 2] = ["suite-unanalysable", "source_not_scanned"];
+pub(crate) const HIDING: [&str; 3] =
+    ["suite-unanalysable", "rule-book-unreadable", "source_not_scanned"];
 
 pub fn kinds() -> impl Iterator<Item = &'static FindingKind> + Clone {
     ANALYSES.iter().flat_map(|analysis| analysis.kinds).copied()
@@ -27,15 +30,23 @@ pub fn kind(name: &str) -> Option<&'static FindingKind> {
 pub fn prime(db: &dyn Db, group: Group) {
     lacuna_plan::checks::prime(db, group);
     lacuna_suite::prime_validation(db, group);
+    lacuna_rules::prime(db, group);
 }
 
 pub(crate) fn of(finding: &Finding) -> Option<&'static Analysis> {
     ANALYSES.iter().copied().find(|analysis| analysis.name == finding.kind.analysis)
 }
 
-/// Everything that was found, before the project has its say.
+/// Everything that was found, before the project has its say. A held suite is not in service, so
+/// it has no gaps and no health.
 pub(crate) fn findings(db: &dyn Db) -> impl Iterator<Item = Arc<Finding>> {
-    ANALYSES.iter().flat_map(move |analysis| (analysis.findings)(db))
+    let held: FxHashSet<_> = lacuna_rules::held(db).iter().map(|&(file, _)| file).collect();
+    let is_moot = move |finding: &Finding| {
+        finding.file.is_some_and(|file| held.contains(&file))
+            && lacuna_plan::checks::judges_service(finding.kind)
+    };
+    let all = ANALYSES.iter().flat_map(move |analysis| (analysis.findings)(db));
+    all.filter(move |finding| !is_moot(finding))
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use lacuna_db::stored::{Error, Stored, scalar};
+use lacuna_db::stored::{Error, Stored};
+use lacuna_db::yaml::quoted;
 use lacuna_db::{Db, Finding, FindingId, ReadFault, project_root};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -94,9 +95,9 @@ impl Baseline {
         let line = |BaselineEntry { path, kind, subject, id }: &BaselineEntry| {
             format!(
                 "  - {{ path: {}, kind: {}, subject: {}, id: \"{id}\" }}\n",
-                scalar(path),
-                scalar(kind),
-                scalar(subject)
+                quoted(path),
+                quoted(kind),
+                quoted(subject)
             )
         };
         HEADER.to_owned() + &self.0.iter().map(line).collect::<String>()

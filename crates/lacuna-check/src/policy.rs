@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use camino::Utf8PathBuf;
 use lacuna_db::stored::{Error, Stored};
 use lacuna_db::yaml::Node;
-use lacuna_db::{Database, Db, Finding, FindingId, Severity, text};
+use lacuna_db::{Database, Db, Finding, FindingId, Patterns, Severity, text};
 use salsa::{Durability, Setter};
 use serde::Deserialize;
 
-use crate::{Patterns, kind, kinds};
+use crate::{kind, kinds};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Policy {

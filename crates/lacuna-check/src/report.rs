@@ -27,7 +27,7 @@ pub struct Report {
 /// The analysis of stories. The config alone names its inputs, and each spans many files.
 const FLOWS: &str = "flows";
 
-/// Where findings are unknown, because the input cannot be analysed.
+/// Where findings are unknown, because the input cannot be analysed or is held.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Unknown {
     paths: BTreeSet<String>,
@@ -82,6 +82,8 @@ pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
     let accepted: FxHashSet<_> = baseline.0.iter().map(|entry| entry.id).collect();
 
     let (mut entries, mut ignored, mut unknown) = (Vec::new(), 0, Unknown::default());
+    let held = lacuna_rules::held(db).iter();
+    unknown.paths.extend(held.map(|(file, _)| paths::relative(project_root(db), file.path(db))));
     let (mut found, mut used) = (FxHashSet::default(), vec![false; policy.ignores.len()]);
     for finding in analyses::findings(db).filter(|finding| found.insert(finding.id)) {
         unknown.note(&finding);

@@ -1,12 +1,18 @@
 //! The command line. Doc comments here are the help text.
 
 mod inputs;
+mod runner;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser, Subcommand};
 
-pub(crate) use self::inputs::{CatalogueArgs, CheckInputArgs, InputArgs, PollArgs, WatchArgs};
+pub(crate) use self::inputs::{
+    CatalogueArgs, CheckInputArgs, InputArgs, PollArgs, SuiteArgs, WatchArgs, config_only,
+};
+pub(crate) use self::runner::RunnerArgs;
 use crate::commands::{
-    baseline, check, explain, fix, flows, init, list, plan, scaffold, servers, stubs, validate,
+    baseline, check, explain, fix, flows, generate, init, list, plan, propose, review, rules,
+    scaffold, select, sensitivity, servers, stubs, validate,
 };
 
 /// What should I test next?
@@ -49,6 +55,20 @@ pub(crate) enum Command {
     Stubs(stubs::StubsArgs),
     /// Report what flow fixtures cover of a story, as `kitsoki test flow-coverage` does
     Flows(flows::FlowsArgs),
+    /// Keep the book of business rules, and see which are covered
+    #[command(subcommand)]
+    Rules(rules::RulesCommand),
+    /// Run a suite with one expectation made false, to see whether it can fail
+    Sensitivity(sensitivity::SensitivityArgs),
+    /// Approve or reject the suites that the review gate holds
+    #[command(subcommand)]
+    Review(review::ReviewCommand),
+    /// Print the suites that are in service, for a runner
+    Select(select::SelectArgs),
+    /// List tests to write, from the gaps and the rules. May call a model
+    Propose(propose::ProposeArgs),
+    /// Have a model draft the tests of a proposal
+    Generate(generate::GenerateArgs),
     /// Serve findings and the live report on 127.0.0.1
     Serve(servers::ServeArgs),
     /// Be a language server, on stdio
@@ -57,4 +77,14 @@ pub(crate) enum Command {
     Mcp(CheckInputArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+/// Takes the name of one of `all`.
+pub(crate) fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let named =
+        move |text: String| all.iter().copied().find(|&it| name(it) == text).ok_or("unknown");
+    PossibleValuesParser::new(all.iter().map(move |&it| name(it))).try_map(named)
 }

@@ -13,6 +13,8 @@ pub(crate) enum Exit {
     IncompleteCatalogue = 3,
     InvalidSuite = 4,
     GateFailed = 5,
+    /// As a shell reports Ctrl-C.
+    Interrupted = 130,
 }
 
 impl Exit {
@@ -24,7 +26,11 @@ impl Exit {
 
 impl From<&Error> for Exit {
     fn from(error: &Error) -> Self {
-        if error.is_incomplete_catalogue() { Self::IncompleteCatalogue } else { Self::Usage }
+        match error {
+            Error::Interrupted => Self::Interrupted,
+            _ if error.is_incomplete_catalogue() => Self::IncompleteCatalogue,
+            _ => Self::Usage,
+        }
     }
 }
 

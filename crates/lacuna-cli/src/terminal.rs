@@ -1,7 +1,8 @@
-//! Writing to stdout.
+//! Writing to stdout, and talking to a person.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
+use lacuna_db::text::{is_hazard, printable};
 use lacuna_host::Error;
 
 /// Whether anyone is still reading. A closed pipe is no error, and never changes the exit code.
@@ -23,6 +24,43 @@ pub(crate) fn print_styled(text: &str) -> Result<Reader, Error> {
 /// For a document that has no colour to strip.
 pub(crate) fn print_line(text: &str) -> Result<Reader, Error> {
     write(io::stdout().lock(), &[text, "\n"])
+}
+
+pub(crate) fn print_exactly(text: &str) -> Result<Reader, Error> {
+    write(io::stdout().lock(), &[text])
+}
+
+/// For JSON that was not made for a terminal. What one would obey is escaped, which changes no value.
+pub(crate) fn print_document(json: &str) -> Result<Reader, Error> {
+    let safe = |c: char| match c != '\n' && is_hazard(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    print_line(&json.chars().map(safe).collect::<String>())
+}
+
+/// A line of progress, on stderr.
+pub(crate) fn note(text: &str) {
+    _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
+pub(crate) fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
+}
+
+pub(crate) fn confirm(question: &str) -> Result<bool, Error> {
+    dialoguer::Confirm::new().with_prompt(question).default(false).interact().map_err(unasked)
+}
+
+/// The indexes of the labels that are left ticked.
+pub(crate) fn tick(question: &str, labels: &[String]) -> Result<Vec<usize>, Error> {
+    let list = dialoguer::MultiSelect::new().with_prompt(question).report(false);
+    let ticked = list.items_checked(labels.iter().map(|label| (label, true))).interact_opt();
+    Ok(ticked.map_err(unasked)?.unwrap_or_default())
+}
+
+fn unasked(error: dialoguer::Error) -> Error {
+    Error::Environment(format!("the terminal gave no answer: {error}"))
 }
 
 fn write(mut stdout: impl Write, parts: &[&str]) -> Result<Reader, Error> {

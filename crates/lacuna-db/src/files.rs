@@ -11,7 +11,7 @@ use salsa::{Durability, Setter};
 
 use crate::{Database, FileKind, Stat, System, text};
 
-const MAX_YAML_BYTES: u64 = 1 << 20;
+pub const MAX_YAML_BYTES: u64 = 1 << 20;
 /// For the files that lacuna writes itself, which grow with the project.
 const MAX_STORED_BYTES: u64 = 16 << 20;
 const MAX_OTHER_BYTES: u64 = 2 << 20;
@@ -233,30 +233,37 @@ fn read(system: &dyn System, path: &Utf8Path) -> (Option<Stat>, Content) {
     }
 }
 
+/// The file as it is now, for whoever must not rely on what a database remembers.
+pub fn read_content(system: &dyn System, path: &Utf8Path) -> Content {
+    read(system, path).1
+}
+
 fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat) -> Content {
     if stat.kind != FileKind::File {
         return Err(ReadFault::NotAFile);
     }
-    let is_yaml =
-        [".yaml", ".yml"].iter().any(|end| text::ends_with_ignore_case(path.as_str(), end));
-    let limit = match is_yaml {
-        true if path
-            .file_name()
-            .is_some_and(|name| name.starts_with("lacuna-") && !name.contains(".e2e.")) =>
-        {
-            MAX_STORED_BYTES
-        }
-        true => MAX_YAML_BYTES,
-        false => MAX_OTHER_BYTES,
-    };
+    read_bounded(system.open(path)?, stat.signature.size, size_limit(path))
+}
+
+/// Reads to the end, unless that is past `limit`. `expected` is the size, if known, and else 0.
+pub fn read_bounded(stream: impl Read, expected: u64, limit: u64) -> Content {
     let within_limit =
         |size| if size > limit { Err(ReadFault::TooLarge { size, limit }) } else { Ok(()) };
-
-    within_limit(stat.signature.size)?;
-    let mut bytes = Vec::with_capacity(stat.signature.size as usize + 1);
-    system.open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    within_limit(expected)?;
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    stream.take(limit + 1).read_to_end(&mut bytes)?;
     within_limit(bytes.len() as u64)?;
     Ok(text::decode(bytes))
+}
+
+/// The most bytes that are read of a file with this name.
+pub fn size_limit(path: &Utf8Path) -> u64 {
+    let name = path.file_name().unwrap_or_default();
+    match [".yaml", ".yml"].iter().any(|end| text::ends_with_ignore_case(name, end)) {
+        true if name.starts_with("lacuna-") && !name.contains(".e2e.") => MAX_STORED_BYTES,
+        true => MAX_YAML_BYTES,
+        false => MAX_OTHER_BYTES,
+    }
 }
 
 #[cfg(test)]

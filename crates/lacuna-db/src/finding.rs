@@ -36,6 +36,24 @@ pub struct FindingKind {
     pub help: &'static str,
 }
 
+/// Declares an analysis's kinds, as statics and as the list `ALL`. After the analysis's name, each
+/// has its static's name, its own name, severity, rank, title, description and help.
+#[macro_export]
+macro_rules! finding_kinds {
+    ($analysis:literal; $($item:ident $name:literal $severity:ident $rank:literal $title:literal $description:literal $help:literal;)*) => {
+        $(pub(crate) static $item: $crate::FindingKind = $crate::FindingKind {
+            name: $name,
+            analysis: $analysis,
+            severity: $crate::Severity::$severity,
+            rank: $rank,
+            title: $title,
+            description: $description,
+            help: $help,
+        };)*
+        pub(crate) static ALL: &[&$crate::FindingKind] = &[$(&$item),*];
+    };
+}
+
 impl FindingKind {
     /// Whether it says that input could not be used, so that other findings may be missing.
     pub fn is_about_input(&self) -> bool {

@@ -7,7 +7,9 @@ mod database;
 mod files;
 mod finding;
 mod line_index;
+mod named;
 pub mod paths;
+mod patterns;
 pub mod redact;
 pub mod stored;
 mod system;
@@ -18,12 +20,16 @@ pub mod wire;
 pub mod yaml;
 
 pub use database::{Database, Db};
-pub use files::{Content, File, Listing, ReadFault, Source};
+pub use files::{
+    Content, File, Listing, MAX_YAML_BYTES, ReadFault, Source, read_bounded, read_content,
+    size_limit,
+};
 pub use finding::{
     Analysis, Explanation, Finding, FindingId, FindingKind, Observation, Severity, project_root,
     set_project_root,
 };
-pub use line_index::{LineIndex, Position};
+pub use line_index::{Line, LineIndex, Position, lines};
+pub use patterns::Patterns;
 pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
 pub use warning::Warning;
 

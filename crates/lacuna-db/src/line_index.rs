@@ -47,6 +47,40 @@ impl<'a> LineIndex<'a> {
     }
 }
 
+pub struct Line<'a> {
+    pub offset: usize,
+    /// Without its line end.
+    pub text: &'a str,
+}
+
+impl<'a> Line<'a> {
+    pub fn indent(&self) -> usize {
+        self.text.len() - self.text.trim_start_matches(' ').len()
+    }
+
+    pub fn content(&self) -> &'a str {
+        self.text.trim_matches([' ', '\t'])
+    }
+
+    pub fn is_comment(&self) -> bool {
+        self.content().starts_with('#')
+    }
+
+    /// In the whole text. A column past the end is the end.
+    pub fn offset_of(&self, column: u32) -> usize {
+        let found = self.text.char_indices().nth((column as usize).saturating_sub(1));
+        self.offset + found.map_or(self.text.len(), |(at, _)| at)
+    }
+}
+
+/// The last one is empty if the text ends with a line end.
+pub fn lines(text: &str) -> Vec<Line<'_>> {
+    let index = LineIndex::new(text);
+    let line = |line: &'_ str| line.as_ptr().addr() - text.as_ptr().addr();
+    let texts = (1..).map_while(|number| index.line(number));
+    texts.map(|text| Line { offset: line(text), text }).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

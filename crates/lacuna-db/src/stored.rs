@@ -93,47 +93,14 @@ fn with_suggestion(message: &str) -> String {
     }
 }
 
-/// `text` as a YAML scalar that is safe inside a flow mapping, and reads back as the same string.
-pub fn scalar(text: &str) -> String {
-    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
-        && !["true", "false", "null", "yes", "no", "on", "off"]
-            .iter()
-            .any(|word| text.eq_ignore_ascii_case(word));
-    if is_word {
-        return text.to_owned();
+/// A file from elsewhere, fit for [`Stored`]. JSON is YAML, except for its escaped surrogate pairs
+/// and its tabs, so only JSON with those is written anew, and loses its line numbers.
+pub fn from_json_or_yaml(mut content: Content) -> Content {
+    if let Ok(source) = &mut content
+        && (source.text.contains("\\u") || source.text.contains('\t'))
+        && let Ok(json) = serde_json::from_str(&source.text)
+    {
+        source.text = Node::from_json(&json).to_block();
     }
-    let escape = |character: char| match character {
-        '"' | '\\' => format!("\\{character}"),
-        _ if text::is_hazard(character)
-            || matches!(character, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}') =>
-        {
-            format!("\\u{:04X}", u32::from(character))
-        }
-        _ => character.to_string(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_text_reads_back_from_its_scalar() {
-        for text in [
-            "a/b.yaml",
-            "",
-            "null",
-            "1e3",
-            "a, b}",
-            "\"\\\n\u{7f}\u{85}\u{2028}\u{FFFF}é😀",
-            " #x",
-            "*a",
-        ] {
-            let list: Vec<serde_yaml::Value> =
-                serde_yaml::from_str(&format!("[{}]", scalar(text))).unwrap();
-            assert_eq!(list, [serde_yaml::Value::from(text)]);
-        }
-    }
+    content
 }

@@ -108,7 +108,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .into_iter()
         .filter(|candidate| candidate.len() <= LONGEST_WORD)
         .map(|candidate| (distance(candidate), candidate))
-        .filter(|&(distance, _)| distance <= tolerance)
+        .filter(|&(distance, _)| distance <= tolerance && distance < word.chars().count())
         .min()
         .map(|(_, candidate)| candidate)
 }
@@ -175,5 +175,6 @@ mod tests {
     fn suggests_only_close_words() {
         assert_eq!(nearest("http.rset", ["http.soap", "http.rest"]), Some("http.rest"));
         assert_eq!(nearest("grpc.call", ["http.soap", "http.rest"]), None);
+        assert_eq!(nearest("a", ["b"]), None);
     }
 }

@@ -3,11 +3,21 @@
 //! Scalars stay as written: deciding that one is a number is the reader's business. Depth and
 //! alias expansion are bounded here, so a reader may recurse over the tree freely.
 
+mod append;
+mod emit;
+mod scalar;
+mod set;
+mod tree;
+
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, Tag};
 
+pub use self::append::{Insertion, append};
+pub use self::emit::Indentation;
+pub use self::scalar::{Type, is_digits, quoted};
+pub use self::set::set;
 use crate::{LineIndex, Position};
 
 const MAX_DEPTH: usize = 64;
@@ -114,6 +124,20 @@ pub fn parse(text: &str) -> Result<Document, Error> {
         Err(error) => Some(error.position),
     };
     Ok(Document { root, next_document })
+}
+
+/// The root of the first document, if the text is sound and has one.
+pub fn root(text: &str) -> Option<Node> {
+    parse(text).ok()?.root
+}
+
+/// That of the text's last ended line.
+fn line_end(text: &str) -> &'static str {
+    match text.rfind(['\n', '\r']).map(|at| &text[..=at]) {
+        Some(text) if text.ends_with("\r\n") => "\r\n",
+        Some(text) if text.ends_with('\r') => "\r",
+        _ => "\n",
+    }
 }
 
 /// Every document of a text.

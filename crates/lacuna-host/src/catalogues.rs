@@ -1,24 +1,10 @@
 //! The catalogue files that add plug-in step types.
 
-use std::io::Read;
-use std::sync::Arc;
-
 use camino::Utf8Path;
-use lacuna_db::{Content, Database, Db, FileKind, text};
+use lacuna_db::{Content, Database, Db, FileKind, read_bounded, size_limit};
 use lacuna_suite::Catalogue;
 
-use crate::{Error, Flags, Inputs, OsSystem};
-
-const MAX_PIPED_BYTES: u64 = 2 << 20;
-
-/// The catalogue that the flags and the config give, without opening the project.
-pub fn load_catalogue(flags: &Flags) -> Result<Catalogue, Error> {
-    let mut db = Database::new(Arc::new(OsSystem));
-    match Catalogues::load(&mut db, &flags.inputs()?).fault {
-        Some(fault) => Err(fault),
-        None => Ok(lacuna_suite::catalogue(&db).clone()),
-    }
-}
+use crate::{Error, Inputs};
 
 pub(crate) struct Catalogues {
     /// As last seen, and whether it came from a pipe, which can be read only once.
@@ -71,10 +57,5 @@ impl Catalogues {
 }
 
 fn read_pipe(db: &Database, path: &Utf8Path) -> Content {
-    let mut bytes = Vec::new();
-    let size = db.system().open(path)?.take(MAX_PIPED_BYTES + 1).read_to_end(&mut bytes)? as u64;
-    if size > MAX_PIPED_BYTES {
-        return Err(lacuna_db::ReadFault::TooLarge { size, limit: MAX_PIPED_BYTES });
-    }
-    Ok(text::decode(bytes))
+    read_bounded(db.system().open(path)?, 0, size_limit(path))
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use camino::Utf8Path;
 use lacuna_db::{ReadFault, stored};
 use lacuna_suite::CatalogueError;
 
@@ -24,16 +25,23 @@ pub enum Error {
         "{path}: the history is over the limit of {limit} bytes; raise it with --max-history-size"
     )]
     HistoryTooLarge { path: String, limit: u64 },
-    /// The config or the baseline.
+    /// A file in one of lacuna's own formats.
     #[error("{path}{error}")]
     Stored { path: String, error: stored::Error },
     #[error("{path}: cannot be written: {cause}")]
     Write { path: String, cause: String },
+    #[error("interrupted")]
+    Interrupted,
     #[error("{0}")]
     Environment(String),
 }
 
 impl Error {
+    /// In a file that an argument names.
+    pub fn in_argument(path: &Utf8Path, error: stored::Error) -> Self {
+        Self::Stored { path: if path == "-" { "<stdin>".into() } else { path.to_string() }, error }
+    }
+
     pub fn is_incomplete_catalogue(&self) -> bool {
         matches!(self, Self::Catalogue { error: CatalogueError::Incomplete { .. }, .. })
     }

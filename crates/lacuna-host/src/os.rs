@@ -103,16 +103,6 @@ pub fn absolute(base: &Utf8Path, path: impl AsRef<Path>) -> Result<Utf8PathBuf, 
     Ok(absolute)
 }
 
-/// With the symlinks resolved in as much of it as exists.
-pub(crate) fn real(path: &Utf8Path) -> Utf8PathBuf {
-    let resolve = |existing: &Utf8Path| {
-        let mut real = existing.canonicalize_utf8().ok()?;
-        real.extend(path.strip_prefix(existing).ok()?);
-        Some(real)
-    };
-    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
-}
-
 /// What CI systems take paths to be relative to: the nearest checkout, else `project_root` itself.
 pub fn repository_root(project_root: &Utf8Path) -> &Utf8Path {
     project_root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project_root)

@@ -4,30 +4,24 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_check::{BASELINE_FILE, Settings};
-use lacuna_db::{Database, ReadFault, Warning, paths};
+use lacuna_db::{Database, Db, Warning};
 use lacuna_plan::Report;
-use lacuna_suite::{SuiteSet, parsed};
+use lacuna_suite::{Group, SuiteSet, parsed};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use crate::catalogues::Catalogues;
-use crate::config::Config;
 use crate::history::{Context, Store};
 use crate::suites::Suites;
-use crate::{
-    CONFIG_FILE, Error, Events, Flags, Inputs, Progress, SourceOptions, Sources, Workspace,
-};
+use crate::{Error, Inputs, Progress, Workspace};
 
 pub struct Project {
-    db: Database,
-    inputs: Inputs,
+    pub(crate) db: Database,
+    pub(crate) inputs: Inputs,
     suites: Suites,
     catalogues: Catalogues,
     history: Store,
-    sources: Sources,
-    /// `None` if the inputs were given outright.
-    config: Option<Config>,
+    #[cfg(feature = "commands")]
+    pub(crate) checks: crate::commands::Checks,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,17 +32,6 @@ pub enum Lifetime {
 }
 
 impl Project {
-    /// Opens the project that the nearest config and the flags describe, and follows that config.
-    pub fn discover(
-        db: Database,
-        flags: Flags,
-        lifetime: Lifetime,
-        progress: &Progress,
-    ) -> Result<Self, Error> {
-        let (config, inputs) = Config::load(&db, flags)?;
-        Ok(Self { config: Some(config), ..Self::open(db, inputs, lifetime, progress)? })
-    }
-
     /// Reads everything. A folder with no suites opens, since one may yet be written.
     pub fn open(
         mut db: Database,
@@ -85,8 +68,15 @@ impl Project {
         tracing::info!("read {} bytes of history in {:.1?}", progress.get().0, started.elapsed());
 
         let started = Instant::now();
-        let sources = scan_sources(&mut db, &inputs);
-        let project = Self { db, inputs, suites, catalogues, history, sources, config: None };
+        let project = Self {
+            #[cfg(feature = "commands")]
+            checks: crate::commands::Checks::new(&mut db, &inputs),
+            db,
+            inputs,
+            suites,
+            catalogues,
+            history,
+        };
         project.prime();
         tracing::info!("analysed in {:.1?}", started.elapsed());
         Ok(project)
@@ -125,50 +115,6 @@ impl Project {
         self.fault().map_or_else(|| Ok(lacuna_plan::report(&self.db).clone()), Err)
     }
 
-    /// Needs [`Inputs::check`].
-    pub fn check(&self) -> Result<Arc<lacuna_check::Report>, Error> {
-        match self.fault() {
-            Some(Error::NoSuites { .. })
-                if self.inputs.check.as_ref().is_some_and(|check| check.suites_are_optional) => {}
-            fault => fault.map_or(Ok(()), Err)?,
-        }
-        // A slip in the config would otherwise switch the scan off.
-        let mut sources = self.inputs.check.iter().flat_map(|check| &check.sources);
-        if let Some(missing) = sources.find(|root| {
-            self.db
-                .system()
-                .stat(root)
-                .is_err_and(|error| ReadFault::from(error) == ReadFault::Missing)
-        }) {
-            return Err(Error::Environment(format!(
-                "{}: this path of `sources` does not exist",
-                self.inputs.display(missing)
-            )));
-        }
-        let path = || self.inputs.display(&self.inputs.root.join(BASELINE_FILE));
-        lacuna_check::check(&self.db).clone().map_err(|error| Error::Stored { path: path(), error })
-    }
-
-    /// Takes up an edit of the config. To be called after the database has refreshed its files.
-    fn reconfigure(&mut self) {
-        let Some(inputs) = self.config.as_mut().and_then(|config| config.refresh(&self.db)) else {
-            return;
-        };
-        let before = std::mem::replace(&mut self.inputs, inputs);
-        install_settings(&mut self.db, &self.inputs);
-        self.suites = Suites::scan(&mut self.db, &self.inputs);
-        self.sources = scan_sources(&mut self.db, &self.inputs);
-        if before.catalogues != self.inputs.catalogues {
-            self.catalogues = Catalogues::load(&mut self.db, &self.inputs);
-        }
-        let history_moved = (before.events != self.inputs.events)
-            || before.max_history_size != self.inputs.max_history_size;
-        if history_moved {
-            self.update_history(Store::reload);
-        }
-        self.prime();
-    }
-
     /// Says whether the sealed history changed.
     fn update_history(&mut self, update: impl FnOnce(&mut Store, &Context<'_>)) -> bool {
         let (system, progress) = (&**self.db.system(), &Progress::default());
@@ -179,17 +125,39 @@ impl Project {
         self.history.publish(&mut self.db)
     }
 
-    /// Runs the per-suite queries on every core, so that whoever asks next finds them done.
-    fn prime(&self) {
+    /// Takes up other inputs, and reads again only what they move.
+    #[cfg(feature = "commands")]
+    pub(crate) fn replace_inputs(&mut self, inputs: Inputs) {
+        let before = std::mem::replace(&mut self.inputs, inputs);
+        install_settings(&mut self.db, &self.inputs);
+        self.suites = Suites::scan(&mut self.db, &self.inputs);
+        if before.catalogues != self.inputs.catalogues {
+            self.catalogues = Catalogues::load(&mut self.db, &self.inputs);
+        }
+        let history_moved = (before.events != self.inputs.events)
+            || before.max_history_size != self.inputs.max_history_size;
+        if history_moved {
+            self.update_history(Store::reload);
+        }
+    }
+
+    /// Does the work ahead on every core, so that whoever asks next finds it done.
+    pub(crate) fn prime(&self) {
+        #[cfg(feature = "commands")]
+        if self.inputs.options.check.is_some() {
+            return self.prime_checks();
+        }
+        self.prime_suites(|_| {}, lacuna_plan::prime);
+    }
+
+    /// `meanwhile` is work that needs no suite.
+    pub(crate) fn prime_suites(&self, meanwhile: fn(&dyn Db), per_group: fn(&dyn Db, Group)) {
         let groups = SuiteSet::get(&self.db).groups(&self.db);
-        let checks = self.inputs.check.is_some();
         let (joiner, parser) = (self.db.clone(), self.db.clone());
         rayon::join(
             move || {
                 lacuna_history::totals(&joiner);
-                if checks {
-                    _ = lacuna_check::stored_baseline(&joiner);
-                }
+                meanwhile(&joiner);
             },
             move || {
                 groups.par_iter().for_each_with(parser, |db, group| {
@@ -197,79 +165,51 @@ impl Project {
                 });
             },
         );
-        let prime = if checks { lacuna_check::prime } else { lacuna_plan::prime };
-        groups.par_iter().for_each_with(self.db.clone(), |db, &group| prime(db, group));
-        self.sources.prime(&self.db);
-        crate::stories::prime_checked(&self.db);
+        groups.par_iter().for_each_with(self.db.clone(), |db, &group| per_group(db, group));
     }
 }
 
 impl Workspace for Project {
     fn refresh(&mut self, paths: &[Utf8PathBuf]) {
         paths.iter().for_each(|path| self.db.refresh_files(path));
+        #[cfg(feature = "commands")]
         self.reconfigure();
         let relisted = self.suites.refresh(&mut self.db, &self.inputs, paths);
         self.catalogues.refresh(&mut self.db, &self.inputs);
         let resealed = self.update_history(|history, context| history.refresh(context, paths));
-        if self.sources.refresh(&mut self.db, paths) || relisted || resealed {
+        #[cfg(feature = "commands")]
+        let relisted = self.checks.sources.refresh(&mut self.db, paths) || relisted;
+        if relisted || resealed {
             self.prime();
         }
     }
 
     fn rescan(&mut self) {
         self.db.refresh_all_files();
+        #[cfg(feature = "commands")]
         self.reconfigure();
         self.suites = Suites::scan(&mut self.db, &self.inputs);
         self.catalogues.refresh(&mut self.db, &self.inputs);
         self.update_history(Store::rescan);
-        self.sources.rescan(&mut self.db);
+        #[cfg(feature = "commands")]
+        self.checks.sources.rescan(&mut self.db);
         self.prime();
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let found = self
-            .suites
-            .warnings
-            .iter()
-            .chain(self.history.warnings())
-            .cloned()
-            .chain(self.sources.warnings());
-        let mut warnings: Vec<_> =
-            lacuna_plan::warnings(&self.db).into_iter().chain(found).collect();
-        if let Some(report) = self.inputs.check.as_ref().and_then(|_| self.check().ok()) {
-            // What `check` reports as a finding needs no warning besides.
-            let place = |entry: &lacuna_check::Entry| {
-                (
-                    paths::resolve(&self.inputs.root, &entry.finding.path),
-                    entry.finding.position.line.into(),
-                )
-            };
-            let reported: FxHashSet<_> = report
-                .entries
-                .iter()
-                .filter(|entry| entry.finding.kind.is_about_input())
-                .map(place)
-                .collect();
-            warnings.retain(|warning| {
-                warning
-                    .path
-                    .clone()
-                    .is_none_or(|path| !reported.contains(&(path, warning.line.unwrap_or(1))))
-            });
-            let unused = |&line| {
-                Warning::at(
-                    &self.inputs.root.join(CONFIG_FILE),
-                    line,
-                    "this ignore matches no finding",
-                )
-            };
-            warnings.extend(report.unused_ignores.iter().map(unused));
-        }
-        warnings
+        let found = self.suites.warnings.iter().chain(self.history.warnings()).cloned();
+        let warnings = lacuna_plan::warnings(&self.db).into_iter().chain(found);
+        #[cfg(feature = "commands")]
+        let warnings = self.with_check_warnings(warnings.collect()).into_iter();
+        warnings.collect()
     }
 
     fn rejected_edit(&self) -> Option<&Error> {
-        self.config.as_ref().and_then(Config::fault).or(self.catalogues.fault.as_ref())
+        #[cfg(feature = "commands")]
+        if let Some(fault) = self.checks.config_fault() {
+            return Some(fault);
+        }
+        self.catalogues.fault.as_ref()
     }
 
     fn idle(&mut self) {
@@ -287,26 +227,6 @@ impl Workspace for Project {
 fn install_settings(db: &mut Database, inputs: &Inputs) {
     inputs.thresholds.install(db);
     lacuna_db::set_project_root(db, &inputs.root);
-    if inputs.check.is_some() {
-        lacuna_suite::validate_while_reading(db);
-    }
-    let check = inputs.check.clone().unwrap_or_default();
-    lacuna_plan::checks::fix_now(db, check.now);
-    crate::stories::install(db, &check.stories);
-    let events = inputs.events.iter().filter_map(Events::path);
-    let scope = events
-        .chain([inputs.suites.as_path()])
-        .map(Utf8Path::to_owned)
-        .chain(check.sources)
-        .collect();
-    Settings { policy: check.policy, scope }.install(db);
-}
-
-fn scan_sources(db: &mut Database, inputs: &Inputs) -> Sources {
-    let roots = inputs.check.as_ref().map_or(&[][..], |check| &check.sources);
-    Sources::scan(
-        db,
-        roots,
-        SourceOptions { base: inputs.root.clone(), strict: false, use_gitignore: true },
-    )
+    #[cfg(feature = "commands")]
+    crate::commands::install_options(db, inputs);
 }

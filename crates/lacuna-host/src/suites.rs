@@ -8,6 +8,9 @@ use rayon::prelude::*;
 use crate::tree::{Effect, Excludes, Tree};
 use crate::{Error, Inputs};
 
+/// Starts the name of a copy that a sensitivity check is running. It is no suite of the project.
+pub(crate) const CONTROL_PREFIX: &str = ".lacuna-control-";
+
 #[derive(Default)]
 pub(crate) struct Suites {
     /// `None` unless the suite path is a directory.
@@ -95,5 +98,6 @@ impl Suites {
 }
 
 fn resembles_a_suite(name: &str) -> bool {
-    text::ends_with_ignore_case(name, SUFFIX) || text::ends_with_ignore_case(name, ".e2e.yml")
+    [SUFFIX, ".e2e.yml"].iter().any(|end| text::ends_with_ignore_case(name, end))
+        && !name.starts_with(CONTROL_PREFIX)
 }

@@ -6,8 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_check::Patterns;
-use lacuna_db::{FileKind, System, Warning, paths};
+use lacuna_db::{FileKind, Patterns, System, Warning, paths};
 use rustc_hash::FxHashSet;
 
 pub(crate) struct Tree {

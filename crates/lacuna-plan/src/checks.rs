@@ -12,13 +12,13 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use lacuna_db::text::count;
 use lacuna_db::{
-    Analysis, Database, Db, Finding, FindingId, FindingKind, Position, Warning, paths, project_root,
+    Analysis, Db, Finding, FindingId, FindingKind, Position, Warning, paths, project_root,
 };
 use lacuna_history::{
-    FarFuture, History, Layer, Observed, SourceFault, Timestamp, totals, verdicts,
+    History, Layer, Observed, SourceFault, Timestamp, first_stray_day, now, stray_events, totals,
+    verdicts,
 };
 use lacuna_suite::{Group, Suite, SuiteSet};
-use salsa::{Durability, Setter};
 
 pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
 use self::suite::{live_checks, sealed_checks};
@@ -28,32 +28,6 @@ use crate::{About, Thresholds, locate};
 
 pub static ANALYSIS: Analysis =
     Analysis { name: "plan", kinds: kinds::ALL, findings, explain: explain::explain };
-
-#[salsa::input(singleton)]
-struct FixedNow {
-    #[returns(copy)]
-    time: Option<Timestamp>,
-}
-
-/// Sets the time that ages are measured from. With `None` the history decides.
-pub fn fix_now(db: &mut Database, time: Option<Timestamp>) {
-    match FixedNow::try_get(db) {
-        None => drop(FixedNow::builder(time).durability(Durability::HIGH).new(db)),
-        Some(fixed) if fixed.time(db) != time => {
-            _ = fixed.set_time(db).with_durability(Durability::HIGH).to(time)
-        }
-        Some(_) => {}
-    }
-}
-
-/// The fixed time, or else the newest event that can be believed.
-pub fn now(db: &dyn Db) -> Option<Timestamp> {
-    let totals = totals(db);
-    FixedNow::get(db)
-        .time(db)
-        .or_else(|| totals.far_future().map(|stray| stray.credible))
-        .or(totals.last())
-}
 
 /// The verdicts of `steps` in time order, without any from the far future, where one would stay
 /// the newest for ever.
@@ -72,18 +46,6 @@ fn credible_verdicts<'db>(
     lists
 }
 
-/// A firewall: unlike "now", an append leaves it as it is.
-#[salsa::tracked(returns(copy))]
-fn first_stray_day(db: &dyn Db) -> Option<i64> {
-    stray_events(db).map(|stray| stray.first_day)
-}
-
-/// A fixed time vouches for the dates up to it.
-fn stray_events(db: &dyn Db) -> Option<FarFuture<'_>> {
-    let fixed = FixedNow::get(db).time(db);
-    totals(db).far_future().filter(|stray| fixed.is_none_or(|now| now.utc_day() < stray.first_day))
-}
-
 /// Whether a finding of this kind could be absent only because no run was read.
 pub fn lacks_evidence_for(db: &dyn Db, kind: &str) -> bool {
     let from_runs =
@@ -91,6 +53,13 @@ pub fn lacks_evidence_for(db: &dyn Db, kind: &str) -> bool {
     let needs_runs = |own: &&FindingKind| own.name.starts_with("step-") || from_runs.contains(own);
     totals(db).runs == 0
         && kinds::ALL.iter().copied().filter(needs_runs).any(|own| own.name == kind)
+}
+
+/// Whether this kind is about a suite's gaps or health, which matter only while it is in service.
+pub fn judges_service(kind: &FindingKind) -> bool {
+    kind.analysis == ANALYSIS.name
+        && !kind.is_about_input()
+        && *kind != kinds::SUITE_IDENTITY_AMBIGUOUS
 }
 
 /// Does one group's share of the findings, so that several threads can.

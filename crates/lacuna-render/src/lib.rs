@@ -7,6 +7,8 @@ pub mod catalogue;
 pub mod check;
 pub mod flows;
 pub mod plan;
+pub mod proposal;
+pub mod rules;
 pub mod stubs;
 pub mod style;
 pub mod validate;

@@ -4,6 +4,7 @@
 
 mod bounds;
 mod catalogue;
+mod drafting;
 mod projects;
 mod tools;
 mod validation;
@@ -58,7 +59,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("lacuna", lacuna_db::VERSION))
-            .with_instructions("Start with check_coverage to learn what to test next. No tool writes a file or runs a test.")
+            .with_instructions("Start with check_coverage to learn what to test next. Only generate_tests writes a file. No tool runs a test, or approves a rule or a test.")
     }
 
     async fn list_tools(

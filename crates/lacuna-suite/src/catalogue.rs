@@ -7,6 +7,7 @@ mod listing;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use lacuna_db::yaml::Node;
 use lacuna_db::{Database, Db, text};
 use salsa::{Durability, Setter};
 use serde::Deserialize;
@@ -89,6 +90,15 @@ impl Targets {
 }
 
 impl StepType {
+    /// Whether a step of this type states any expectation.
+    pub fn expects_something(&self, step: &Node) -> bool {
+        let fields = self.definition.fields.iter();
+        let expectations = fields.filter(|(_, field)| field.role == Some(Role::Expectation));
+        expectations
+            .filter_map(|(name, _)| step.get(name))
+            .any(|it| !it.is_null() && !it.texts().is_empty())
+    }
+
     pub fn provider(&self) -> &str {
         &self.name[self.family.name.len() + 1..]
     }

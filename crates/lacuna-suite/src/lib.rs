@@ -10,7 +10,6 @@ mod model;
 mod ports;
 mod read;
 mod refusals;
-mod scalar;
 mod set;
 pub mod skeleton;
 pub mod template;
@@ -23,7 +22,8 @@ pub use catalogue::{
 pub use compose::path_from;
 pub use fault::Fault;
 pub use model::{Dependency, Spans, Step, Suite, Target, Unanalysable};
-pub use read::{Parsed, folded_id, parsed, spans, suite_warnings};
+pub use read::{Parsed, folded_id, parsed, spans, suite_warnings, tags};
+pub use refusals::duration_ms;
 pub use set::{Group, ScenarioIndex, SuiteSet, scenario_index};
 pub use validate::{
     ANALYSIS, Code, Diagnostic, Stage, Validation, prime_validation, validate_draft,

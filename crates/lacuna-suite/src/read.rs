@@ -26,6 +26,12 @@ pub fn spans(db: &dyn Db, file: File) -> &Spans {
     &reading(db, file).spans
 }
 
+/// Known even for an unanalysable suite, if its YAML is sound. Depending on this means depending on
+/// every edit.
+pub fn tags(db: &dyn Db, file: File) -> &[(String, Position)] {
+    &reading(db, file).tags
+}
+
 /// Includes the reason why the suite is unanalysable, if it is.
 pub fn suite_warnings(db: &dyn Db, file: File) -> &[Warning] {
     &reading(db, file).warnings
@@ -40,6 +46,7 @@ pub(crate) fn early_validation(db: &dyn Db, file: File) -> Option<&Validation> {
 struct Reading {
     parsed: Parsed,
     spans: Spans,
+    tags: Vec<(String, Position)>,
     warnings: Vec<Warning>,
     validation: Option<Validation>,
 }
@@ -52,17 +59,20 @@ fn reading(db: &dyn Db, file: File) -> Reading {
     let document = reader.document();
     let validation =
         (document.as_ref().ok()).and_then(|document| validate::while_reading(db, file, document));
+    let metadata = document.as_ref().ok().and_then(|it| it.root.as_ref()?.get("metadata"));
+    let tags = metadata.map_or(&[][..], |metadata| metadata.list("tags")).iter();
+    let tags = tags.filter_map(|tag| Some((tag.as_str()?.to_owned(), tag.start))).collect();
     match document.and_then(|document| reader.suite(document, &path)) {
         Ok(suite) => {
             let Reader { spans, warnings, .. } = reader;
-            Reading { parsed: Ok(Arc::new(suite)), spans, warnings, validation }
+            Reading { parsed: Ok(Arc::new(suite)), spans, tags, warnings, validation }
         }
         Err(fault) => {
             let line = fault.position.map(|position| position.line.into());
             let message = format!("suite not analysed: {}", fault.summary());
             let warnings = vec![Warning { line, ..Warning::new(file.path(db), message) }];
             let parsed = Err(Arc::new(Unanalysable { file, path, fault }));
-            Reading { parsed, spans: Spans::default(), warnings, validation }
+            Reading { parsed, spans: Spans::default(), tags, warnings, validation }
         }
     }
 }

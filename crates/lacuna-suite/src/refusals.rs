@@ -91,8 +91,15 @@ pub(crate) fn reserved_prefix(name: &str) -> Option<&'static str> {
 }
 
 pub(crate) fn is_duration(text: &str) -> bool {
-    let digits = ["ms", "s", "m"].iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(text);
-    digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.parse::<i64>().is_ok()
+    duration_ms(text).is_some()
+}
+
+/// A step's `timeout`: digits, then `ms`, `s`, `m`, or nothing for seconds.
+pub fn duration_ms(text: &str) -> Option<u64> {
+    let mut units = [("ms", 1), ("s", 1000), ("m", 60_000), ("", 1000)].into_iter();
+    let (digits, unit) = units.find_map(|(name, unit)| Some((text.strip_suffix(name)?, unit)))?;
+    let number = digits.parse::<i64>().ok().filter(|_| lacuna_db::yaml::is_digits(digits))?;
+    Some(number.unsigned_abs().saturating_mul(unit))
 }
 
 /// What services and dependencies have in common.

@@ -1,9 +1,9 @@
 //! Steps and environments with sample values, for `scaffold`, `fix` and the examples of `list`.
 
+use lacuna_db::yaml::{Indentation, Node, quoted};
 use serde_json::Value;
 
-use crate::scalar::quoted;
-use crate::{Fields, Role, StepType};
+use crate::{Field, Role, StepType};
 
 /// Starts the comment that marks a step as unfinished.
 pub const MARKER: &str = "# TODO(lacuna)";
@@ -12,31 +12,9 @@ pub const SAMPLE_IMAGE: &str = "traefik/whoami:v1.10";
 
 /// A step whose values are samples, except for those it was given.
 pub struct Skeleton {
-    entries: Vec<Entry>,
+    pub step: Node,
     /// The comment that marks it as unfinished.
-    marker: Option<String>,
-}
-
-struct Entry {
-    key: String,
-    /// As YAML. `None` for a mapping.
-    value: Option<String>,
-    children: Vec<Entry>,
-}
-
-/// Columns, counted from 0.
-#[derive(Clone, Copy)]
-pub struct Indentation {
-    pub dash: usize,
-    pub keys: usize,
-    /// What each further level adds.
-    pub unit: usize,
-}
-
-impl Default for Indentation {
-    fn default() -> Self {
-        Self { dash: 2, keys: 4, unit: 2 }
-    }
+    pub marker: String,
 }
 
 impl Skeleton {
@@ -47,22 +25,22 @@ impl Skeleton {
         target: Option<&str>,
         given: &[(&str, &str)],
     ) -> Self {
-        let mut entries = vec![Entry::text("id", id), Entry::text("type", &step_type.name)];
-        entries.extend(target.map(|target| Entry::text("target", target)));
+        let mut entries = vec![("id", Node::text(id)), ("type", Node::text(&step_type.name))];
+        entries.extend(target.map(|target| ("target", Node::text(target))));
         if step_type.family.asynchronous {
-            entries.extend([Entry::text("verifyMode", "RETRY"), Entry::text("timeout", "30s")]);
+            entries.extend([("verifyMode", Node::text("RETRY")), ("timeout", Node::text("30s"))]);
         }
         let mut present: Vec<&str> = given.iter().map(|(name, _)| *name).collect();
         let mut to_fill = Vec::new();
         for (name, field) in &step_type.definition.fields {
-            if entries.iter().any(|entry| entry.key == *name) {
+            if entries.iter().any(|(key, _)| key == name) {
                 continue;
             }
             if let Some((_, value)) = given.iter().find(|(given, _)| given == name) {
-                entries.push(Entry::text(name, value));
+                entries.push((name, Node::text(*value)));
             } else if present.iter().any(|other| clash(step_type, name, other)) {
-            } else if let Some(entry) = Entry::sample(name, field) {
-                entries.push(entry);
+            } else if let Some(value) = sample(field) {
+                entries.push((name, value));
                 present.push(name);
                 to_fill.push(quoted(name));
             } else if field.role == Some(Role::Expectation) && !field.fields.is_empty() {
@@ -70,50 +48,23 @@ impl Skeleton {
             }
         }
         let what = if to_fill.is_empty() { "this step".into() } else { to_fill.join(", ") };
-        Self {
-            entries,
-            marker: Some(format!("{MARKER}: fill in {what}; then delete this comment")),
-        }
+        let marker = format!("{MARKER}: fill in {what}; then delete this comment");
+        Self { step: Node::mapping(entries), marker }
     }
 
     /// An item of a block list. Every line ends with `\n`.
-    pub fn block(&self, Indentation { dash, keys, unit }: Indentation) -> String {
-        let mut yaml = String::new();
-        write_block(&mut yaml, &self.entries, keys, unit);
-        yaml.replace_range(dash..=dash, "-");
-        if let Some((marker, end)) = self.marker.as_ref().zip(yaml.find('\n')) {
-            yaml.insert_str(end, &format!("  {marker}"));
-        }
-        yaml
-    }
-
-    /// An item of a flow list, then `separator`, then a comment. So a line end must follow.
-    pub fn flow(&self, separator: &str) -> String {
-        let marker = self.marker.as_deref().unwrap_or_default();
-        format!("{}{separator}  {marker}", flow_mapping(&self.entries))
+    pub fn block(&self) -> String {
+        self.step.to_item(Indentation::default()).replacen('\n', &format!("  {}\n", self.marker), 1)
     }
 }
 
-impl Entry {
-    fn text(key: &str, value: &str) -> Self {
-        Self { key: key.to_owned(), value: Some(quoted(value).into_owned()), children: Vec::new() }
+fn sample(field: &Field) -> Option<Node> {
+    let members = field.fields.iter().filter_map(|(name, it)| Some((name.as_str(), sample(it)?)));
+    match &field.sample {
+        Some(Value::String(text)) => Some(Node::text(text)),
+        Some(other) => Some(Node::plain(other)),
+        None => field.required.then(|| Node::mapping(members)),
     }
-
-    fn mapping(key: &str, children: Vec<Self>) -> Self {
-        Self { key: key.to_owned(), value: None, children }
-    }
-
-    fn sample(key: &str, field: &crate::Field) -> Option<Self> {
-        match &field.sample {
-            Some(Value::String(text)) => Some(Self::text(key, text)),
-            Some(other) => Some(Self { value: Some(other.to_string()), ..Self::text(key, "") }),
-            None => field.required.then(|| Self::mapping(key, samples(&field.fields))),
-        }
-    }
-}
-
-fn samples(fields: &Fields) -> Vec<Entry> {
-    fields.iter().filter_map(|(name, field)| Entry::sample(name, field)).collect()
 }
 
 /// Whether a step may not have both of these fields, whatever their values.
@@ -133,39 +84,21 @@ fn clash(step_type: &StepType, left: &str, right: &str) -> bool {
             .any(|group| has(group, left) && has(group, right))
 }
 
-fn write_block(yaml: &mut String, entries: &[Entry], indent: usize, unit: usize) {
-    for Entry { key, value, children } in entries {
-        let value = value.as_ref().map(|value| format!(" {value}")).unwrap_or_default();
-        *yaml += &format!("{}{}:{value}\n", " ".repeat(indent), quoted(key));
-        write_block(yaml, children, indent + unit, unit);
-    }
-}
-
-fn flow_mapping(entries: &[Entry]) -> String {
-    let entry = |Entry { key, value, children }: &Entry| {
-        format!("{}: {}", quoted(key), value.clone().unwrap_or_else(|| flow_mapping(children)))
-    };
-    format!("{{ {} }}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
-}
-
 /// An `environment` block, or nothing. Services come with their image, dependencies with their kind.
 pub fn environment(services: &[(&str, &str)], dependencies: &[(&str, &str)]) -> String {
-    let service = |&(name, image): &(&str, &str)| {
-        let port = Entry { value: Some("80".into()), ..Entry::text("httpPort", "") };
-        Entry::mapping(name, vec![Entry::text("image", image), port])
-    };
-    let dependency =
-        |&(name, kind): &(&str, &str)| Entry::mapping(name, vec![Entry::text("type", kind)]);
-    let mut sections = vec![
-        Entry::mapping("services", services.iter().map(service).collect()),
-        Entry::mapping("dependencies", dependencies.iter().map(dependency).collect()),
-    ];
-    sections.retain(|section| !section.children.is_empty());
-    let mut yaml = String::new();
-    if !sections.is_empty() {
-        write_block(&mut yaml, &[Entry::mapping("environment", sections)], 0, 2);
+    let services = services.iter().map(|&(name, image)| {
+        (name, Node::mapping([("image", Node::text(image)), ("httpPort", Node::plain(80))]))
+    });
+    let dependencies = dependencies
+        .iter()
+        .map(|&(name, kind)| (name, Node::mapping([("type", Node::text(kind))])));
+    let mut sections =
+        vec![("services", Node::mapping(services)), ("dependencies", Node::mapping(dependencies))];
+    sections.retain(|(_, section)| section.entries().next().is_some());
+    if sections.is_empty() {
+        return String::new();
     }
-    yaml
+    Node::mapping([("environment", Node::mapping(sections))]).to_block()
 }
 
 /// A one-step suite that shows a step type in use.
@@ -176,7 +109,6 @@ pub fn example(step_type: &StepType) -> String {
         None if targets.service => (environment(&[("app", SAMPLE_IMAGE)], &[]), Some("app")),
         None => (String::new(), None),
     };
-    let step = Skeleton::new(&step_type.name.replace('.', "-"), step_type, target, &[]);
-    let step = Skeleton { marker: None, ..step };
-    format!("{environment}steps:\n{}", step.block(Indentation::default()))
+    let step = Skeleton::new(&step_type.name.replace('.', "-"), step_type, target, &[]).step;
+    format!("{environment}steps:\n{}", step.to_item(Indentation::default()))
 }

@@ -59,7 +59,7 @@ fn inferred<'a>(
     target: &str,
     step_type: &'a StepType,
 ) -> Vec<(&'a str, &'a str)> {
-    let acting = suite.steps.iter().zip(super::steps(root)).rfind(|(step, _)| {
+    let acting = suite.steps.iter().zip(root.list("steps")).rfind(|(step, _)| {
         step.target.is_some_and(|it| suite.target_name(it) == target)
             && !step.step_type.family.asserts
             && step.step_type.provider() == step_type.provider()

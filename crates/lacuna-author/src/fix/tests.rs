@@ -9,7 +9,7 @@ const NOTE: &str = "# TODO(lacuna): fill in method, path, expect; then delete th
 
 fn fixed(text: &str, gap: Gap<'_>) -> Result<String, Refusal> {
     let (db, file) = project(text, &[]);
-    fix(&db, file, gap).map(|fix| fix.apply(text))
+    fix(&db, file, gap).map(|fix| fix.insertion.apply(text))
 }
 
 /// The fixed suite is valid, and its last step is unfinished and asserts the gap's target.

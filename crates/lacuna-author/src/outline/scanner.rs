@@ -1,8 +1,8 @@
 //! From lines to the entries of an outline.
 
-use lacuna_db::Position;
+use lacuna_db::{Line, Position, lines};
 
-use super::{CURSOR, Entry, Id, Line, Outline, lines};
+use super::{CURSOR, Entry, Id, Outline};
 
 pub(super) fn scan(text: &str) -> Vec<Entry<'_>> {
     let mut scanner = Scanner { entries: vec![Entry::default()], ..Scanner::default() };

@@ -29,6 +29,17 @@ pub(crate) struct InputArgs {
     thresholds: ThresholdArgs,
 }
 
+/// For a command that reads no history.
+#[derive(Args)]
+pub(crate) struct SuiteArgs {
+    /// A folder of .e2e.yaml suites, or one suite [default: from lacuna.yaml, else .]
+    #[arg(value_hint = ValueHint::AnyPath)]
+    path: Option<Utf8PathBuf>,
+
+    #[command(flatten)]
+    catalogues: CatalogueArgs,
+}
+
 #[derive(Args)]
 pub(crate) struct CatalogueArgs {
     /// Add the step types of a `list --json` document. May be repeated
@@ -125,6 +136,19 @@ impl InputArgs {
             ..flags
         })
     }
+}
+
+impl SuiteArgs {
+    pub(crate) fn flags(&self) -> Result<Flags, Error> {
+        let flags = self.catalogues.flags()?;
+        let suites = self.path.as_ref().map(|path| absolute(&flags.cwd, path)).transpose()?;
+        Ok(Flags { suites, events: Some(Vec::new()), ..flags })
+    }
+}
+
+/// Flags that leave everything to the config.
+pub(crate) fn config_only() -> Result<Flags, Error> {
+    Ok(Flags { cwd: current_dir()?, ..Flags::default() })
 }
 
 impl CatalogueArgs {

@@ -3,7 +3,7 @@
 use clap::Args;
 use lacuna_db::paths;
 use lacuna_db::text::printable;
-use lacuna_host::{Error, insert_text};
+use lacuna_host::{Error, replace_text};
 
 use super::session;
 use crate::args::CheckInputArgs;
@@ -38,10 +38,10 @@ pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
         .ok_or_else(|| Error::Environment(no_fix()))?
         .map_err(|refusal| Error::Environment(format!("{shown}: {refusal}")))?;
 
-    let diff = lacuna_author::unified_diff(&shown, text, &fix.apply(text));
+    let fixed = fix.insertion.apply(text);
+    let diff = lacuna_author::unified_diff(&shown, text, &fixed);
     let next = if args.write {
-        insert_text(&path, text, fix.offset, &fix.inserted)
-            .map_err(|error| Error::Write { path: shown, cause: error.to_string() })?;
+        replace_text(project.inputs(), &path, text, fixed)?;
         format!("Added step '{}'. It is unfinished until you fill it in.", printable(&fix.step_id))
     } else {
         "Nothing was changed. --write adds this step.".to_owned()

@@ -1,8 +1,10 @@
 //! `lacuna init`.
 
+use std::io::ErrorKind;
+
 use clap::Args;
 use lacuna_db::text::{count, printable};
-use lacuna_host::{CONFIG_FILE, Error, Survey, current_dir, write_atomically};
+use lacuna_host::{CONFIG_FILE, Error, Survey, current_dir, write_atomically, write_new};
 
 use crate::exit::Exit;
 use crate::terminal;
@@ -18,12 +20,12 @@ pub(crate) fn run(args: &InitArgs) -> Result<Exit, Error> {
     let root = current_dir()?;
     let path = root.join(CONFIG_FILE);
     let failed = |cause: String| Error::Write { path: CONFIG_FILE.into(), cause };
-    if path.symlink_metadata().is_ok() && !args.force {
-        return Err(failed("it exists; --force replaces it".into()));
-    }
     let survey = Survey::of(&root);
-    write_atomically(&path, survey.to_yaml().as_bytes())
-        .map_err(|error| failed(error.to_string()))?;
+    let write = if args.force { write_atomically } else { write_new };
+    write(&path, survey.to_yaml().as_bytes()).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => failed("it exists; --force replaces it".into()),
+        _ => failed(error.to_string()),
+    })?;
     let history = match survey.events.join(", ").as_str() {
         "" => "no history yet; name its folder under `events`".to_owned(),
         events => format!("history in {events}"),

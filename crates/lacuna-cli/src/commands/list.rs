@@ -1,7 +1,7 @@
 //! `lacuna list`.
 
 use clap::Args;
-use lacuna_host::{Error, load_catalogue};
+use lacuna_host::Error;
 
 use crate::args::CatalogueArgs;
 use crate::exit::Exit;
@@ -18,7 +18,7 @@ pub(crate) struct ListArgs {
 }
 
 pub(crate) fn run(args: &ListArgs) -> Result<Exit, Error> {
-    let catalogue = load_catalogue(&args.catalogues.flags()?)?;
+    let catalogue = args.catalogues.flags()?.catalogue()?;
     if args.json {
         terminal::print_line(&catalogue.to_json())?;
     } else {

@@ -1,19 +1,16 @@
 //! `lacuna scaffold`.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Args, ValueHint};
 use lacuna_author::{ScaffoldError, scaffold};
-use lacuna_host::{Error, absolute, current_dir, load_catalogue, write_atomically, write_new};
+use lacuna_host::{Error, absolute, current_dir, read_argument, write_atomically, write_new};
 use lacuna_suite::SUFFIX;
 
 use crate::args::CatalogueArgs;
 use crate::exit::Exit;
 use crate::terminal;
-
-const MAX_INTENT_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
 pub(crate) struct ScaffoldArgs {
@@ -35,7 +32,7 @@ pub(crate) struct ScaffoldArgs {
 
 pub(crate) fn run(args: &ScaffoldArgs) -> Result<Exit, Error> {
     let cwd = current_dir()?;
-    let catalogue = load_catalogue(&args.catalogues.flags()?)?;
+    let catalogue = args.catalogues.flags()?.catalogue()?;
     let name = if args.intent == "-" { "<stdin>" } else { args.intent.as_str() };
     let intent = read_intent(&args.intent)
         .map_err(|error| Error::Environment(format!("{name}: the intent is unusable: {error}")))?;
@@ -56,15 +53,9 @@ pub(crate) fn run(args: &ScaffoldArgs) -> Result<Exit, Error> {
     Ok(Exit::Analysed)
 }
 
-fn read_intent(path: &Utf8Path) -> io::Result<String> {
-    let source: Box<dyn Read> =
-        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut bytes = Vec::new();
-    if source.take(MAX_INTENT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_INTENT_BYTES {
-        return Err(io::Error::other(format!("it is over the limit of {MAX_INTENT_BYTES} bytes")));
-    }
-    match lacuna_db::text::decode(bytes) {
-        source if source.lossy => Err(io::Error::other("it is not UTF-8")),
+fn read_intent(path: &Utf8Path) -> Result<String, String> {
+    match read_argument(path).map_err(|fault| fault.to_string())? {
+        source if source.lossy => Err("it is not UTF-8".to_owned()),
         source => Ok(source.text),
     }
 }

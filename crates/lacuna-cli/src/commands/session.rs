@@ -84,15 +84,20 @@ pub(super) fn start<W: Workspace>(
 ) -> Result<MainLoop<W>, Error> {
     static RUNNING: OnceLock<Handle> = OnceLock::new();
     // Nothing has been written while the first load is under way, so that can just be left.
-    ctrlc::set_handler(|| {
+    on_interrupt(|| {
         RUNNING.get().map_or_else(|| std::process::exit(Exit::Analysed as i32), Handle::stop)
-    })
-    .map_err(|error| Error::Environment(format!("cannot handle Ctrl-C: {error}")))?;
+    })?;
     let main_loop = progress::showing(|progress| {
         MainLoop::start(trigger, |db| open(db, Lifetime::LongLived, progress))
     })?;
     RUNNING.get_or_init(|| main_loop.handle());
     Ok(main_loop)
+}
+
+/// For Ctrl-C, and a request to terminate.
+pub(super) fn on_interrupt(handler: fn()) -> Result<(), Error> {
+    ctrlc::set_handler(handler)
+        .map_err(|error| Error::Environment(format!("cannot handle Ctrl-C: {error}")))
 }
 
 fn watch<W: Workspace, V: View>(

@@ -21,7 +21,7 @@ fn init_finds_suites_and_history() {
     case.run("init");
     assert!(
         case.read("lacuna.yaml").contains("suites: tests/e2e\n")
-            && case.read("lacuna.yaml").contains("events: [ci/runs, \"data/last run.jsonl\"]")
+            && case.read("lacuna.yaml").contains("events: [ci/runs, data/last run.jsonl]")
     );
     assert_eq!(case.run("check --json").findings(), ["error suite-never-run b"]);
     case.run("init").assert_refused(2, "--force");

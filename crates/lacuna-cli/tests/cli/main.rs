@@ -3,13 +3,19 @@
 mod baseline;
 mod check;
 mod config;
+mod edge_cases;
 mod fix;
 mod flows;
 mod list;
+mod loopback;
 mod lsp;
 mod mcp;
+mod model;
 mod plan;
+mod review;
+mod rule_book;
 mod scaffold;
+mod sensitivity;
 mod serve;
 mod stubs;
 #[cfg(unix)]

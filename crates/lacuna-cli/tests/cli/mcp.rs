@@ -51,7 +51,7 @@ fn an_agent_can_walk_the_whole_loop() {
     let case = Case::shop();
     case.run("init");
     let mut agent = Agent::start(case.command("mcp"));
-    assert_eq!(agent.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 7);
+    assert_eq!(agent.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 11);
 
     let mut plan = agent
         .call("plan_coverage", json!({"path": "suites", "eventsPath": "history", "staleDays": 90}));
@@ -90,6 +90,39 @@ fn an_agent_can_walk_the_whole_loop() {
             !is_valid
         );
     }
+}
+
+#[test]
+fn an_agent_drafts_through_the_same_guards_and_gate_and_approves_nothing() {
+    let case = model::project();
+    let mut agent = Agent::start(case.command("mcp"));
+    let tools = agent.request("tools/list", json!({}))["tools"].take();
+    let writers =
+        tools.as_array().unwrap().iter().filter(|it| it["annotations"]["readOnlyHint"] == false);
+    assert_eq!(Vec::from_iter(writers.map(|it| &it["name"])), ["generate_tests"]);
+    let context = agent.call("get_planning_context", json!({"goal": "refunds"}));
+    assert!(
+        context["rules"][0]["id"] == "A" && !context.to_string().contains("hunter2"),
+        "{context}"
+    );
+
+    let mut items = ["good", "script", "elsewhere"].map(model::item);
+    (items[0]["rules"], items[2]["target"]) = (json!(["A", "P"]), json!("bank"));
+    let guarded = agent.call("guard_proposal", json!({"items": items}));
+    assert_eq!(guarded["items"], json!(["good", "script"].map(model::item)));
+    items.iter_mut().for_each(|item| item["steps"] = json!([model::order()]));
+    items[1]["steps"][0] = json!({"id": "s", "type": "script.csharp", "code": "x"});
+    let drafted = agent.call("generate_tests", json!({"items": items}));
+    assert_eq!(drafted["warnings"], guarded["warnings"]);
+    assert_eq!(
+        json!([&drafted["items"][0]["held"], &drafted["items"][1]["status"]]),
+        json!([true, "failed"])
+    );
+    assert_eq!(case.run("select").stderr, "1 suite selected, 1 suite held (1 awaiting review).\n");
+    assert_eq!(
+        agent.call("rule_board", json!({}))["rules"][0]["held"],
+        json!(["suites/good.e2e.yaml"])
+    );
 }
 
 #[test]

@@ -19,6 +19,16 @@ pub(crate) fn read(line: &str) -> Vec<Result<Event<'_>, Flaw>> {
     }
 }
 
+/// The step and outcome of each `step-attempt` of a line. The history has no use for them.
+pub(crate) fn attempts(line: &str) -> Vec<(String, Verdict)> {
+    let attempt = |object: &Object<'_>| {
+        let text = |key| string(object.get(key)?);
+        text("type").filter(|name| name == "step-attempt")?;
+        Some((text("stepId")?.into_owned(), Verdict::parse(&text("outcome")?)?))
+    };
+    objects(line).iter().flatten().filter_map(attempt).collect()
+}
+
 fn objects(line: &str) -> Result<Vec<Object<'_>>, Flaw> {
     if line.len() > MAX_LINE_UNITS && line.encode_utf16().count() > MAX_LINE_UNITS {
         return Err(Flaw::TooLong);

@@ -117,10 +117,11 @@ fn a_far_future_event_does_not_make_everything_stale() {
 
 #[test]
 fn now_can_be_fixed() {
-    let check = Some(CheckInputs { now: Timestamp::parse("2026-03-01"), ..CheckInputs::default() });
+    let mut inputs = check_inputs();
+    inputs.options.now = Timestamp::parse("2026-03-01");
     let files =
         [("suites/a.e2e.yaml", suite("a", &["s"])), ("history/1.jsonl", runs("s", "P").concat())];
-    let world = World::with(Inputs { check, ..inputs() }, &files);
+    let world = World::with(inputs, &files);
     assert_eq!(
         message(&world, 0),
         "Step 's' last completed on 2026-01-01, 59 days before 2026-03-01."

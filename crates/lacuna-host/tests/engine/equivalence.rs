@@ -3,7 +3,6 @@
 use lacuna_check::{BASELINE_FILE, Baseline};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use super::reading::{gzip, utf16};
 use super::*;
@@ -189,13 +188,8 @@ fn observe(project: &Project) -> Result<String, Error> {
     Ok(format!("{plan}\n{places:?}\n{check}\n{evidence:?}\n{:#?}", project.warnings()))
 }
 
-/// Quick by default. `PROPTEST_CASES` asks for a longer search.
-fn cases() -> u32 {
-    std::env::var_os("PROPTEST_CASES").map_or(64, |_| ProptestConfig::default().cases)
-}
-
 proptest! {
-    #![proptest_config(ProptestConfig { cases: cases(), rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn incremental_equals_fresh(

@@ -2,10 +2,12 @@
 
 mod attribution;
 mod checks;
+mod controls;
 mod equivalence;
 mod executions;
 mod findings;
 mod reading;
+mod rules;
 
 use std::sync::Arc;
 
@@ -14,8 +16,9 @@ use lacuna_db::Database;
 use lacuna_db::testing::MemorySystem;
 use lacuna_db::wire::Layout;
 use lacuna_host::{
-    CheckInputs, Error, Events, Inputs, Lifetime, Progress, Project, Tuning, Workspace,
+    CheckInputs, Error, Events, Inputs, Lifetime, Options, Progress, Project, Tuning, Workspace,
 };
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
 /// Suites are under `/p/suites`, and history under `/p/history`.
@@ -29,7 +32,8 @@ fn inputs() -> Inputs {
 }
 
 fn check_inputs() -> Inputs {
-    Inputs { check: Some(CheckInputs::default()), ..inputs() }
+    let options = Options { check: Some(CheckInputs::default()), ..Options::default() };
+    Inputs { options, ..inputs() }
 }
 
 fn at(path: &str) -> Utf8PathBuf {
@@ -96,6 +100,12 @@ impl World {
     fn warnings(&self) -> Vec<String> {
         self.project.warnings().iter().map(|warning| warning.render("/p".into())).collect()
     }
+}
+
+/// Quick by default. `PROPTEST_CASES` asks for a longer search.
+fn seeded() -> Config {
+    let cases = std::env::var_os("PROPTEST_CASES").map_or(64, |_| Config::default().cases);
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 fn json(project: &Project) -> Result<String, Error> {

@@ -1,25 +1,11 @@
 //! The planner's kinds of finding in `check`, with their documentation.
 
-use lacuna_db::{FindingKind, Severity};
+use lacuna_db::FindingKind;
 
 use crate::Kind;
 
-macro_rules! kinds {
-    ($($item:ident $name:literal $severity:ident $rank:literal $title:literal $description:literal $help:literal;)*) => {
-        $(pub(super) static $item: FindingKind = FindingKind {
-            name: $name,
-            analysis: "plan",
-            severity: Severity::$severity,
-            rank: $rank,
-            title: $title,
-            description: $description,
-            help: $help,
-        };)*
-        pub(super) static ALL: &[&FindingKind] = &[$(&$item),*];
-    };
-}
-
-kinds! {
+lacuna_db::finding_kinds! {
+    "plan";
     HISTORY_MISSING "history-missing" Error 0
         "An events path does not exist"
         "A path given for the run history is not there, so suites that have run look as if they never had."

@@ -1,5 +1,6 @@
 //! One self-contained page. maud escapes all that is not a literal here.
 
+mod board;
 mod map;
 
 use lacuna_check::Entry;
@@ -62,7 +63,7 @@ pub fn html(view: View<'_>, revision: Option<&str>) -> String {
                         p #nothing .muted hidden[!report.new_entries().is_empty()] { "No finding to show." }
                         @if let Some(notice) = obsolete_notice(report) { p .muted { (notice) } }
                     }
-                    section { (map::suites(view)) }
+                    section { (board::rules(view)) (map::suites(view)) }
                 }
                 script type="module" { (PreEscaped(include_str!("html/page.js"))) }
             }

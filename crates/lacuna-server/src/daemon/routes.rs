@@ -41,6 +41,7 @@ pub(super) fn all(shared: Shared, guard: Guard) -> Router {
         .route("/v1/findings/{id}", get(explanation))
         .route("/v1/findings/{id}/fix", get(fix))
         .route("/v1/plan", get(plan))
+        .route("/v1/rules", get(rules))
         .route("/v1/status", get(status))
         .route(
             "/v1/openapi.json",
@@ -106,6 +107,14 @@ async fn plan(State(app): App) -> Response {
     }
 }
 
+async fn rules(State(app): App) -> Response {
+    app.ask(|project, _| match project.board() {
+        Ok(db) => json(StatusCode::OK, &lacuna_rules::wire::board(db)),
+        Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
+    })
+    .await
+}
+
 async fn page(State(app): App) -> Response {
     let published = app.published.clone();
     app.ask(move |project, report| {
@@ -137,7 +146,7 @@ async fn fix(State(app): App, Path(id): Path<String>) -> Response {
                 "sha256": hex(&Sha256::digest(text)),
                 "line": fix.position.line,
                 "column": fix.position.column,
-                "insert": fix.inserted,
+                "insert": fix.insertion.text,
             });
             json(StatusCode::OK, &edit)
         }

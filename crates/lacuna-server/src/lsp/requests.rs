@@ -77,8 +77,7 @@ impl<'a> Context<'a> {
         });
         let action = |entry: &lacuna_check::Entry| {
             let (_, fix) = lacuna_check::fix(db, &entry.finding)?.ok()?;
-            let edit =
-                json!({"range": lines.range(fix.position, fix.position), "newText": fix.inserted});
+            let edit = json!({"range": lines.range(fix.position, fix.position), "newText": fix.insertion.text});
             Some(json!({
                 "title": text::printable(&fix.title),
                 "kind": "quickfix",

@@ -69,7 +69,7 @@ impl Projects {
     }
 
     /// As the disk is now.
-    pub(super) fn current(&mut self, flags: Flags) -> Result<&Project, Error> {
+    pub(super) fn current(&mut self, flags: Flags) -> Result<&mut Project, Error> {
         let kept = self
             .open
             .iter()
@@ -89,11 +89,11 @@ impl Projects {
             )?,
         };
         self.open.drain(..self.open.len().saturating_sub(KEPT - 1));
-        let (_, project) = &*self.open.push_mut((flags, project));
+        let (_, project) = self.open.push_mut((flags, project));
         project.rejected_edit().cloned().map_or(Ok(project), Err)
     }
 
     pub(super) fn catalogue(&self) -> Result<Catalogue, Error> {
-        lacuna_host::load_catalogue(&self.flags)
+        self.flags.catalogue()
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::projects::Projects;
-use super::{Failure, catalogue, validation};
+use super::{Failure, catalogue, drafting, validation};
 
 pub(super) type Outcome = Result<Value, Failure>;
 
@@ -22,6 +22,8 @@ pub(super) struct Tool {
 
 /// A tool's arguments, and what it does with them.
 pub(super) trait Call: DeserializeOwned + JsonSchema + 'static {
+    const WRITES: bool = false;
+
     fn call(self, projects: &mut Projects) -> Outcome;
 }
 
@@ -52,11 +54,27 @@ pub(super) fn all() -> Vec<Tool> {
             "describe_step_type",
             "The fields of one step type, with an example.",
         ),
+        tool::<drafting::RuleBoard>(
+            "rule_board",
+            "Each approved business rule as covered, partial, insensitive or uncovered, with the reason.",
+        ),
+        tool::<drafting::GetPlanningContext>(
+            "get_planning_context",
+            "What a proposal of tests is made from: gaps, approved rules, business context, suites and targets.",
+        ),
+        tool::<drafting::GuardProposal>(
+            "guard_proposal",
+            "A proposal without what it may not claim, and warnings of what was dropped. Nothing is written.",
+        ),
+        tool::<drafting::GenerateTests>(
+            "generate_tests",
+            "Makes a new suite of each item's steps if they are valid, and holds it if the project requires review. Steps for a gap come back as a diff.",
+        ),
     ]
 }
 
 fn tool<C: Call>(name: &'static str, description: &'static str) -> Tool {
-    let hints = ToolAnnotations::new().read_only(true).open_world(false);
+    let hints = ToolAnnotations::new().read_only(!C::WRITES).destructive(false).open_world(false);
     Tool {
         description: model::Tool::new(name, description, model::JsonObject::new())
             .with_input_schema::<C>()
@@ -124,7 +142,7 @@ impl Call for ExplainFinding {
                 json!([{"pointer": "/verdicts", "shown": NEWEST_VERDICTS, "total": total}]);
         }
         if let Some(Ok((_, fix))) = lacuna_check::fix(db, &entry.finding) {
-            answer["fix"] = json!({"title": fix.title, "line": fix.position.line, "column": fix.position.column, "insert": fix.inserted});
+            answer["fix"] = json!({"title": fix.title, "line": fix.position.line, "column": fix.position.column, "insert": fix.insertion.text});
         }
         Ok(answer)
     }

@@ -39,7 +39,7 @@ types:
         shape: object
         role: expectation
         fields:
-          status: { shape: digits }
+          status: { shape: digits, impossible: 599 }
           json:
             shape: map
             nonEmpty: true
@@ -48,7 +48,7 @@ types:
               shape: object
               shorthand: true
               fields:
-                exists: { shape: bool, required: true }
+                exists: { shape: bool, presence: true, required: true }
           bodyContains: { shape: text, nonEmpty: true }
 
   http.soap:
@@ -63,7 +63,7 @@ types:
         shape: object
         role: expectation
         fields:
-          status: { shape: digits }
+          status: { shape: digits, impossible: 599 }
           fault: { shape: bool }
           xpath:
             shape: list
@@ -127,7 +127,7 @@ types:
         required: true
         role: expectation
         fields:
-          exists: { shape: bool, sample: false }
+          exists: { shape: bool, presence: true, sample: false }
           item: { shape: map }
         rules:
           - { when: { exists: ["false"] }, forbids: [item], because: an absent item has no attributes, stage: pipeline }
@@ -150,7 +150,7 @@ types:
         required: true
         role: expectation
         fields:
-          exists: { shape: bool, sample: false }
+          exists: { shape: bool, presence: true, sample: false }
           value: { shape: text }
           length: { shape: digits }
 
@@ -338,9 +338,9 @@ types:
         role: expectation
         atLeastOne: [[value, min, max]]
         fields:
-          value: { shape: name, sample: 0 }
-          min: { shape: name }
-          max: { shape: name }
+          value: { shape: name, sample: 0, impossible: -1999999999 }
+          min: { shape: name, impossible: 1999999999999999999 }
+          max: { shape: name, impossible: -1999999999999999999 }
 
   storage-assert.s3:
     description: Fetches an object from S3 or MinIO and checks it.
@@ -353,10 +353,10 @@ types:
         required: true
         role: expectation
         fields:
-          exists: { shape: bool, sample: false }
+          exists: { shape: bool, presence: true, sample: false }
           size: { shape: size }
-          minSize: { shape: size }
-          sha256: {}
+          minSize: { shape: size, impossible: 1999999999999999 }
+          sha256: { impossible: &noDigest ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff }
           contentType: {}
           contentContains: { shape: text }
           metadata: { shape: map }
@@ -377,11 +377,11 @@ types:
         role: expectation
         atLeastOne: [[method, path, headers, bodyContains, peerCertificateSha256]]
         fields:
-          method: { sample: POST }
-          path: {}
+          method: { sample: POST, impossible: TRACE }
+          path: { impossible: /lacuna-falsified }
           headers: { shape: map }
           bodyContains: { shape: text }
-          peerCertificateSha256: { format: peer-certificate }
+          peerCertificateSha256: { format: peer-certificate, impossible: *noDigest }
 
   trace-expect.otlp:
     description: Waits for a matching span at an OTLP receiver that the runner hosts.
@@ -396,7 +396,7 @@ types:
           service: {}
           spanName: {}
           attributes: { shape: map }
-          peerCertificateSha256: { format: peer-certificate }
+          peerCertificateSha256: { format: peer-certificate, impossible: *noDigest }
 
   script.csharp:
     description: Runs C#. The step fails if the script throws.

@@ -19,6 +19,10 @@ pub struct Field {
     pub choices: Vec<String>,
     /// A skeleton step has every required field, and every optional one with a sample.
     pub sample: Option<serde_json::Value>,
+    /// An expectation that says only whether something is there, and so is never made false.
+    pub presence: bool,
+    /// What a control run expects, where not any odd text or huge count would be valid.
+    pub impossible: Option<String>,
     /// Where a skeleton finds this value in another step, if not under the same name.
     pub copies: Option<Copies>,
     /// The members of an object, or of each item of a list.

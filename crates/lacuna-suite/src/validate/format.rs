@@ -6,9 +6,9 @@ use super::place::Place;
 use super::{Checker, Code, Site, Stage};
 use crate::catalogue::Format;
 use crate::refusals::{is_duration, reserved_prefix};
-use crate::scalar::is_digits;
 use crate::template::{is_name_character, is_placeholder_name};
 use crate::{path_from, ports};
+use lacuna_db::yaml::is_digits;
 
 impl<'a> Checker<'a> {
     pub(super) fn format(&mut self, place: &Place<'_, 'a>, format: Format, text: &'a str) {

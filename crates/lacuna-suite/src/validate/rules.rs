@@ -5,7 +5,7 @@ use lacuna_db::yaml::Node;
 use super::place::Place;
 use super::{Checker, Code};
 use crate::catalogue::{Conditions, Rule};
-use crate::scalar::Type;
+use lacuna_db::yaml::Type;
 
 impl<'a> Checker<'a> {
     pub(super) fn groups(

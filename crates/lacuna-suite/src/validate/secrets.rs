@@ -8,8 +8,8 @@ use lacuna_db::text::ends_with_ignore_case;
 use super::place::Place;
 use super::{Checker, Code};
 use crate::Role;
-use crate::scalar::Type;
 use crate::template::references;
+use lacuna_db::yaml::Type;
 
 /// How the name of a credential ends, and the shortest value that is taken for one.
 const SECRET_KEYS: [(&str, usize); 11] = [

@@ -28,35 +28,6 @@ pub fn write_new(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Puts `inserted` at a byte offset of the file's decoded text, in the file's own encoding.
-/// Fails unless that text is still `expected`.
-pub fn insert_text(
-    path: &Utf8Path,
-    expected: &str,
-    offset: usize,
-    inserted: &str,
-) -> io::Result<()> {
-    if fs::metadata(path)?.permissions().readonly() {
-        return Err(io::Error::other("it is read-only"));
-    }
-    let mut bytes = fs::read(path)?;
-    let encode = |text: &str| -> Vec<u8> {
-        match bytes[..] {
-            [0xFF, 0xFE, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            [0xFE, 0xFF, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => text.into(),
-        }
-    };
-    let now = lacuna_db::text::decode(bytes.clone());
-    if now.lossy || now.text != expected {
-        return Err(io::Error::other("it changed after it was read"));
-    }
-    // Counted from the end, which a byte-order mark does not move.
-    let (at, inserted) = (bytes.len() - encode(&expected[offset..]).len(), encode(inserted));
-    bytes.splice(at..at, inserted);
-    write_atomically(path, &bytes)
-}
-
 fn staged(path: &Path, bytes: &[u8], existing: Option<fs::Metadata>) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| folder.is_dir());
     let folder = folder
@@ -78,18 +49,4 @@ fn staged(path: &Path, bytes: &[u8], existing: Option<fs::Metadata>) -> io::Resu
     temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_data()?;
     Ok(temporary)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_that_changed_meanwhile_is_left_alone() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = Utf8Path::from_path(folder.path()).unwrap().join("a");
-        fs::write(&path, "theirs").unwrap();
-        assert!(insert_text(&path, "ours", 0, "x").unwrap_err().to_string().contains("changed"));
-        assert_eq!(fs::read_to_string(&path).unwrap(), "theirs");
-    }
 }

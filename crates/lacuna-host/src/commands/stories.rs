@@ -6,7 +6,7 @@ use lacuna_db::{Database, Db, File, Warning, paths, project_root};
 use lacuna_flows::{CHECKED, FixtureFile, Mode, Report, Selection};
 use rayon::prelude::*;
 
-use crate::os::real;
+use super::links::real;
 use crate::{Error, Workspace, absolute, current_dir};
 
 /// What `lacuna flows` was asked for. Paths and patterns are as the user gave them.

@@ -5,8 +5,8 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{DirEntry, ReadSeek, Stat, System};
 
+use super::links::real;
 use crate::OsSystem;
-use crate::os::real;
 
 pub struct ConfinedSystem {
     roots: Vec<Utf8PathBuf>,

@@ -1,47 +1,70 @@
-//! Where a new last step might go, and how it would be laid out to match its neighbours.
+//! Adding items to a top-level list, laid out to match their neighbours, by one insertion.
 
-use lacuna_db::Position;
-use lacuna_db::yaml::Node;
-use lacuna_suite::skeleton::{Indentation, Skeleton};
+use super::{Indentation, Node};
+use crate::{Line, Position, lines};
 
-use crate::outline::{Line, lines};
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Insertion {
+    /// In bytes.
+    pub offset: usize,
+    /// With the file's own line ends.
+    pub text: String,
+}
 
-/// A byte offset, and the text to put there.
-type Insertion = (usize, String);
+impl Insertion {
+    /// `text` is the one that the insertion was made for.
+    pub fn apply(&self, text: &str) -> String {
+        [&text[..self.offset], &self.text, &text[self.offset..]].concat()
+    }
+}
 
-/// Guesses, best first. The caller finds out which one is right.
-pub(super) fn insertions(text: &str, root: &Node, step: &Skeleton) -> Vec<Insertion> {
-    let layout = Layout { text, lines: lines(text), root, step, unit: indent_unit(root) };
-    let guesses = match root.entry("steps") {
+/// What puts `items` last in the list at `key`, which need not exist. `comment`, which starts with
+/// `#`, ends the first line of each. `None` if no insertion does that and nothing else.
+pub fn append(text: &str, key: &str, items: &[Node], comment: Option<&str>) -> Option<Insertion> {
+    let root = &super::root(text)?;
+    let comment = comment.map(|comment| format!("  {comment}")).unwrap_or_default();
+    let unit = indent_unit(root);
+    let layout = Layout { text, lines: lines(text), root, key, items, comment, unit };
+    let guesses = match root.entry(key) {
         Some((_, list)) if layout.starts_with(list, '[') => {
-            layout.in_flow(list, step.flow(""), step.flow(","))
+            layout.in_flow(list, layout.flow(""), layout.flow(","))
         }
         Some((key, list)) if list.as_sequence().is_some() || list.as_str() == Some("") => {
             layout.in_block(Some(key))
         }
         Some(_) => Vec::new(),
         None if layout.starts_with(root, '{') => {
-            let indent = " ".repeat(layout.unit);
-            let entry = format!("steps: [\n{indent}{indent}{}\n{indent}]", step.flow(""));
+            let indent = " ".repeat(unit);
+            let entry = format!("{key}: [\n{indent}{indent}{}\n{indent}]", layout.flow(""));
             layout.in_flow(root, entry.clone(), entry + ",")
         }
         None => layout.in_block(None),
     };
-    let line_end = layout.line_end();
-    guesses.into_iter().map(|(offset, text)| (offset, text.replace('\n', line_end))).collect()
+    // YAML has too many corners to be sure of a place, so each guess is parsed and compared.
+    let wanted = root.with(&[key], Node::sequence(root.list(key).iter().chain(items).cloned()));
+    let line_end = super::line_end(text);
+    guesses
+        .into_iter()
+        .map(|(offset, text)| Insertion { offset, text: text.replace('\n', line_end) })
+        .find(|insertion| wanted.is_read_from(&insertion.apply(text)))
 }
+
+/// A byte offset, and the text to put there.
+type Guess = (usize, String);
 
 struct Layout<'a> {
     text: &'a str,
     lines: Vec<Line<'a>>,
     root: &'a Node,
-    step: &'a Skeleton,
+    key: &'a str,
+    items: &'a [Node],
+    comment: String,
     unit: usize,
 }
 
 impl Layout<'_> {
-    /// For block style. `key` is that of `steps`, if the suite has one.
-    fn in_block(&self, key: Option<&Node>) -> Vec<Insertion> {
+    /// For block style. `key` is that of the list, if the text has one.
+    fn in_block(&self, key: Option<&Node>) -> Vec<Guess> {
         let first_key = self.root.as_mapping().and_then(<[_]>::first).map(|(key, _)| key);
         let Some(first) = key.or(first_key).map(|key| index(key.start)) else { return Vec::new() };
         let end = self.end_of_entry(key, first);
@@ -52,13 +75,15 @@ impl Layout<'_> {
         let last_item = body.iter().rposition(|line| Some(line.indent()) == dash && is_item(line));
         let dash = dash.unwrap_or(key_line.indent() + self.unit);
         let keys = last_item.and_then(|at| first_key_column(&body[at])).unwrap_or(dash + 2);
-        let mut text = self.step.block(Indentation { dash, keys, unit: self.unit });
-        if key.is_none() {
-            text = format!("{}steps:\n{text}", " ".repeat(key_line.indent()));
-        }
         let above = last_item.and_then(|at| body[..at].iter().rfind(|line| !line.is_comment()));
-        if above.is_some_and(|line| line.content().is_empty()) {
-            text.insert(0, '\n');
+        let gap = if above.is_some_and(|line| line.content().is_empty()) { "\n" } else { "" };
+        let block = |item: &Node| {
+            let lines = item.to_item(Indentation { dash, keys, unit: self.unit });
+            gap.to_owned() + &lines.replacen('\n', &format!("{}\n", self.comment), 1)
+        };
+        let mut text: String = self.items.iter().map(block).collect();
+        if key.is_none() {
+            text = format!("{}{}:\n{text}", " ".repeat(key_line.indent()), self.key);
         }
 
         // Blank lines and outer comments at the end lead up to what follows.
@@ -90,7 +115,7 @@ impl Layout<'_> {
     }
 
     /// `text` is whole lines.
-    fn before_line(&self, index: usize, text: &str) -> Insertion {
+    fn before_line(&self, index: usize, text: &str) -> Guess {
         match self.lines.get(index) {
             Some(line) => (line.offset, text.to_owned()),
             None if self.text.ends_with(['\n', '\r']) => (self.text.len(), text.to_owned()),
@@ -99,7 +124,7 @@ impl Layout<'_> {
     }
 
     /// For a flow collection. The item comes bare, and with a comma of its own.
-    fn in_flow(&self, collection: &Node, item: String, item_and_comma: String) -> Vec<Insertion> {
+    fn in_flow(&self, collection: &Node, item: String, item_and_comma: String) -> Vec<Guess> {
         let Some(line) = self.lines.get(index(collection.end)) else { return Vec::new() };
         let opening = self.lines.get(index(collection.start)).map_or(0, Line::indent);
         let last = collection.as_sequence().and_then(<[_]>::last);
@@ -130,13 +155,10 @@ impl Layout<'_> {
         line.is_some_and(|line| self.text[line.offset_of(node.start.column)..].starts_with(bracket))
     }
 
-    /// That of the file's last ended line.
-    fn line_end(&self) -> &'static str {
-        match self.text.rfind(['\n', '\r']).map(|at| &self.text[..=at]) {
-            Some(text) if text.ends_with("\r\n") => "\r\n",
-            Some(text) if text.ends_with('\r') => "\r",
-            _ => "\n",
-        }
+    /// The items of a flow list, then `separator`, then a comment. So a line end must follow.
+    fn flow(&self, separator: &str) -> String {
+        let items: Vec<_> = self.items.iter().map(Node::to_flow).collect();
+        format!("{}{separator}{}", items.join(", "), self.comment)
     }
 }
 
@@ -150,7 +172,7 @@ fn first_key_column(item: &Line<'_>) -> Option<usize> {
     (!rest.is_empty() && !rest.starts_with('#')).then(|| item.text.len() - rest.len())
 }
 
-/// How much further in the suite puts a mapping than its key.
+/// How much further in the text puts a mapping than its key.
 fn indent_unit(root: &Node) -> usize {
     let nested = root.entries().find_map(|(_, key, value)| {
         let (inner, _) = value.as_mapping()?.first()?;

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use lacuna_db::text::printable;
-use lacuna_db::yaml::Node;
+use super::Node;
+use crate::text::is_hazard;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Type {
+pub enum Type {
     Null,
     Bool,
     Integer,
@@ -18,7 +18,7 @@ pub(crate) enum Type {
 
 impl Type {
     /// `None` for a collection.
-    pub(crate) fn of(node: &Node) -> Option<Self> {
+    pub fn of(node: &Node) -> Option<Self> {
         let scalar = node.as_scalar()?;
         Some(match scalar.tag.as_deref() {
             Some("!!null") => Self::Refused,
@@ -43,24 +43,24 @@ impl Type {
     }
 }
 
-pub(crate) fn is_digits(text: &str) -> bool {
+pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// `text` as a one-line scalar that is safe as a key or a value, in block or flow style.
-pub(crate) fn quoted(text: &str) -> Cow<'_, str> {
+pub fn quoted(text: &str) -> Cow<'_, str> {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphanumeric() || "_/".contains(c))
         && text.chars().all(|c| c.is_ascii_alphanumeric() || " _-./:@".contains(c))
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
-        && Type::of_plain(text) == Type::String;
+        && Type::of_plain(text) == Type::String
+        // Other readers take these for booleans, dates and numbers in other bases.
+        && !["yes", "no", "on", "off"].iter().any(|word| text.eq_ignore_ascii_case(word))
+        && !(text.starts_with(|c: char| c.is_ascii_digit()) && !text.ends_with(['s', 'm']));
     if is_plain {
         return Cow::Borrowed(text);
     }
-    let needs_escape = |c: char| {
-        matches!(c, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
-            || matches!(printable(c.encode_utf8(&mut [0; 4])), Cow::Owned(_))
-    };
+    let needs_escape = |c| is_hazard(c) || matches!(c, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}');
     if !text.contains(needs_escape) {
         return Cow::Owned(format!("'{}'", text.replace('\'', "''")));
     }
@@ -74,9 +74,8 @@ pub(crate) fn quoted(text: &str) -> Cow<'_, str> {
 
 #[cfg(test)]
 mod tests {
-    use lacuna_db::yaml;
-
     use super::*;
+    use crate::yaml;
 
     #[test]
     fn types_plain_scalars_as_the_runner_does() {
@@ -94,12 +93,28 @@ mod tests {
 
     #[test]
     fn a_quoted_string_reads_back_the_same() {
-        for text in ["", "a: b", "a #b", "it's", "12", "true", "~", "a,b]", "é\n\"\\\u{85}", "a:"]
-        {
+        for text in [
+            "",
+            "a: b",
+            "a #b",
+            "it's",
+            "12",
+            "true",
+            "~",
+            "a,b]",
+            "é\n\"\\\u{85}",
+            "a:",
+            "0x1F",
+            "*a",
+            "\u{7f}\u{2028}\u{FFFF}😀",
+        ] {
             let document = format!("{0}: [{0}]", quoted(text));
             let root = yaml::parse(&document).unwrap().root.unwrap();
             let item = &root.get(text).unwrap().as_sequence().unwrap()[0];
             assert_eq!((item.as_str(), Type::of(item)), (Some(text), Some(Type::String)));
+            let by_serde: Vec<serde_yaml::Value> =
+                serde_yaml::from_str(&format!("[{}]", quoted(text))).unwrap();
+            assert_eq!(by_serde, [serde_yaml::Value::from(text)]);
         }
     }
 }

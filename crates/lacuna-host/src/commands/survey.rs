@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_check::Patterns;
-use lacuna_db::stored::scalar;
+use lacuna_db::Patterns;
+use lacuna_db::yaml::quoted;
 use lacuna_db::{FileKind, System, paths, text};
 use lacuna_suite::SUFFIX;
 
@@ -71,7 +71,7 @@ impl Survey {
 
     pub fn to_yaml(&self) -> String {
         let list = |items: &mut dyn Iterator<Item = &str>| {
-            items.map(scalar).collect::<Vec<_>>().join(", ")
+            items.map(quoted).collect::<Vec<_>>().join(", ")
         };
         format!(
             "\
@@ -99,7 +99,7 @@ exclude: [{}]
 #     subject: mail-worker
 #     reason: It has no HTTP interface.
 ",
-            scalar(&self.suites),
+            quoted(&self.suites),
             list(&mut self.events.iter().map(String::as_str)),
             list(&mut self.excludes.iter().copied()),
         )

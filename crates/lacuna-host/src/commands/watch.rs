@@ -8,12 +8,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use crossbeam_channel::{Receiver, Sender, never, select, unbounded};
-use lacuna_db::{Database, System, Warning};
+use lacuna_db::{Database, System};
 
 use self::follower::{Follower, Notice};
-use crate::{Error, OsSystem};
+use crate::{Error, OsSystem, Workspace};
 
 /// A save is several events. They are one change if this close together...
 const QUIET: Duration = Duration::from_millis(8);
@@ -28,28 +28,6 @@ pub enum Trigger {
     Events,
     /// For mounts that send no events.
     Poll(Duration),
-}
-
-/// A database, and what keeps it in step with the disk.
-pub trait Workspace {
-    /// Looks again at each path, and at whatever is under it. Unrelated paths cost next to nothing.
-    fn refresh(&mut self, paths: &[Utf8PathBuf]);
-
-    /// Looks again at everything, and reads what has changed.
-    fn rescan(&mut self);
-
-    /// A chance to do work that changes no result.
-    fn idle(&mut self) {}
-
-    /// What paths in messages are relative to.
-    fn cwd(&self) -> &Utf8Path;
-
-    fn warnings(&self) -> Vec<Warning>;
-
-    /// An edit that was not taken up, so that results rest on what was there before it.
-    fn rejected_edit(&self) -> Option<&Error> {
-        None
-    }
 }
 
 pub struct MainLoop<W> {

@@ -3,15 +3,20 @@
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_check::{Patterns, Policy};
+use lacuna_check::Policy;
 use lacuna_db::stored::{self, Stored};
-use lacuna_db::{Content, Database, Db, ReadFault, paths};
+use lacuna_db::{Content, Database, Db, Patterns, ReadFault, paths};
 use lacuna_history::Timestamp;
 use lacuna_plan::Thresholds;
+use lacuna_suite::Catalogue;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::{CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, OsSystem};
+use super::links::rooted;
+use crate::catalogues::Catalogues;
+use crate::{
+    CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, ModelConfig, Options, OsSystem,
+};
 
 pub const CONFIG_FILE: &str = "lacuna.yaml";
 
@@ -43,6 +48,11 @@ struct Written {
     exclude: Option<OneOrMany>,
     max_history_size: Option<String>,
     thresholds: Option<WrittenThresholds>,
+    rules: Option<Utf8PathBuf>,
+    require_review: Option<bool>,
+    runner: Option<String>,
+    context: Option<Utf8PathBuf>,
+    model: Option<ModelConfig>,
     #[serde(rename = "severities")]
     _severities: Option<IgnoredAny>,
     #[serde(rename = "ignore")]
@@ -109,6 +119,15 @@ fn nearest<'db>(db: &'db Database, cwd: &Utf8Path) -> Option<(Utf8PathBuf, &'db 
 }
 
 impl Flags {
+    /// The catalogue that these flags and the config give, without opening the project.
+    pub fn catalogue(&self) -> Result<Catalogue, Error> {
+        let mut db = Database::new(Arc::new(OsSystem));
+        match Catalogues::load(&mut db, &self.inputs()?).fault {
+            Some(fault) => Err(fault),
+            None => Ok(lacuna_suite::catalogue(&db).clone()),
+        }
+    }
+
     /// The inputs that these flags and the nearest config give now.
     pub fn inputs(&self) -> Result<Inputs, Error> {
         self.resolve(&Database::new(Arc::new(OsSystem)))
@@ -158,6 +177,7 @@ impl Flags {
         let suites = self
             .suites
             .clone()
+            .map(|path| rooted(root, path))
             .unwrap_or_else(|| paths::resolve(root, written.suites.unwrap_or_default()));
         Ok(Inputs {
             root: root.to_owned(),
@@ -176,13 +196,22 @@ impl Flags {
                 .max_history_size
                 .or(size.map_err(|cause| refuse("maxHistorySize", cause))?)
                 .unwrap_or(DEFAULT_MAX_HISTORY_SIZE),
-            check: self.check.then_some(CheckInputs {
-                policy,
+            options: Options {
                 now: self.now,
-                sources,
-                stories,
-                suites_are_optional,
-            }),
+                check: self.check.then_some(CheckInputs {
+                    policy,
+                    sources,
+                    stories,
+                    suites_are_optional,
+                }),
+                rules: lacuna_rules::Settings {
+                    book: written.rules.map(|path| paths::resolve(root, path)),
+                    requires_review: written.require_review.unwrap_or(false),
+                },
+                runner: written.runner,
+                model: written.model,
+                context: written.context.map(|path| paths::resolve(root, path)),
+            },
             ..Inputs::new(&self.cwd, suites)
         })
     }

@@ -1,0 +1,126 @@
+//! `lacuna rules edge-cases`.
+
+use camino::Utf8PathBuf;
+use clap::{Args, ValueHint};
+use lacuna_author::edge_cases::{self, Dataset, EdgeCases};
+use lacuna_db::stored::{self, from_json_or_yaml};
+use lacuna_db::text::{count, printable};
+use lacuna_db::wire::{self, Layout};
+use lacuna_db::{Db, ReadFault, paths};
+use lacuna_host::{Error, Project, read_argument, update};
+use lacuna_model::{Ceilings, Model};
+
+use super::session;
+use crate::args::SuiteArgs;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct EdgeCasesArgs {
+    /// The id of an approved validation rule
+    rule: String,
+
+    /// Rows with values from your domain, in place of the computed ones, or - for stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    values: Option<Utf8PathBuf>,
+
+    /// Ask the configured model, once, for values from your domain
+    #[arg(long)]
+    ask_model: bool,
+
+    /// The id of the step whose request is varied [default: the first that sends the field]
+    #[arg(long, value_name = "ID")]
+    step: Option<String>,
+
+    /// Compute the dataset anew, and lose any change to it
+    #[arg(long)]
+    reset: bool,
+
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    suites: SuiteArgs,
+}
+
+pub(crate) fn run(args: &EdgeCasesArgs) -> Result<Exit, Error> {
+    let mut project = session::load(session::project(args.suites.flags()?))?;
+    project.board()?;
+    let (db, inputs) = (project.db(), project.inputs());
+    let cases = EdgeCases::new(db, &args.rule, args.step.as_deref()).map_err(Error::Environment)?;
+    let (suite_path, dataset_path) = (cases.suite_path(), cases.dataset_path());
+    let check = |suite: &lacuna_db::Content| match suite {
+        Ok(source) if !cases.may_replace(&source.text) => {
+            Err(stored::Error::at(None, "it was not made for this rule, and is left as it is"))
+        }
+        _ => Ok(()),
+    };
+    check(db.file(&suite_path).content(db)).map_err(|it| inputs.stored_error(&suite_path, it))?;
+
+    let (dataset, is_new) = dataset(&project, &cases, args)?;
+    let built = cases.build(&dataset).map_err(Error::Environment)?;
+    if is_new {
+        update(inputs, &dataset_path, |_| Ok((dataset.to_yaml(), ())))?;
+    }
+    update(inputs, &suite_path, |suite| check(suite).map(|()| (built.text.clone(), ())))?;
+    let mut open = cases.matrix().1;
+    open.retain(|(slot, _)| dataset.rows.iter().all(|row| row.slot != *slot));
+    let is_held = project.submit(&suite_path)?;
+
+    let inputs = project.inputs();
+    let report = if args.json {
+        let files = [&suite_path, &dataset_path].map(|path| paths::relative(&inputs.root, path));
+        let document = edge_cases::document(files, is_held, &dataset, &built, &open);
+        wire::to_string(&document, Layout::Indented) + "\n"
+    } else {
+        let summary = format!(
+            "Wrote {}, with {} from {}. It was not run{}.",
+            inputs.display(&suite_path),
+            count(built.steps.iter().flatten().count(), "row"),
+            inputs.display(&dataset_path),
+            if is_held { ", and awaits review" } else { "" },
+        );
+        let table = lacuna_render::rules::edge_cases(&dataset, &built, &open);
+        format!("{table}{}\n", printable(&summary))
+    };
+    terminal::print_styled(&report)?;
+    Ok(Exit::Analysed)
+}
+
+/// The stored dataset or else the matrix, with any given values over it. Says whether to store it.
+fn dataset(
+    project: &Project,
+    cases: &EdgeCases<'_>,
+    args: &EdgeCasesArgs,
+) -> Result<(Dataset, bool), Error> {
+    let (db, inputs, path) = (project.db(), project.inputs(), cases.dataset_path());
+    let stored = db.file(&path).content(db);
+    let is_computed = args.reset || *stored == Err(ReadFault::Missing);
+    let mut dataset = match is_computed {
+        true => cases.matrix().0,
+        false => Dataset::read(stored, cases.constraints())
+            .map_err(|it| inputs.stored_error(&path, it))?,
+    };
+    let mut given = Vec::new();
+    if let Some(file) = &args.values {
+        let values = Dataset::read(&from_json_or_yaml(read_argument(file)), cases.constraints());
+        given.push(values.map_err(|error| Error::in_argument(file, error))?);
+    }
+    if args.ask_model {
+        // First, so that a person's values win.
+        given.insert(0, Model::required(inputs, Ceilings::default())?.values(project, cases)?);
+    }
+    let is_new = is_computed || !given.is_empty();
+    for values in given {
+        dataset = dataset.overlaid(values).map_err(Error::Environment)?;
+    }
+    for row in dataset.contradictions(cases.constraints()) {
+        tracing::warn!(
+            "a {} row expects {}, and the rule's constraints say otherwise; if they have changed, --reset computes the dataset anew",
+            row.slot.name(),
+            row.expected.name()
+        );
+    }
+    Ok((dataset, is_new))
+}

@@ -1,0 +1,171 @@
+//! `lacuna generate`.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use clap::{Args, ValueHint};
+use lacuna_author::Job;
+use lacuna_author::proposal::Item;
+use lacuna_db::wire::{self, Layout};
+use lacuna_host::{Error, Placed, Project, Runner, is_interrupted};
+use lacuna_model::{Ceilings, Failure, Model, estimate, request_body};
+use lacuna_render::proposal::{self as render, Batch, Outcome};
+
+use super::{propose, session};
+use crate::args::{CheckInputArgs, RunnerArgs};
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct GenerateArgs {
+    /// The JSON of `lacuna propose`, pruned, or - for stdin [default: a new one, to tick]
+    #[arg(value_hint = ValueHint::FilePath)]
+    proposal: Option<Utf8PathBuf>,
+
+    /// What a new proposal should aim at, in a sentence
+    #[arg(long, value_name = "TEXT", conflicts_with = "proposal")]
+    goal: Option<String>,
+
+    /// Tick the items to draft, on a terminal
+    #[arg(long, conflicts_with = "only")]
+    pick: bool,
+
+    /// Draft only the items with these numbers, as `lacuna propose --from` shows them
+    #[arg(long, value_name = "N,…", value_delimiter = ',', requires = "proposal")]
+    only: Vec<usize>,
+
+    /// Add the steps that close a gap to their suite, and do not only show them
+    #[arg(long)]
+    write: bool,
+
+    /// Run each draft once, as evidence for its reviewer
+    #[arg(long)]
+    run: bool,
+
+    #[command(flatten)]
+    runner: RunnerArgs,
+
+    /// Stop after this many requests to the model
+    #[arg(long, value_name = "N", default_value_t = Ceilings::CALLS)]
+    max_calls: u32,
+
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = Ceilings::SECONDS)]
+    max_time: u64,
+
+    /// Print each item's first request, and send nothing
+    #[arg(long, requires = "proposal")]
+    show_prompt: bool,
+
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    inputs: CheckInputArgs,
+}
+
+pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
+    if (args.pick || args.proposal.is_none()) && !terminal::is_interactive() {
+        let message = "a tick list needs a terminal; name a proposal, such as `lacuna propose --output` writes";
+        return Err(Error::Environment(message.to_owned()));
+    }
+    let (mut project, _) = session::checked(&args.inputs)?;
+    let (numbers, items): (Vec<_>, _) = chosen(&project, args)?.into_iter().unzip();
+    let (db, inputs) = (project.db(), project.inputs());
+    let jobs = Job::for_items(db, items, &project.open_gaps()?).map_err(Error::Environment)?;
+    let business = project.business_context()?.map(str::to_owned);
+    if args.show_prompt {
+        for job in &jobs {
+            let prompt = job.prompt(db, business.as_deref()).map_err(Error::Environment)?;
+            terminal::print_document(&request_body(inputs.options.model.as_ref(), &prompt))?;
+        }
+        return Ok(Exit::Analysed);
+    }
+    let ceilings = Ceilings { calls: args.max_calls, time: Duration::from_secs(args.max_time) };
+    let mut model = Model::required(inputs, ceilings)?;
+    let runner = args.run.then(|| args.runner.runner(inputs)).transpose()?;
+    terminal::note(&format!("Note: {}.", estimate(inputs, jobs.len())));
+    session::on_interrupt(lacuna_host::interrupt)?;
+
+    let mut batch = Batch::default();
+    for (job, number) in jobs.iter().zip(numbers) {
+        let mut outcome = Outcome::remaining(number, &job.item.name);
+        if batch.stopped.is_none() {
+            terminal::note(&format!(
+                "[{}/{}] {}",
+                batch.items.len() + 1,
+                jobs.len(),
+                job.item.name
+            ));
+            match model.draft(&project, job, business.as_deref()) {
+                Ok(draft) => outcome.settle(
+                    project
+                        .place(draft, args.write)
+                        .map_err(|it| it.to_string())
+                        .map(|it| placed(&project, it, runner.as_ref(), &model)),
+                ),
+                Err(Failure::Item(cause)) => outcome.settle(Err(cause)),
+                Err(Failure::Stop(cause)) => batch.stopped = Some(cause),
+            }
+            batch.stopped =
+                batch.stopped.or(is_interrupted().then(|| "it was interrupted".to_owned()));
+            outcome
+                .error
+                .iter()
+                .for_each(|cause| tracing::warn!("'{}' was not drafted: {cause}", job.item.name));
+            if !args.json {
+                terminal::print_styled(&render::outcome(&outcome))?;
+            }
+        }
+        batch.items.push(outcome);
+    }
+    terminal::print_styled(&match args.json {
+        true => wire::to_string(&batch, Layout::Indented) + "\n",
+        false => render::totals(&batch),
+    })?;
+    Ok(if batch.is_in_vain() { Exit::Usage } else { Exit::Analysed })
+}
+
+/// The guarded items to draft, each with its number in the proposal.
+fn chosen(project: &Project, args: &GenerateArgs) -> Result<Vec<(usize, Item)>, Error> {
+    let proposal = match &args.proposal {
+        Some(file) => propose::read(project, file)?,
+        None => {
+            let mut model = Model::required(project.inputs(), Ceilings::default())?;
+            propose::made(project, Some(&mut model), args.goal.as_deref())?
+        }
+    };
+    proposal.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let all = 1..=proposal.items.len();
+    if let Some(number) = args.only.iter().find(|number| !all.contains(number)) {
+        return Err(Error::Environment(format!("the proposal has no item {number}")));
+    }
+    let numbers = match args.only.is_empty() {
+        _ if !all.is_empty() && (args.pick || args.proposal.is_none()) => {
+            let labels: Vec<_> = proposal.items.iter().map(render::label).collect();
+            terminal::tick("Space unticks, Enter drafts, Esc leaves", &labels)?
+                .iter()
+                .map(|it| it + 1)
+                .collect()
+        }
+        true => all.collect(),
+        false => args.only.clone(),
+    };
+    Ok((1..).zip(proposal.items).filter(|(number, _)| numbers.contains(number)).collect())
+}
+
+/// Runs what was written, if asked to. A run that cannot be made loses no draft.
+fn placed(
+    project: &Project,
+    placed: Placed,
+    runner: Option<&Runner>,
+    model: &Model,
+) -> render::Drafted {
+    let run = runner.filter(|_| placed.written).and_then(|runner| {
+        let run = project.run_for_review(&runner.within(model.time_left()), &placed.file);
+        run.inspect_err(|error| tracing::warn!("{} was not run: {error}", placed.path)).ok()
+    });
+    let Placed { path, written, held, diff, .. } = placed;
+    render::Drafted { path, written, held, diff, run }
+}

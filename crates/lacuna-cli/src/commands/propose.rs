@@ -1,0 +1,108 @@
+//! `lacuna propose`.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use clap::{Args, ValueHint};
+use lacuna_author::proposal::{Context, Proposal, offline};
+use lacuna_db::stored;
+use lacuna_db::wire::{self, Layout};
+use lacuna_host::{Error, Project, read_argument};
+use lacuna_model::{Ceilings, Model, estimate, request_body};
+
+use super::output_file::OutputFile;
+use super::session;
+use crate::args::CheckInputArgs;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct ProposeArgs {
+    /// What the model should aim at, in a sentence
+    #[arg(long, value_name = "TEXT")]
+    goal: Option<String>,
+
+    /// Guard a proposal that was made elsewhere: JSON, or - for stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with_all = ["goal", "show_prompt"])]
+    from: Option<Utf8PathBuf>,
+
+    /// Propose from the gaps and the uncovered rules alone, even if a model is configured
+    #[arg(long, conflicts_with_all = ["goal", "show_prompt"])]
+    no_model: bool,
+
+    /// Print the request that the model would get, and send nothing
+    #[arg(long, conflicts_with = "output")]
+    show_prompt: bool,
+
+    /// Write JSON, which `lacuna generate` takes
+    #[arg(long)]
+    json: bool,
+
+    /// Write that JSON to this file. Without it, the proposal is not stored
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<String>,
+
+    #[command(flatten)]
+    inputs: CheckInputArgs,
+}
+
+pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
+    let output = OutputFile::new(args.output.as_deref(), &args.inputs.flags()?)?;
+    let (project, _) = session::checked(&args.inputs)?;
+    let (inputs, goal) = (project.inputs(), args.goal.as_deref());
+    if args.show_prompt {
+        let gaps = project.open_gaps()?;
+        let context = Context::new(project.db(), &gaps, goal, project.business_context()?);
+        context.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        terminal::print_document(&request_body(inputs.options.model.as_ref(), &context.prompt()))?;
+        return Ok(Exit::Analysed);
+    }
+    let mut proposal = match &args.from {
+        Some(file) => read(&project, file)?,
+        None if args.no_model || inputs.options.model.is_none() => made(&project, None, goal)?,
+        None => made(&project, Some(&mut Model::required(inputs, Ceilings::default())?), goal)?,
+    };
+    if !proposal.items.is_empty() {
+        proposal.warnings.push(estimate(inputs, proposal.items.len()));
+    }
+    let json = wire::to_string(&proposal, Layout::Indented) + "\n";
+    output.iter().try_for_each(|output| output.write(&json))?;
+    terminal::print_styled(&if args.json {
+        json
+    } else {
+        lacuna_render::proposal::checklist(&proposal)
+    })?;
+    Ok(Exit::Analysed)
+}
+
+/// A proposal from elsewhere, guarded.
+pub(super) fn read(project: &Project, file: &Utf8Path) -> Result<Proposal, Error> {
+    project.board()?;
+    let refuse = |line, message| Error::in_argument(file, stored::Error { line, message });
+    let source = read_argument(file).map_err(|fault| refuse(None, fault.to_string()))?;
+    let json = serde_json::from_str(&source.text)
+        .map_err(|error| refuse(Some(error.line() as u32), format!("it is not JSON: {error}")))?;
+    Ok(Proposal::from_json(&json).map_err(|cause| refuse(None, cause))?.guarded(project.db()))
+}
+
+/// A new proposal, guarded.
+pub(super) fn made(
+    project: &Project,
+    model: Option<&mut Model>,
+    goal: Option<&str>,
+) -> Result<Proposal, Error> {
+    let (db, gaps) = (project.db(), project.open_gaps()?);
+    let Some(model) = model else {
+        let mut proposal = offline(db, &gaps).guarded(db);
+        proposal
+            .warnings
+            .extend(goal.map(|_| "left out the goal: no model is configured".to_owned()));
+        return Ok(proposal);
+    };
+    let context = Context::new(db, &gaps, goal, project.business_context()?);
+    if !context.has_targets() {
+        let message = "no suite declares a service or dependency, so a test would have no target";
+        return Err(Error::Environment(message.to_owned()));
+    }
+    let mut proposal = model.propose(project.inputs(), &context)?.guarded(db);
+    proposal.warnings.extend(context.warnings);
+    Ok(proposal)
+}

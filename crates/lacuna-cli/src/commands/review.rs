@@ -1,0 +1,181 @@
+//! `lacuna review`.
+
+use camino::Utf8PathBuf;
+use clap::{Args, Subcommand, ValueHint};
+use lacuna_db::text::{count, printable};
+use lacuna_db::wire::{self, Layout};
+use lacuna_host::{Error, Project};
+use lacuna_render::rules as render;
+use lacuna_rules::{Decision, Fact, Item, Settings, StepsHash};
+
+use super::session;
+use crate::args::{InputArgs, config_only};
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Subcommand)]
+pub(crate) enum ReviewCommand {
+    /// List the suites that await review
+    List {
+        /// Write JSON
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        inputs: InputArgs,
+    },
+    /// Show a suite's steps, their hash, and how its run went
+    Show {
+        /// The suite's file
+        #[arg(value_hint = ValueHint::FilePath)]
+        suite: Utf8PathBuf,
+
+        /// Write JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Put suites into service, as their steps are now
+    Approve {
+        /// The suites' files
+        #[arg(value_name = "SUITE", required_unless_present = "all", value_hint = ValueHint::FilePath)]
+        suites: Vec<Utf8PathBuf>,
+
+        /// Every suite that awaits review
+        #[arg(long, conflicts_with = "suites")]
+        all: bool,
+
+        #[command(flatten)]
+        decision: DecisionArgs,
+    },
+    /// Take one suite out of service. Its file and the decision stay
+    Reject {
+        /// The suite's file
+        #[arg(value_hint = ValueHint::FilePath)]
+        suite: Utf8PathBuf,
+
+        #[command(flatten)]
+        decision: DecisionArgs,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct DecisionArgs {
+    /// The hash of the steps that you saw. Without it, they are shown first
+    #[arg(long, value_parser = |text: &str| StepsHash::try_from(text.to_owned()))]
+    hash: Option<StepsHash>,
+
+    /// Keep this in the ledger with the decision
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+}
+
+pub(crate) fn run(command: &ReviewCommand) -> Result<Exit, Error> {
+    let flags = match command {
+        ReviewCommand::List { inputs, .. } => inputs.flags()?,
+        _ => config_only()?,
+    };
+    let project = session::load(session::project(flags))?;
+    project.require_ledger()?;
+    let (db, inputs) = (project.db(), project.inputs());
+    let item = |path: &Utf8PathBuf| Ok(Item::new(db, project.suite_file(path)?));
+    let said = match command {
+        ReviewCommand::List { json: true, .. } => {
+            wire::to_string(&lacuna_rules::wire::queue(db, &Item::queue(db)), Layout::Indented)
+                + "\n"
+        }
+        ReviewCommand::List { .. } => {
+            let is_on = Settings::installed(db).requires_review;
+            render::queue(&Item::queue(db), is_on, |file| inputs.display(file.path(db)))
+        }
+        ReviewCommand::Show { suite, json: true } => {
+            let item = item(suite)?;
+            let steps = render::reviewed_steps(db, item.file);
+            wire::to_string(&lacuna_rules::wire::item(&item, &steps), Layout::Indented) + "\n"
+        }
+        ReviewCommand::Show { suite, .. } => {
+            let items = [item(suite)?];
+            let hash = hash(&project, &items)?;
+            format!(
+                "{}To decide, give `lacuna review approve` or `reject` the suite and --hash {hash}\n",
+                show(&project, &items)
+            )
+        }
+        ReviewCommand::Approve { all: true, decision, .. } => {
+            decide(&project, &Item::queue(db), Decision::Approved, decision)?
+        }
+        ReviewCommand::Approve { suites, decision, .. } => {
+            let items = suites.iter().map(item).collect::<Result<Vec<_>, Error>>()?;
+            decide(&project, &items, Decision::Approved, decision)?
+        }
+        ReviewCommand::Reject { suite, decision } => {
+            decide(&project, &[item(suite)?], Decision::Rejected, decision)?
+        }
+    };
+    terminal::print_styled(&said)?;
+    Ok(Exit::Analysed)
+}
+
+fn shown(project: &Project, item: &Item) -> String {
+    project.inputs().display(item.file.path(project.db()))
+}
+
+fn show(project: &Project, items: &[Item]) -> String {
+    let one = |item: &Item| {
+        let steps = render::reviewed_steps(project.db(), item.file);
+        format!("{}\n{steps}\n", render::item(item, &shown(project, item)))
+    };
+    items.iter().map(one).collect()
+}
+
+fn hash(project: &Project, items: &[Item]) -> Result<StepsHash, Error> {
+    match items.iter().find(|item| item.hash.is_none()) {
+        Some(item) => Err(Error::Environment(format!(
+            "{}: it is not YAML, so it has no steps to decide on",
+            shown(project, item)
+        ))),
+        None => Ok(StepsHash::of_all(
+            items.iter().filter_map(|it| Some((&*it.path, it.hash.as_ref()?))),
+        )),
+    }
+}
+
+fn decide(
+    project: &Project,
+    items: &[Item],
+    decision: Decision,
+    args: &DecisionArgs,
+) -> Result<String, Error> {
+    if items.is_empty() && args.hash.is_none() {
+        return Ok("No suite awaits review.\n".to_owned());
+    }
+    let today = hash(project, items)?;
+    let names: String =
+        items.iter().map(|it| format!("  {}\n", printable(&shown(project, it)))).collect();
+    let service = if decision == Decision::Approved { "into service" } else { "out of service" };
+    let suites = count(items.len(), "suite");
+    match &args.hash {
+        Some(seen) if *seen == today => {}
+        Some(_) => {
+            let message = "the steps or the suites have changed since that hash was shown; nothing was decided, so look again";
+            return Err(Error::Environment(message.to_owned()));
+        }
+        None => {
+            terminal::print_styled(&format!(
+                "{}This puts {suites} {service}:\n{names}",
+                show(project, items)
+            ))?;
+            if !terminal::is_interactive() {
+                let message = format!(
+                    "nothing was decided; to go ahead, repeat the command with --hash {today}"
+                );
+                return Err(Error::Environment(message));
+            }
+            if !terminal::confirm("Go ahead?")? {
+                return Ok("Nothing was decided.\n".to_owned());
+            }
+        }
+    }
+    let facts: Vec<_> = items.iter().map(|item| (item.file, Fact::Review(decision))).collect();
+    project.record(&facts, args.note.as_deref())?;
+    Ok(format!("Put {suites} {service}, as {}:\n{names}", decision.name()))
+}

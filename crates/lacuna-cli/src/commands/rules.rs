@@ -1,0 +1,175 @@
+//! `lacuna rules`: the rule book and its board.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use clap::{Args, Subcommand, ValueHint};
+use lacuna_db::stored::from_json_or_yaml;
+use lacuna_db::text::{count, printable};
+use lacuna_db::wire::{self, Layout};
+use lacuna_host::{Error, Flags, Inputs, Project, read_argument, update};
+use lacuna_rules::edit::{self, Candidates, Typed};
+use lacuna_rules::{Kind, Source, Status, citation, rule_board};
+
+use super::edge_cases::{self, EdgeCasesArgs};
+use super::session::{self, View};
+use crate::args::{CheckInputArgs, WatchArgs, config_only, one_of};
+use crate::exit::Exit;
+use crate::terminal::{self, Reader};
+
+#[derive(Subcommand)]
+pub(crate) enum RulesCommand {
+    /// Show whether each approved rule is covered by a suite that can fail
+    Board(BoardArgs),
+    /// List the rules, whatever their status
+    List(ListArgs),
+    /// Add a rule of your own. It is approved
+    Add(AddArgs),
+    /// Add rules from elsewhere. They are only proposed, and each needs evidence
+    Import {
+        /// YAML or JSON, shaped as the rule book or as its list of rules, or - for stdin
+        #[arg(value_hint = ValueHint::FilePath)]
+        file: Utf8PathBuf,
+    },
+    /// Approve rules, so that they count
+    Approve(Ids),
+    /// Reject rules. They stay in the book, so that they are not proposed again
+    Reject(Ids),
+    /// Write a dataset of boundary values for a validation rule, and a suite with a step per row
+    EdgeCases(EdgeCasesArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct BoardArgs {
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    watch: WatchArgs,
+
+    #[command(flatten)]
+    inputs: CheckInputArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ListArgs {
+    /// Only the rules with this status
+    #[arg(long, value_parser = one_of(Status::ALL, Status::name))]
+    status: Option<Status>,
+
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct AddArgs {
+    /// The rule, in a sentence
+    text: String,
+
+    /// What suites cite it by [default: the next of …]
+    #[arg(long)]
+    id: Option<String>,
+
+    /// Where it comes from: a requirement, the running system, or its code
+    #[arg(long, value_parser = one_of(Source::ALL, Source::name), default_value = "stated")]
+    source: Source,
+
+    /// Where it can be seen, such as a document or a line of code
+    #[arg(long, value_name = "TEXT")]
+    evidence: Option<String>,
+
+    /// Only a validation rule has edge cases
+    #[arg(long, value_parser = one_of(Kind::ALL, Kind::name))]
+    kind: Option<Kind>,
+}
+
+#[derive(Args)]
+pub(crate) struct Ids {
+    /// The ids of the rules
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+}
+
+pub(crate) fn run(command: &RulesCommand) -> Result<Exit, Error> {
+    let inputs = || config_only()?.inputs();
+    let said = match command {
+        RulesCommand::Board(args) => return board(args),
+        RulesCommand::EdgeCases(args) => return edge_cases::run(args),
+        RulesCommand::List(args) => list(&inputs()?, args)?,
+        RulesCommand::Add(args) => add(&inputs()?, args)?,
+        RulesCommand::Import { file } => import(&inputs()?, file)?,
+        RulesCommand::Approve(rules) => decide(&inputs()?, &rules.ids, Status::Approved)?,
+        RulesCommand::Reject(rules) => decide(&inputs()?, &rules.ids, Status::Rejected)?,
+    };
+    terminal::print_styled(&said)?;
+    Ok(Exit::Analysed)
+}
+
+fn board(args: &BoardArgs) -> Result<Exit, Error> {
+    let (flags, trigger) = (Flags { check: false, ..args.inputs.flags()? }, args.watch.trigger());
+    let layout = if trigger.is_some() { Layout::OneLine } else { Layout::Indented };
+    let snapshot = |project: &Project| {
+        let rows = rule_board(project.board()?);
+        Ok(match args.json {
+            true => wire::to_string(&lacuna_rules::wire::board(project.db()), layout) + "\n",
+            false => lacuna_render::rules::board(rows),
+        })
+    };
+    session::run(trigger, session::project(flags), snapshot, Board(None))
+}
+
+/// Holds what was shown last.
+struct Board(Option<String>);
+
+impl View for Board {
+    type Snapshot = String;
+
+    fn show(&mut self, board: &String, _: Option<Duration>) -> Result<Reader, Error> {
+        match self.0.replace(board.clone()) {
+            Some(last) if last == *board => Ok(Reader::Present),
+            _ => terminal::print_styled(board),
+        }
+    }
+
+    fn exit(&self, _: &String) -> Exit {
+        Exit::Analysed
+    }
+}
+
+fn list(inputs: &Inputs, args: &ListArgs) -> Result<String, Error> {
+    let book = inputs.read_rule_book()?;
+    let rules = book.iter().filter(|rule| args.status.is_none_or(|status| status == rule.status));
+    Ok(match args.json {
+        true => wire::to_string(&lacuna_rules::wire::rules(rules), Layout::Indented) + "\n",
+        false => lacuna_render::rules::book(&rules.collect::<Vec<_>>()),
+    })
+}
+
+fn add(inputs: &Inputs, args: &AddArgs) -> Result<String, Error> {
+    let (id, evidence) = (args.id.as_deref(), args.evidence.as_deref());
+    let rule = Typed { id, text: &args.text, source: args.source, evidence, kind: args.kind };
+    let id = update(inputs, &inputs.rule_book(), |book| edit::add(book, &rule))?;
+    Ok(format!("Added {id}, approved. A suite cites it with the tag {}.\n", citation(&id)))
+}
+
+fn import(inputs: &Inputs, file: &Utf8PathBuf) -> Result<String, Error> {
+    let candidates = Candidates::read(&from_json_or_yaml(read_argument(file)))
+        .map_err(|error| Error::in_argument(file, error))?;
+    let imported = update(inputs, &inputs.rule_book(), |book| candidates.import(book))?;
+    for dropped in &imported.dropped {
+        tracing::warn!("{}", Error::in_argument(file, dropped.clone()));
+    }
+    let dropped = imported.dropped.len();
+    let totals = format!("Proposed {}, and dropped {dropped}.", count(imported.ids.len(), "rule"));
+    Ok(match imported.ids.join(", ") {
+        none if none.is_empty() => format!("{totals}\n"),
+        ids => format!("{totals} They count once approved: {ids}.\n"),
+    })
+}
+
+fn decide(inputs: &Inputs, ids: &[String], status: Status) -> Result<String, Error> {
+    update(inputs, &inputs.rule_book(), |book| Ok((edit::set_status(book, ids, status)?, ())))?;
+    Ok(ids.iter().map(|id| format!("{} is {}.\n", printable(id), status.name())).collect())
+}

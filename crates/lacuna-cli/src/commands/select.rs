@@ -1,0 +1,58 @@
+//! `lacuna select`.
+
+use clap::Args;
+use lacuna_db::text::{count, is_hazard};
+use lacuna_db::wire::{self, Layout};
+use lacuna_host::Error;
+use lacuna_rules::{held, held_summary, review};
+use lacuna_suite::SuiteSet;
+
+use super::session;
+use crate::args::SuiteArgs;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct SelectArgs {
+    /// End each path with a NUL, for `xargs -0`
+    #[arg(short = '0', long, conflicts_with = "json")]
+    null: bool,
+
+    /// Write JSON, which names the held suites too
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    suites: SuiteArgs,
+}
+
+pub(crate) fn run(args: &SelectArgs) -> Result<Exit, Error> {
+    let project = session::load(session::project(args.suites.flags()?))?;
+    project.fault().map_or(Ok(()), Err)?;
+    project.require_ledger()?;
+    let db = project.db();
+    let files = SuiteSet::get(db).files(db).filter(|&file| review(db, file).is_selectable());
+    let paths: Vec<_> = files.map(|file| project.inputs().display(file.path(db))).collect();
+    if args.json {
+        terminal::print_line(&wire::to_string(
+            &lacuna_rules::wire::selection(db),
+            Layout::Indented,
+        ))?;
+    } else if let Some(odd) = paths.iter().find(|path| !args.null && path.contains(is_hazard)) {
+        return Err(Error::Environment(format!(
+            "{odd}: this name cannot go on a line; use --null"
+        )));
+    } else {
+        let end = if args.null { '\0' } else { '\n' };
+        // A runner would take a leading dash for an option.
+        let line =
+            |path: &String| format!("{}{path}{end}", if path.starts_with('-') { "./" } else { "" });
+        terminal::print_exactly(&paths.iter().map(line).collect::<String>())?;
+    }
+    terminal::note(&format!(
+        "{} selected, {}.",
+        count(paths.len(), "suite"),
+        held_summary(held(db))
+    ));
+    Ok(Exit::Analysed)
+}

@@ -1,0 +1,164 @@
+//! `lacuna rules edge-cases`.
+
+use serde_json::Value;
+
+use crate::Case;
+use crate::loopback::{ORDER, Server, shop_suite};
+
+const QUANTITY: &str =
+    "{name: quantity, type: integer, min: 1, max: 10, status: 422, message: out of range}";
+const SUITE: &str = "suites/q-edge-cases.e2e.yaml";
+const DATASET: &str = "suites/q-edge-cases.dataset.yaml";
+
+pub(crate) fn project(field: &str) -> Case {
+    let rule = format!(
+        "rules: [{{id: Q, text: A bound., status: approved, source: stated, kind: validation, field: {field}}}]"
+    );
+    Case::new(&[
+        ("rules.yaml", &rule),
+        ("suites/order.e2e.yaml", &shop_suite("order", "", &[ORDER])),
+    ])
+}
+
+fn rows(case: &Case, options: &str) -> Vec<String> {
+    let describe = |row: &Value| {
+        let dropped = if row["step"].is_null() { " dropped" } else { "" };
+        let value: String = row["value"].to_string().chars().take(12).collect();
+        format!("{} {value} {}{dropped}", row["slot"], row["expected"]).replace('"', "")
+    };
+    case.run(&format!("rules edge-cases Q --json {options}")).json()["rows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+#[test]
+fn the_generated_suite_catches_an_off_by_one() {
+    let case = project(QUANTITY);
+    insta::assert_snapshot!(case.run("rules edge-cases Q").stdout);
+    assert_eq!(case.run(&format!("validate {SUITE}")).code, 0);
+    assert_eq!(case.read(SUITE).matches("- id: ").count(), 12);
+    assert_eq!(Server::shop(10).run_into_history(&case, "q-edge-cases").code, 0);
+    for (most, run, step) in [(9, "001", "max"), (11, "002", "above-max")] {
+        Server::shop(most).run_into_history(&case, "q-edge-cases");
+        let events = case.read(&format!("history/{run}.jsonl"));
+        let failed: Vec<_> = events.lines().filter(|line| line.contains("FAIL")).collect();
+        assert!(
+            failed.len() == 1 && failed[0].contains(&format!("\"stepId\":\"{step}\"")),
+            "{events}"
+        );
+    }
+}
+
+#[test]
+fn bounds_are_exact_and_an_undecided_slot_has_no_row() {
+    let decimal = rows(
+        &project("{name: quantity, type: number, min: 0.1, max: 0.3, step: 0.1, message: m}"),
+        "",
+    );
+    assert_eq!(
+        decimal[..5],
+        [
+            "typical 0.2 accept",
+            "min 0.1 accept",
+            "max 0.3 accept",
+            "below-min 0 reject",
+            "above-max 0.4 reject"
+        ]
+    );
+    let text = rows(
+        &project("{name: quantity, type: string, minLength: 2, maxLength: 3, message: long}"),
+        "",
+    );
+    assert_eq!(
+        text[1..6],
+        [
+            "min aa accept",
+            "max aaa accept",
+            "below-min a reject",
+            "above-max aaaa reject",
+            "empty  reject"
+        ]
+    );
+    assert!(!text.iter().any(|row| row.starts_with("whitespace")));
+}
+
+#[test]
+fn a_row_that_cannot_fail_is_dropped_and_given_values_stay() {
+    let case = project("{name: quantity, type: integer, min: 1}");
+    case.write(
+        "values.yaml",
+        "rows: [{slot: zero, value: 0, message: too few}, {slot: typical, value: 6}]",
+    );
+    let given = rows(&case, "--values values.yaml");
+    assert_eq!(given[..3], ["typical 6 accept", "min 1 accept", "below-min 0 reject dropped"]);
+    assert!(given.contains(&"zero 0 reject".to_owned()) && !case.read(SUITE).contains("below-min"));
+
+    case.write(DATASET, case.read(DATASET).replace("value: 6", "value: -6"));
+    assert!(case.run("rules edge-cases Q").stderr.contains("constraints say otherwise"));
+    assert!(case.read(SUITE).contains("quantity: -6"));
+    assert_eq!(rows(&case, "--reset")[0], "typical 2 accept");
+}
+
+#[test]
+fn the_set_up_is_kept_and_clashing_names_are_renamed() {
+    let case = project(QUANTITY);
+    let steps = [
+        "id: unrelated, method: GET, path: /health",
+        "id: min, method: GET, path: /health, capture: {value: $.state}",
+        &ORDER.replace("{quantity: 2}", "{quantity: 2, a: '{value}', b: '{expected}'}"),
+    ];
+    case.write(
+        "suites/order.e2e.yaml",
+        shop_suite("order", "", &steps) + "variables: {expected: theirs}",
+    );
+    case.write("values.yaml", "rows: [{slot: special-characters, value: '{value}'}]");
+    case.run("rules edge-cases Q --values values.yaml");
+    let suite = case.read(SUITE);
+    assert!(
+        suite.contains("  expected: theirs\n  expected_2: out of range\n  value_2: '{value}'\n"),
+        "{suite}"
+    );
+    assert!(suite.contains("id: min-2") && !suite.contains("unrelated"));
+    let shop = Server::shop(10);
+    assert_eq!(shop.run_into_history(&case, "q-edge-cases").code, 0);
+    assert_eq!(
+        shop.requests().last().unwrap().body,
+        r#"{"a":"ok","b":"theirs","quantity":"{value}"}"#
+    );
+}
+
+#[test]
+fn a_query_parameter_is_encoded_and_the_gate_holds_the_suite() {
+    let case = project(QUANTITY);
+    case.write(
+        "suites/order.e2e.yaml",
+        shop_suite("order", "", &["id: a, method: GET, path: '/o?quantity=2&x=1'"]),
+    );
+    case.write("lacuna.yaml", "requireReview: true");
+    assert_eq!(case.run("rules edge-cases Q --json").json()["held"], true);
+    assert!(case.read(SUITE).contains("/o?quantity=%20&x=1"));
+    assert_eq!(case.run("select").stdout, "suites/order.e2e.yaml\n");
+}
+
+#[test]
+fn other_rules_say_why_not() {
+    let case = project(QUANTITY);
+    let book = case.read("rules.yaml");
+    for (from, to, message) in [
+        ("validation", "permission", "a matrix of roles"),
+        ("validation", "state-transition", "a set-up of its own"),
+        ("approved", "proposed", "is proposed, not approved"),
+        ("max: 10", "max: 0", "`min` is above `max`"),
+        ("name: quantity", "name: size", "sends 'size'"),
+    ] {
+        case.write("rules.yaml", book.replace(from, to));
+        case.run("rules edge-cases Q").assert_refused(2, message);
+    }
+    case.write("rules.yaml", book);
+    case.write(SUITE, crate::SUITE);
+    case.run("rules edge-cases Q").assert_refused(2, "left as it is");
+    assert!(case.read(SUITE) == crate::SUITE && !case.path(DATASET).exists());
+}

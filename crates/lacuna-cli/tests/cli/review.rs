@@ -1,0 +1,183 @@
+//! `lacuna review` and `lacuna select`.
+
+use crate::Case;
+use crate::loopback::{ORDER, Server, shop_suite};
+
+const LEDGER: &str = "lacuna-ledger.yaml";
+
+/// `old` was never asked to be reviewed, and `a` and `b` are drafts.
+fn project() -> Case {
+    let case = Case::new(&[
+        ("lacuna.yaml", "events: history\nrequireReview: true\n"),
+        ("history/.keep", ""),
+    ]);
+    case.write("suites/old.e2e.yaml", shop_suite("old", "", &[ORDER]));
+    for name in ["a", "b"] {
+        case.write(
+            &format!("suites/{name}.e2e.yaml"),
+            shop_suite(name, "rule:R-1, review:required", &[ORDER]),
+        );
+    }
+    case.run("rules add text");
+    case
+}
+
+fn hash(case: &Case, name: &str) -> String {
+    case.run(&format!("review show suites/{name}.e2e.yaml --json")).json()["hash"]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
+fn decide(case: &Case, verb: &str, name: &str) {
+    let ran =
+        case.run(&format!("review {verb} suites/{name}.e2e.yaml --hash {}", hash(case, name)));
+    assert_eq!(ran.code, 0, "{ran:?}");
+}
+
+fn selected(case: &Case) -> String {
+    case.run("select").stdout.replace("suites/", "").replace(".e2e.yaml\n", " ")
+}
+
+#[test]
+fn a_held_suite_is_not_selected_covers_nothing_and_has_no_gaps() {
+    let case = project();
+    decide(&case, "reject", "b");
+    let ran = case.run("select");
+    assert_eq!(ran.stdout, "suites/old.e2e.yaml\n");
+    assert_eq!(ran.stderr, "1 suite selected, 2 suites held (1 awaiting review, 1 rejected).\n");
+    assert_eq!(
+        case.run("check --json").findings(),
+        ["error rule-uncovered R-1", "error suite-never-run old", "note suites-held review"]
+    );
+    case.rename("suites/a.e2e.yaml", "suites/c.e2e.yaml");
+    assert_eq!(selected(&case), "old ");
+    decide(&case, "approve", "c");
+    assert_eq!(selected(&case), "c old ");
+    assert_eq!(case.run("rules board --json").json()["rules"][0]["bucket"], "partial");
+}
+
+#[test]
+fn a_decision_is_tied_to_the_steps_as_shown() {
+    let case = project();
+    let (seen, suite) = (hash(&case, "a"), case.read("suites/a.e2e.yaml"));
+    // Ledgers store it.
+    assert_eq!(seen, "d917ac5844241b2a");
+    for edited in [suite.replace("201", "200"), format!("{suite}variables: {{x: 1}}")] {
+        case.write("suites/a.e2e.yaml", edited);
+        case.run(&format!("review approve suites/a.e2e.yaml --hash {seen}"))
+            .assert_refused(2, "have changed");
+    }
+    let blind = case.run("review approve suites/a.e2e.yaml");
+    assert!(
+        blind.code == 2 && blind.stdout.contains("quantity: 2") && !case.path(LEDGER).exists(),
+        "{blind:?}"
+    );
+
+    decide(&case, "approve", "a");
+    case.write("suites/a.e2e.yaml", suite.replace(", review:required", ""));
+    assert_eq!(selected(&case), "old ");
+    assert!(case.run("review list").stdout.contains("changed since it was approved"));
+}
+
+#[test]
+fn a_script_file_is_part_of_the_steps() {
+    let case = Case::new(&[
+        ("suites/s.e2e.yaml", "steps: [{id: s, type: script.csharp, file: s.cs}]"),
+        ("suites/s.cs", "a;\n"),
+    ]);
+    decide(&case, "approve", "s");
+    case.write("suites/s.cs", "a;\r\n");
+    assert_eq!(selected(&case), "s ");
+    case.write("suites/s.cs", "b;\n");
+    assert_eq!(selected(&case), "");
+}
+
+#[test]
+fn bulk_approval_names_what_it_enables_and_there_is_no_bulk_rejection() {
+    let case = project();
+    let asked = case.run("review approve --all");
+    assert!(
+        asked.stdout.ends_with(
+            "This puts 2 suites into service:\n  suites/a.e2e.yaml\n  suites/b.e2e.yaml\n"
+        )
+    );
+    let command =
+        format!("review approve --all --hash {}", asked.stderr.split_whitespace().last().unwrap());
+    case.write("suites/c.e2e.yaml", shop_suite("c", "review:required", &[ORDER]));
+    case.run(&command).assert_refused(2, "have changed");
+    std::fs::remove_file(case.path("suites/c.e2e.yaml")).unwrap();
+    assert_eq!(case.run(&command).code, 0);
+    assert_eq!(selected(&case), "a b old ");
+    case.run("review reject --all").assert_refused(2, "unexpected argument");
+    case.run("review reject suites/a.e2e.yaml suites/b.e2e.yaml")
+        .assert_refused(2, "unexpected argument");
+}
+
+#[test]
+fn the_queue_says_what_evidence_there_is_and_whether_the_gate_is_on() {
+    let case = project();
+    Server::shop(1).run_into_history(&case, "b");
+    let queue = case.run("review list --json").json();
+    assert_eq!(
+        [&queue["suites"][0]["state"], &queue["suites"][1]["state"]],
+        ["never_run", "run_failed"]
+    );
+    assert!(!case.run("review list").stdout.contains("The gate is off"));
+    assert!(
+        Case::shop().run("review list").stdout.contains("No suite awaits review.\nThe gate is off")
+    );
+}
+
+#[test]
+fn a_merge_that_keeps_both_sides_takes_the_worse_and_a_bad_ledger_selects_nothing() {
+    let case = project();
+    decide(&case, "approve", "a");
+    let approved = case.read(LEDGER);
+    decide(&case, "reject", "a");
+    case.append(LEDGER, &format!("{}\n", approved.lines().last().unwrap()));
+    assert_eq!(selected(&case), "old ");
+
+    let approve = format!("review approve suites/b.e2e.yaml --hash {}", hash(&case, "b"));
+    let conflict = format!("{approved}<<<<<<< ours\n");
+    for (ledger, message) in [
+        (&approved.replace("version: 1", "version: 2"), "a newer one"),
+        (&conflict, "merge conflict"),
+    ] {
+        case.write(LEDGER, ledger);
+        for command in ["select", "rules board", &approve] {
+            case.run(command).assert_refused(2, message);
+        }
+        assert_eq!(case.read(LEDGER), *ledger);
+        assert_eq!(
+            case.run("check --json").findings()[0],
+            "error ledger-unreadable lacuna-ledger.yaml"
+        );
+    }
+}
+
+#[test]
+fn decisions_at_once_are_all_kept() {
+    let case = project();
+    let hash = hash(&case, "a");
+    let start = |number: usize| {
+        case.write(
+            &format!("suites/n{number}.e2e.yaml"),
+            shop_suite(&format!("n{number}"), "", &[ORDER]),
+        );
+        let command = format!("review reject suites/n{number}.e2e.yaml --hash {hash}");
+        case.command(&command).stdout(std::process::Stdio::null()).spawn().unwrap()
+    };
+    let mut children: Vec<_> = (0..12).map(start).collect();
+    assert!(children.iter_mut().all(|child| child.wait().unwrap().success()));
+    assert_eq!(selected(&case), "old ");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_the_project_leads_past_no_decision() {
+    let (case, outside) = (project(), Case::new(&[]));
+    decide(&case, "reject", "old");
+    std::os::unix::fs::symlink(case.path(""), outside.path("link")).unwrap();
+    assert_eq!(case.run(&format!("select {}", outside.path("link/suites").display())).stdout, "");
+}

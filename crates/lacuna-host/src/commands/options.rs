@@ -1,0 +1,98 @@
+//! What a project's config and flags say beyond the planner's inputs, and which files are its own.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_check::{BASELINE_FILE, Policy};
+use lacuna_db::{read_content, stored, text};
+use lacuna_history::Timestamp;
+use lacuna_rules::{LEDGER_FILE, Rule};
+use serde::Deserialize;
+
+use super::links::real;
+use super::survey::holds_events;
+use crate::history::is_history;
+use crate::{CONFIG_FILE, Error, Events, Inputs, OsSystem};
+
+pub const USAGE_FILE: &str = "lacuna-usage.yaml";
+const STORED_FILES: [&str; 4] = [CONFIG_FILE, BASELINE_FILE, LEDGER_FILE, USAGE_FILE];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// What ages are measured from, in place of the newest event.
+    pub now: Option<Timestamp>,
+    /// `None` unless `check` will be asked for.
+    pub check: Option<CheckInputs>,
+    pub rules: lacuna_rules::Settings,
+    pub runner: Option<String>,
+    pub model: Option<ModelConfig>,
+    /// A text about the business, for a model.
+    pub context: Option<Utf8PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CheckInputs {
+    pub policy: Policy,
+    /// Folders or files to scan for unfinished code.
+    pub sources: Vec<Utf8PathBuf>,
+    /// Stories, as paths or patterns from the root.
+    pub stories: Vec<String>,
+    /// Nothing names a suite path and there is something else to check, so no suites is no error.
+    pub suites_are_optional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a mapping with `endpoint` and `name`"
+)]
+pub struct ModelConfig {
+    pub endpoint: String,
+    pub name: String,
+    pub timeout_seconds: Option<u32>,
+    pub max_tokens: Option<u32>,
+}
+
+impl Inputs {
+    /// Whether a file at `path` would be among the inputs, or is a suite, history or source file
+    /// that another run would read. Symlinks are seen through.
+    pub fn would_read(&self, path: &Utf8Path) -> bool {
+        let path = real(path);
+        let is_in = |root: &Utf8Path, is_wanted| {
+            path == real(root) || (is_wanted && path.starts_with(real(root)))
+        };
+        STORED_FILES.iter().any(|name| is_in(&self.root.join(name), false))
+            || self.options.context.iter().chain([&self.rule_book()]).any(|it| is_in(it, false))
+            || is_in(&self.suites, false)
+            || text::ends_with_ignore_case(path.as_str(), lacuna_suite::SUFFIX)
+            || (is_history(path.as_str()) && holds_events(&path))
+            || (lacuna_stubs::is_source(path.as_str()) && path.exists())
+            || (self.options.check.iter().any(|check| !check.stories.is_empty()) && super::stories::may_be_part(&path))
+            || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
+            || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
+    }
+
+    /// Whether an editor's unsaved text should stand in for the file. Half-typed settings should not.
+    pub fn follows_unsaved(&self, path: &Utf8Path) -> bool {
+        let is_setting = path.file_name().is_some_and(|name| STORED_FILES.contains(&name));
+        let is_events = is_history(path.as_str())
+            || self.events.iter().any(|events| events.path() == Some(path));
+        !is_setting && !is_events && !self.catalogues.iter().any(|catalogue| catalogue == path)
+    }
+
+    pub fn rule_book(&self) -> Utf8PathBuf {
+        self.options.rules.book_path(&self.root)
+    }
+
+    /// Every rule, without opening the project.
+    pub fn read_rule_book(&self) -> Result<Vec<Rule>, Error> {
+        let path = self.rule_book();
+        self.options
+            .rules
+            .rules(&read_content(&OsSystem, &path))
+            .map_err(|error| self.stored_error(&path, error))
+    }
+
+    pub fn stored_error(&self, path: &Utf8Path, error: stored::Error) -> Error {
+        Error::Stored { path: self.display(path), error }
+    }
+}

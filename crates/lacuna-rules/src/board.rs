@@ -1,0 +1,137 @@
+//! Each approved rule, and whether a suite that can fail protects it.
+
+use std::sync::Arc;
+
+use lacuna_db::text::count;
+use lacuna_db::{Db, File, paths, project_root};
+use lacuna_suite::parsed;
+use rustc_hash::FxHashMap;
+
+use crate::runs::LatestRuns;
+use crate::sensitivity::{Standing, Verdict, standing};
+use crate::tags::tagged;
+use crate::{Rule, Run, approved_rules, citation, review};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Row {
+    pub rule: Arc<Rule>,
+    pub bucket: Bucket,
+    /// A sentence.
+    pub reason: String,
+    /// The selectable suites that cite it, the closest to covering it first.
+    pub suites: Vec<Citer>,
+    /// The paths of those that cite it and are held.
+    pub held: Vec<String>,
+}
+
+lacuna_db::named! {
+    /// Worst first. An insensitive rule looks protected, and an uncovered one does not.
+    Bucket {
+        Insensitive "insensitive",
+        Uncovered "uncovered",
+        Partial "partial",
+        Covered "covered",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Citer {
+    pub file: File,
+    /// From the project root.
+    pub path: String,
+    pub sensitivity: Standing,
+    pub latest_run: Run,
+}
+
+impl Citer {
+    fn covers(&self) -> bool {
+        self.sensitivity.verdict() == Some(Verdict::Sensitive) && self.latest_run == Run::Passed
+    }
+
+    fn is_insensitive(&self) -> bool {
+        self.sensitivity.verdict() == Some(Verdict::Insensitive)
+    }
+
+    /// What it has and lacks, as a sentence.
+    fn account(&self) -> String {
+        let sensitivity = match self.sensitivity {
+            Standing::NotChecked => "has no sensitivity verdict",
+            Standing::Lapsed => "has changed since its sensitivity was checked",
+            Standing::Checked(Verdict::Sensitive) => "is sensitive",
+            Standing::Checked(Verdict::Insensitive) => "is insensitive",
+            Standing::Checked(Verdict::Unknown) => "has the sensitivity verdict unknown",
+            Standing::Checked(Verdict::BaselineFailed) => {
+                "failed the baseline of its sensitivity check"
+            }
+        };
+        let run = match &self.latest_run {
+            Run::Never => "it has no run in the history".to_owned(),
+            Run::Passed => "its latest run passed".to_owned(),
+            Run::NotPassed(cause) => format!("its latest run does not count as a pass: {cause}"),
+        };
+        format!("{} {sensitivity}, and {run}.", self.path)
+    }
+}
+
+/// Worst first, and then in the order of the book.
+#[salsa::tracked(returns(deref))]
+pub fn rule_board(db: &dyn Db) -> Vec<Row> {
+    let mut citing: FxHashMap<&str, Vec<File>> =
+        approved_rules(db).map(|rule| (rule.id.as_str(), Vec::new())).collect();
+    if citing.is_empty() {
+        return Vec::new();
+    }
+    for (id, file) in tagged(db).flat_map(|tagged| &tagged.citations) {
+        citing.entry(id).and_modify(|files| files.push(*file));
+    }
+    let runs = LatestRuns::new(db);
+    let mut rows: Vec<_> =
+        approved_rules(db).map(|rule| row(db, &runs, rule, &citing[rule.id.as_str()])).collect();
+    rows.sort_by_key(|row| row.bucket);
+    rows
+}
+
+fn row(db: &dyn Db, runs: &LatestRuns<'_>, rule: &Arc<Rule>, files: &[File]) -> Row {
+    let (mut suites, mut held, mut broken) = (Vec::new(), Vec::new(), 0);
+    for &file in files {
+        let path = paths::relative(project_root(db), file.path(db));
+        match parsed(db, file) {
+            _ if !review(db, file).is_selectable() => held.push(path),
+            Ok(suite) => {
+                let (sensitivity, latest_run) = (standing(db, file), runs.of(suite));
+                suites.push(Citer { file, path, sensitivity, latest_run });
+            }
+            Err(_) => broken += 1,
+        }
+    }
+    suites.sort_by_key(|suite| {
+        let is_sensitive = suite.sensitivity.verdict() == Some(Verdict::Sensitive);
+        (suite.is_insensitive(), !is_sensitive, suite.latest_run != Run::Passed)
+    });
+    let (bucket, reason) = match suites.first() {
+        None => (Bucket::Uncovered, why_uncovered(rule, held.len(), broken)),
+        Some(best) if best.covers() => (Bucket::Covered, best.account()),
+        Some(best) if best.is_insensitive() => {
+            let names: Vec<_> = suites.iter().map(|suite| suite.path.as_str()).collect();
+            let reason = format!(
+                "Every suite that cites it passed with an expectation made false: {}.",
+                names.join(", ")
+            );
+            (Bucket::Insensitive, reason)
+        }
+        Some(best) => (Bucket::Partial, best.account()),
+    };
+    Row { rule: rule.clone(), bucket, reason, suites, held }
+}
+
+fn why_uncovered(rule: &Rule, held: usize, broken: usize) -> String {
+    let others = [(held, "held by the review gate"), (broken, "that cannot be analysed")];
+    let others = others.iter().filter(|(number, _)| *number > 0);
+    let others: Vec<_> =
+        others.map(|(number, why)| format!("{} {why}", count(*number, "suite"))).collect();
+    if others.is_empty() {
+        format!("No suite has the tag {}.", citation(&rule.id))
+    } else {
+        format!("It is cited only by {}.", others.join(" and "))
+    }
+}

@@ -1,0 +1,165 @@
+//! The rule book.
+
+pub(crate) mod constraints;
+pub mod edit;
+
+use std::sync::Arc;
+
+use lacuna_db::stored::{Error, Stored};
+use lacuna_db::yaml::Node;
+use lacuna_db::{Content, Db, Position, ReadFault, text};
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::{Constraints, Settings};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub id: String,
+    pub text: String,
+    pub status: Status,
+    pub source: Source,
+    /// Where it can be seen. Several pieces are joined by `; `.
+    pub evidence: Option<String>,
+    pub kind: Option<Kind>,
+    pub field: Option<Constraints>,
+    /// Of its `id` key.
+    pub position: Position,
+}
+
+lacuna_db::named! {
+    Status { Proposed "proposed", Approved "approved", Rejected "rejected", }
+}
+
+lacuna_db::named! {
+    Source { Stated "stated", Observed "observed", Inferred "inferred", }
+}
+
+lacuna_db::named! {
+    Kind {
+        Validation "validation",
+        Calculation "calculation",
+        Permission "permission",
+        StateTransition "state-transition",
+        Other "other",
+    }
+}
+
+impl Rule {
+    /// Where it came from, and so what a passing test of it shows.
+    pub fn provenance(&self) -> String {
+        let shown = match self.source {
+            Source::Stated => "the requirement holds",
+            Source::Observed => "behaviour is unchanged",
+            Source::Inferred => "the code matches itself, bugs included",
+        };
+        let evidence =
+            self.evidence.as_ref().map(|it| format!(" Evidence: {it}")).unwrap_or_default();
+        format!("It is {}, so a pass shows that {shown}.{evidence}", self.source.name())
+    }
+}
+
+/// Every rule, whatever its status, in the order written. For showing the book, not for judging.
+#[salsa::tracked]
+pub fn rule_book(db: &dyn Db) -> Result<Vec<Arc<Rule>>, Error> {
+    let content = Settings::book_file(db).content(db);
+    Ok(Settings::installed(db).rules(content)?.into_iter().map(Arc::new).collect())
+}
+
+impl Settings {
+    /// Those of a book with this content.
+    pub fn rules(&self, content: &Content) -> Result<Vec<Rule>, Error> {
+        match content {
+            Err(ReadFault::Missing) if self.book.is_none() => Ok(Vec::new()),
+            _ => read(content),
+        }
+    }
+}
+
+/// The one place that says which rules count. None do while the book cannot be read.
+pub fn approved_rules(db: &dyn Db) -> impl Iterator<Item = &Arc<Rule>> {
+    rule_book(db).iter().flatten().filter(|rule| rule.status == Status::Approved)
+}
+
+/// The approved rule with this id, or why there is none, as a clause.
+pub fn approved_rule<'db>(db: &'db dyn Db, id: &str) -> Result<&'db Arc<Rule>, String> {
+    let mut all = rule_book(db).iter().flatten();
+    approved_rules(db).find(|rule| rule.id == id).ok_or_else(|| {
+        match all.clone().find(|rule| rule.id == id) {
+            Some(rule) => format!("rule '{id}' is {}, not approved", rule.status.name()),
+            None => unknown(id, all.by_ref().map(|rule| rule.id.as_str())),
+        }
+    })
+}
+
+fn unknown<'a>(id: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let hint = text::nearest(id, known).map(|nearest| format!(" (did you mean '{nearest}'?)"));
+    format!("the rule book has no rule '{id}'{}", hint.unwrap_or_default())
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with `version` and `rules`")]
+struct Written {
+    #[serde(rename = "version")]
+    _version: Option<IgnoredAny>,
+    rules: Option<Vec<WrittenRule>>,
+}
+
+/// What the book must have is optional here, because an import may leave it out.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with `id`, `text`, `status` and `source`")]
+struct WrittenRule {
+    id: Option<String>,
+    text: String,
+    status: Option<Status>,
+    source: Option<Source>,
+    #[serde(rename = "evidence")]
+    _evidence: Option<IgnoredAny>,
+    kind: Option<Kind>,
+    field: Option<Constraints>,
+}
+
+fn read(content: &Content) -> Result<Vec<Rule>, Error> {
+    let stored = Stored::new(content)?;
+    let nodes = stored.root.as_ref().map_or(&[][..], |root| root.list("rules"));
+    let mut first_lines = FxHashMap::default();
+    let convert = |(written, node): (WrittenRule, &Node)| {
+        let refuse = |message: String| Error::at(Some(node), message);
+        let lacks = |key| refuse(format!("a rule needs `{key}`"));
+        let id = written.id.ok_or_else(|| lacks("id"))?;
+        check(&id, &written.text).map_err(refuse)?;
+        if let Some(line) = first_lines.insert(id.clone(), node.start.line) {
+            return Err(refuse(format!("the rule on line {line} has the id '{id}' too")));
+        }
+        Ok(Rule {
+            id,
+            text: written.text,
+            status: written.status.ok_or_else(|| lacks("status"))?,
+            source: written.source.ok_or_else(|| lacks("source"))?,
+            evidence: evidence(node),
+            kind: written.kind,
+            field: written.field,
+            position: node.entry("id").map_or(node.start, |(key, _)| key.start),
+        })
+    };
+    let written = stored.read::<Written>()?.rules.unwrap_or_default();
+    written.into_iter().zip(nodes).map(convert).collect()
+}
+
+fn check(id: &str, text: &str) -> Result<(), String> {
+    if id.is_empty() || id.contains(|c: char| c.is_whitespace() || text::is_hazard(c)) {
+        return Err("a rule's id is one word, since suites cite it in a tag".to_owned());
+    }
+    if text.trim().is_empty() { Err(format!("rule '{id}' has no text")) } else { Ok(()) }
+}
+
+fn evidence(rule: &Node) -> Option<String> {
+    let evidence = rule.get("evidence")?;
+    let pieces = evidence.as_sequence().unwrap_or(std::slice::from_ref(evidence));
+    let is_blank = |node: &Node| node.is_null() || node.texts().concat().trim().is_empty();
+    let text =
+        |piece: &Node| piece.as_str().map_or_else(|| piece.to_flow(), Into::into).trim().to_owned();
+    let pieces: Vec<_> = pieces.iter().filter(|piece| !is_blank(piece)).map(text).collect();
+    (!pieces.is_empty()).then(|| pieces.join("; "))
+}

@@ -1,0 +1,125 @@
+//! What a validation rule allows in one field.
+
+use lacuna_db::yaml::{Node, Type};
+use rust_decimal::Decimal;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+/// Every bound is inclusive.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a mapping with `name` and `type`"
+)]
+pub struct Constraints {
+    /// A key of the request's body, dotted if nested, or a query parameter.
+    pub name: String,
+    #[serde(rename = "type")]
+    pub field_type: FieldType,
+    #[serde(default, deserialize_with = "decimal")]
+    pub min: Option<Decimal>,
+    #[serde(default, deserialize_with = "decimal")]
+    pub max: Option<Decimal>,
+    #[serde(default, deserialize_with = "decimal")]
+    step: Option<Decimal>,
+    /// In characters.
+    pub min_length: Option<usize>,
+    pub max_length: Option<usize>,
+    /// Whether an empty or blank value is refused.
+    pub required: Option<bool>,
+    /// The HTTP status of a refusal.
+    pub status: Option<u16>,
+    /// What the body of a refusal contains.
+    pub message: Option<String>,
+}
+
+lacuna_db::named! {
+    FieldType { Integer "integer", Number "number", String "string", }
+}
+
+impl Constraints {
+    /// Why they contradict one another, if they do.
+    pub fn fault(&self) -> Option<&'static str> {
+        let numbers = || [self.min, self.max, self.step].into_iter().flatten();
+        let has_lengths = self.min_length.or(self.max_length).is_some();
+        Some(match self.field_type {
+            FieldType::String if numbers().next().is_some() => {
+                "a string has `minLength` and `maxLength`, not `min`, `max` or `step`"
+            }
+            FieldType::Integer | FieldType::Number if has_lengths => {
+                "a number has `min` and `max`, not `minLength` or `maxLength`"
+            }
+            FieldType::Integer if numbers().any(|number| !number.is_integer()) => {
+                "an integer's `min`, `max` and `step` are whole numbers"
+            }
+            _ if self.step.is_some_and(|step| step <= Decimal::ZERO) => "`step` must be above 0",
+            _ if self.min.zip(self.max).is_some_and(|(min, max)| min > max) => {
+                "`min` is above `max`"
+            }
+            _ if self.min_length.zip(self.max_length).is_some_and(|(min, max)| min > max) => {
+                "`minLength` is above `maxLength`"
+            }
+            _ if self.status.is_some_and(|status| !(100..600).contains(&status)) => {
+                "`status` is not an HTTP status"
+            }
+            _ => return None,
+        })
+    }
+
+    /// The way from a bound to the first value outside it.
+    pub fn step(&self) -> Decimal {
+        let places = [self.min, self.max].into_iter().flatten().map(|bound| bound.scale());
+        self.step.unwrap_or_else(|| match self.field_type {
+            FieldType::Number => Decimal::new(1, places.fold(2, u32::max)),
+            _ => Decimal::ONE,
+        })
+    }
+
+    /// `None` if the constraints do not say.
+    pub fn accepts(&self, value: &Node) -> Option<bool> {
+        let text = value.as_str().unwrap_or_default();
+        let is_numeric = self.field_type != FieldType::String;
+        match Type::of(value) {
+            Some(Type::Null) => self.required.map(|required| !required),
+            Some(Type::String) if is_numeric && text.trim().is_empty() => {
+                (self.required != Some(false)).then_some(false)
+            }
+            // Some APIs take "5" for 5.
+            Some(Type::String) if is_numeric => parse(text.trim()).is_none().then_some(false),
+            Some(Type::String) => self.accepts_text(text),
+            Some(Type::Integer | Type::Float) if is_numeric => {
+                let number = parse(text)?;
+                Some(
+                    (self.field_type == FieldType::Number || number.is_integer())
+                        && self.min.is_none_or(|min| number >= min)
+                        && self.max.is_none_or(|max| number <= max),
+                )
+            }
+            _ => Some(false),
+        }
+    }
+
+    fn accepts_text(&self, text: &str) -> Option<bool> {
+        let length = text.chars().count();
+        let fits = self.min_length.is_none_or(|min| length >= min)
+            && self.max_length.is_none_or(|max| length <= max);
+        match self.required {
+            _ if !text.trim().is_empty() => Some(fits),
+            Some(false) if text.is_empty() => Some(true),
+            Some(true) => Some(false),
+            _ => (!fits).then_some(false),
+        }
+    }
+}
+
+fn parse(text: &str) -> Option<Decimal> {
+    Decimal::from_str_exact(text).or_else(|_| Decimal::from_scientific(text)).ok()
+}
+
+/// From the digits as written: as a float, 0.1 would not be a tenth.
+fn decimal<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Decimal>, D::Error> {
+    let text = Option::<String>::deserialize(deserializer)?;
+    let number = |text: String| parse(&text).ok_or("a bound is a number of up to 28 digits");
+    text.map(number).transpose().map_err(D::Error::custom)
+}

@@ -1,0 +1,177 @@
+//! Changes to the rule book's text that keep its comments and layout.
+
+use lacuna_db::stored::{Error, Stored};
+use lacuna_db::yaml::{self, Node};
+use lacuna_db::{Content, ReadFault};
+use rustc_hash::FxHashSet;
+
+use super::{Kind, Rule, Source, Status, Written, WrittenRule, check, evidence, read, unknown};
+
+const HEADER: &str = "version: 1\nrules:\n";
+
+/// A rule that a person typed.
+pub struct Typed<'a> {
+    pub id: Option<&'a str>,
+    pub text: &'a str,
+    pub source: Source,
+    pub evidence: Option<&'a str>,
+    pub kind: Option<Kind>,
+}
+
+/// Rules from elsewhere, read and not yet added.
+pub struct Candidates(Vec<(WrittenRule, Node)>);
+
+#[derive(Default)]
+pub struct Imported {
+    pub ids: Vec<String>,
+    /// Each rule that was left out, and why.
+    pub dropped: Vec<Error>,
+}
+
+/// The new text, and the rule's id. The rule is approved: nobody else is there to review it.
+pub fn add(book: &Content, rule: &Typed<'_>) -> Result<(String, String), Error> {
+    let (text, rules) = open(book)?;
+    let mut ids = Ids::new(&rules);
+    let id = rule.id.map_or_else(|| ids.fresh(), str::to_owned);
+    check(&id, rule.text).map_err(|cause| Error::at(None, cause))?;
+    if let Some(taken) = rules.iter().find(|rule| rule.id == id) {
+        let message = format!("a rule has the id '{id}' already");
+        return Err(Error { line: Some(taken.position.line), message });
+    }
+    let extra = [
+        rule.evidence.map(|evidence| ("evidence", Node::text(evidence))),
+        rule.kind.map(|kind| ("kind", Node::text(kind.name()))),
+    ];
+    let node = entry(&id, rule.text, Status::Approved, rule.source, extra.into_iter().flatten());
+    Ok((append(&text, &[node])?, id))
+}
+
+impl Candidates {
+    /// From a list of rules, or a mapping that has one under `rules`.
+    pub fn read(content: &Content) -> Result<Self, Error> {
+        let stored = Stored::new(content)?;
+        let (written, nodes) = match &stored.root {
+            Some(root) if root.as_sequence().is_some() => (stored.read()?, root.items()),
+            Some(root) => (stored.read::<Written>()?.rules.unwrap_or_default(), root.list("rules")),
+            None => return Err(Error::at(None, "the file is empty")),
+        };
+        Ok(Self(Vec::into_iter(written).zip(nodes.iter().cloned()).collect()))
+    }
+
+    /// The new text. Whatever status a candidate claims, it is only proposed.
+    pub fn import(&self, book: &Content) -> Result<(String, Imported), Error> {
+        let (text, rules) = open(book)?;
+        let mut ids = Ids::new(&rules);
+        let mut in_book = ids.taken.clone();
+        ids.taken.extend(self.0.iter().filter_map(|(rule, _)| rule.id.clone()));
+        let mut texts: FxHashSet<_> = rules.iter().map(|rule| rule.text.trim()).collect();
+        let (mut imported, mut nodes) = (Imported::default(), Vec::new());
+        for (rule, node) in &self.0 {
+            let name = rule.id.as_deref().unwrap_or(rule.text.trim());
+            let refusal = match check(rule.id.as_deref().unwrap_or("new"), &rule.text) {
+                Err(cause) => Some(cause),
+                _ if evidence(node).is_none() => Some("it has no evidence".to_owned()),
+                _ if rule.id.as_ref().is_some_and(|id| in_book.contains(id)) => {
+                    Some("the book has a rule with this id".to_owned())
+                }
+                _ if rule.id.is_none() && texts.contains(rule.text.trim()) => {
+                    Some("the book has a rule with this text".to_owned())
+                }
+                _ => None,
+            };
+            if let Some(cause) = refusal {
+                imported.dropped.push(Error::at(Some(node), format!("dropped '{name}': {cause}")));
+                continue;
+            }
+            let id = rule.id.clone().unwrap_or_else(|| ids.fresh());
+            let kept = ["evidence", "kind", "field"].map(|key| Some((key, node.get(key)?.clone())));
+            // The weakest claim, where none is made.
+            let source = rule.source.unwrap_or(Source::Inferred);
+            nodes.push(entry(
+                &id,
+                &rule.text,
+                Status::Proposed,
+                source,
+                kept.into_iter().flatten(),
+            ));
+            texts.insert(rule.text.trim());
+            in_book.insert(id.clone());
+            imported.ids.push(id);
+        }
+        Ok((if nodes.is_empty() { text } else { append(&text, &nodes)? }, imported))
+    }
+}
+
+/// The new text, with every one of the rules changed, or none.
+pub fn set_status(book: &Content, ids: &[String], status: Status) -> Result<String, Error> {
+    let (mut text, rules) = open(book)?;
+    for id in ids {
+        let known = || rules.iter().map(|rule| rule.id.as_str());
+        let index = known().position(|known| known == id);
+        let index = index.ok_or_else(|| Error::at(None, unknown(id, known())))?;
+        if rules[index].status != status {
+            let path = ["rules", &index.to_string(), "status"];
+            text = yaml::set(&text, &path, &Node::text(status.name())).ok_or_else(|| Error {
+                line: Some(rules[index].position.line),
+                message: "this rule's status cannot be changed in place; edit it by hand".into(),
+            })?;
+        }
+    }
+    Ok(text)
+}
+
+/// The text, with a header if it holds no document yet, and its rules.
+fn open(book: &Content) -> Result<(String, Vec<Rule>), Error> {
+    if *book == Err(ReadFault::Missing) {
+        return Ok((HEADER.to_owned(), Vec::new()));
+    }
+    let rules = read(book)?;
+    let text = book.as_ref().map_or("", |source| &source.text);
+    if yaml::root(text).is_some_and(|root| !root.is_null()) {
+        return Ok((text.to_owned(), rules));
+    }
+    let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    Ok(([text, line_end, HEADER].concat(), rules))
+}
+
+fn entry<'a>(
+    id: &str,
+    text: &str,
+    status: Status,
+    source: Source,
+    extra: impl Iterator<Item = (&'a str, Node)>,
+) -> Node {
+    let own = [("id", id), ("text", text), ("status", status.name()), ("source", source.name())];
+    Node::mapping(own.into_iter().map(|(key, value)| (key, Node::text(value))).chain(extra))
+}
+
+fn append(text: &str, rules: &[Node]) -> Result<String, Error> {
+    let message = "a rule cannot be added without rewriting the book; make `rules` a plain list";
+    let insertion = yaml::append(text, "rules", rules, None);
+    Ok(insertion.ok_or_else(|| Error::at(None, message))?.apply(text))
+}
+
+/// Hands out `R-1`, `R-2` and so on, after the highest in use, so that old citations stay unknown.
+struct Ids {
+    taken: FxHashSet<String>,
+    last: u64,
+}
+
+impl Ids {
+    fn new(rules: &[Rule]) -> Self {
+        let numbers =
+            rules.iter().filter_map(|rule| rule.id.strip_prefix("R-")?.parse::<u32>().ok());
+        let taken = rules.iter().map(|rule| rule.id.clone()).collect();
+        Self { taken, last: numbers.max().unwrap_or(0).into() }
+    }
+
+    fn fresh(&mut self) -> String {
+        loop {
+            self.last += 1;
+            let id = format!("R-{}", self.last);
+            if !self.taken.contains(&id) {
+                return id;
+            }
+        }
+    }
+}

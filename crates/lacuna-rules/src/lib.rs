@@ -1,0 +1,31 @@
+//! Business rules against the suites that cite them, and what makes a suite worth counting:
+//! that someone agreed to it, and that it can fail.
+//!
+//! Pure. Edits come back as text, and running a suite is the caller's business.
+//! This crate is internal to lacuna and has no stable API.
+
+mod analysis;
+mod board;
+mod book;
+mod gate;
+mod hash;
+mod kinds;
+mod ledger;
+mod queue;
+mod runs;
+pub mod sensitivity;
+mod settings;
+mod tags;
+pub mod wire;
+
+pub use analysis::{ANALYSIS, prime};
+pub use board::{Bucket, Citer, Row, rule_board};
+pub use book::constraints::{Constraints, FieldType};
+pub use book::{Kind, Rule, Source, Status, approved_rule, approved_rules, edit, rule_book};
+pub use gate::{Review, held, held_summary, review};
+pub use hash::{StepsHash, reviewed_part, steps_hash};
+pub use ledger::{Decision, Entry, Fact, LEDGER_FILE, Ledger, stored_ledger};
+pub use queue::{Evidence, Item, recording_path};
+pub use runs::Run;
+pub use settings::Settings;
+pub use tags::{REVIEW_TAG, citation};

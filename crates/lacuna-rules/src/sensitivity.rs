@@ -1,0 +1,135 @@
+//! Whether a suite can fail: copies with one expectation made false, and what their runs mean.
+
+mod controls;
+mod expectations;
+
+use lacuna_db::{Db, File};
+use lacuna_history::{Recording, Verdict as StepVerdict};
+use lacuna_suite::Suite;
+
+pub use self::controls::{Control, controls};
+use crate::ledger::entries;
+use crate::{Fact, Run, steps_hash};
+
+lacuna_db::named! {
+    /// Worst first.
+    Verdict {
+        Insensitive "insensitive",
+        BaselineFailed "baseline_failed",
+        Unknown "unknown",
+        Sensitive "sensitive",
+    }
+}
+
+/// What the ledger says of a suite's steps as they are today.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    NotChecked,
+    /// There is a verdict, but for other steps.
+    Lapsed,
+    Checked(Verdict),
+}
+
+impl Standing {
+    pub fn verdict(self) -> Option<Verdict> {
+        match self {
+            Self::Checked(verdict) => Some(verdict),
+            _ => None,
+        }
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn standing(db: &dyn Db, file: File) -> Standing {
+    let mut standing = Standing::NotChecked;
+    for entry in entries(db, file) {
+        match entry.fact {
+            Fact::Sensitivity(verdict) if steps_hash(db, file).as_ref() == Some(&entry.steps) => {
+                return Standing::Checked(verdict);
+            }
+            Fact::Sensitivity(_) => standing = Standing::Lapsed,
+            _ => {}
+        }
+    }
+    standing
+}
+
+/// How the run of one copy went.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// At its falsified step, as it should.
+    Failed,
+    Passed,
+    /// Something else went wrong, as a clause.
+    Unclear(String),
+}
+
+impl Outcome {
+    pub fn of(suite: &Suite, control: &Control, recording: &Recording) -> Self {
+        let Run::NotPassed(cause) = Run::of(suite, recording) else { return Self::Passed };
+        // Later steps may fail because this one did. An earlier one cannot.
+        let mut ids = suite.steps.iter().map(|step| step.id.as_str());
+        let first = ids.find(|id| recording.verdict(id) != Some(StepVerdict::Pass));
+        match recording.verdict(&control.step).filter(|_| first == Some(&control.step)) {
+            Some(StepVerdict::Fail) => Self::Failed,
+            // A RETRY step never ends FAIL, so its attempts tell a mismatch from an outage.
+            Some(StepVerdict::Inconclusive)
+                if recording.last_attempt(&control.step) == Some(StepVerdict::Fail) =>
+            {
+                Self::Failed
+            }
+            _ => Self::Unclear(cause),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Passed => "passed",
+            Self::Unclear(_) => "unclear",
+        }
+    }
+}
+
+/// A whole check.
+pub struct Finished {
+    pub verdict: Verdict,
+    /// A clause.
+    pub reason: String,
+    pub controls: Vec<(Control, Outcome)>,
+}
+
+impl Finished {
+    pub fn baseline_failed(cause: &str) -> Self {
+        let reason = format!("the suite does not pass as it is: {cause}");
+        Self { verdict: Verdict::BaselineFailed, reason, controls: Vec::new() }
+    }
+
+    /// What the ledger keeps beside the verdict.
+    pub fn note(&self) -> Option<&str> {
+        (self.verdict != Verdict::Sensitive).then_some(&self.reason)
+    }
+
+    /// After a baseline that passed.
+    pub fn new(controls: Vec<(Control, Outcome)>) -> Self {
+        let passed = controls.iter().find(|(_, outcome)| *outcome == Outcome::Passed);
+        let unclear = controls.iter().find_map(|(control, outcome)| match outcome {
+            Outcome::Unclear(cause) => Some((control, cause)),
+            _ => None,
+        });
+        let (verdict, reason) = match (passed, unclear) {
+            (Some((control, _)), _) => {
+                (Verdict::Insensitive, format!("it still passes with {control} made false"))
+            }
+            (_, Some((control, cause))) => {
+                (Verdict::Unknown, format!("with {control} made false, {cause}"))
+            }
+            _ if controls.is_empty() => {
+                let reason = "no step expects a value, so there is nothing to make false";
+                (Verdict::Unknown, reason.to_owned())
+            }
+            _ => (Verdict::Sensitive, "each copy failed at its falsified step".to_owned()),
+        };
+        Self { verdict, reason, controls }
+    }
+}

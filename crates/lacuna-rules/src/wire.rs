@@ -1,0 +1,174 @@
+//! The JSON of the rule book, the board, the queue, the selection and a sensitivity check.
+
+use std::collections::BTreeMap;
+
+use lacuna_db::{Db, File, paths, project_root};
+use lacuna_suite::SuiteSet;
+use serde::Serialize;
+
+use crate::sensitivity::{Finished, Standing, Verdict};
+use crate::{Bucket, Item, Kind, Rule, Settings, Source, Status, StepsHash};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned<T> {
+    schema_version: u32,
+    #[serde(flatten)]
+    body: T,
+}
+
+fn versioned(body: impl Serialize) -> impl Serialize {
+    Versioned { schema_version: 1, body }
+}
+
+#[derive(Serialize)]
+struct WireRule<'a> {
+    id: &'a str,
+    text: &'a str,
+    status: Status,
+    source: Source,
+    evidence: Option<&'a str>,
+    kind: Option<Kind>,
+    line: u32,
+}
+
+impl<'a> WireRule<'a> {
+    fn new(Rule { id, text, status, source, evidence, kind, position, .. }: &'a Rule) -> Self {
+        let (evidence, line) = (evidence.as_deref(), position.line);
+        Self { id, text, status: *status, source: *source, evidence, kind: *kind, line }
+    }
+}
+
+pub fn rules<'a>(rules: impl Iterator<Item = &'a Rule>) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Rules<'a> {
+        rules: Vec<WireRule<'a>>,
+    }
+    versioned(Rules { rules: rules.map(WireRule::new).collect() })
+}
+
+pub fn board(db: &dyn Db) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Board<'a> {
+        summary: BTreeMap<Bucket, usize>,
+        rules: Vec<Row<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Row<'a> {
+        #[serde(flatten)]
+        rule: WireRule<'a>,
+        bucket: Bucket,
+        reason: &'a str,
+        suites: Vec<Citer<'a>>,
+        held: &'a [String],
+    }
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Citer<'a> {
+        path: &'a str,
+        sensitivity: Option<Verdict>,
+        lapsed: bool,
+        latest_run: &'static str,
+    }
+    let rows = crate::rule_board(db);
+    let total = |&bucket| (bucket, rows.iter().filter(|row| row.bucket == bucket).count());
+    let rules = rows.iter().map(|row| {
+        let suites = row.suites.iter().map(|suite| Citer {
+            path: &suite.path,
+            sensitivity: suite.sensitivity.verdict(),
+            lapsed: suite.sensitivity == Standing::Lapsed,
+            latest_run: suite.latest_run.name(),
+        });
+        let (rule, suites) = (WireRule::new(&row.rule), suites.collect());
+        Row { rule, bucket: row.bucket, reason: &row.reason, suites, held: &row.held }
+    });
+    versioned(Board { summary: Bucket::ALL.iter().map(total).collect(), rules: rules.collect() })
+}
+
+#[derive(Serialize)]
+struct WireItem<'a> {
+    path: &'a str,
+    review: &'static str,
+    hash: Option<&'a StepsHash>,
+    rules: &'a [String],
+    state: &'static str,
+    detail: String,
+}
+
+impl<'a> WireItem<'a> {
+    fn new(Item { path, review, hash, rules, evidence, .. }: &'a Item) -> Self {
+        let (state, detail) = (evidence.name(), evidence.describe());
+        Self { path, review: review.name(), hash: hash.as_ref(), rules, state, detail }
+    }
+}
+
+pub fn queue(db: &dyn Db, items: &[Item]) -> impl Serialize {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Queue<'a> {
+        require_review: bool,
+        suites: Vec<WireItem<'a>>,
+    }
+    let require_review = Settings::installed(db).requires_review;
+    versioned(Queue { require_review, suites: items.iter().map(WireItem::new).collect() })
+}
+
+/// `steps` is the YAML that the reviewer is shown.
+pub fn item(item: &Item, steps: &str) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Shown<'a, 'b> {
+        #[serde(flatten)]
+        item: WireItem<'a>,
+        steps: &'b str,
+    }
+    versioned(Shown { item: WireItem::new(item), steps })
+}
+
+pub fn selection(db: &dyn Db) -> impl Serialize {
+    #[derive(Default, Serialize)]
+    struct Selection {
+        selected: Vec<String>,
+        held: Vec<Held>,
+    }
+    #[derive(Serialize)]
+    struct Held {
+        path: String,
+        review: &'static str,
+    }
+    let mut selection = Selection::default();
+    for file in SuiteSet::get(db).files(db) {
+        let (path, review) =
+            (paths::relative(project_root(db), file.path(db)), crate::review(db, file));
+        match review.is_selectable() {
+            true => selection.selected.push(path),
+            false => selection.held.push(Held { path, review: review.name() }),
+        }
+    }
+    versioned(selection)
+}
+
+pub fn sensitivity(db: &dyn Db, file: File, check: &Finished) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Check<'a> {
+        path: String,
+        hash: Option<StepsHash>,
+        verdict: Verdict,
+        reason: &'a str,
+        controls: Vec<Control<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Control<'a> {
+        step: &'a str,
+        field: &'a str,
+        outcome: &'static str,
+    }
+    let controls = check.controls.iter().map(|(control, outcome)| Control {
+        step: &control.step,
+        field: &control.field,
+        outcome: outcome.name(),
+    });
+    let (path, hash) =
+        (paths::relative(project_root(db), file.path(db)), crate::steps_hash(db, file).clone());
+    let (verdict, reason) = (check.verdict, &check.reason);
+    versioned(Check { path, hash, verdict, reason, controls: controls.collect() })
+}

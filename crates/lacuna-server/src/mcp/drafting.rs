@@ -1,0 +1,127 @@
+//! The tools with which the user's own agent is the model. None of them approves anything.
+
+use lacuna_author::Job;
+use lacuna_author::proposal::{Context, Proposal};
+use lacuna_host::Project;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::Failure;
+use super::projects::Projects;
+use super::tools::{Call, Outcome};
+
+fn project(projects: &mut Projects) -> Result<&mut Project, Failure> {
+    let project = projects.current(projects.flags.clone())?;
+    project.board()?;
+    Ok(project)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RuleBoard {}
+
+impl Call for RuleBoard {
+    fn call(self, projects: &mut Projects) -> Outcome {
+        Ok(json!(lacuna_rules::wire::board(project(projects)?.db())))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct GetPlanningContext {
+    /// What the tests should aim at.
+    goal: Option<String>,
+}
+
+impl Call for GetPlanningContext {
+    fn call(self, projects: &mut Projects) -> Outcome {
+        let project = project(projects)?;
+        let gaps = project.open_gaps()?;
+        let context =
+            Context::new(project.db(), &gaps, self.goal.as_deref(), project.business_context()?);
+        let mut answer = json!(context);
+        answer["warnings"] = context.warnings.into();
+        Ok(answer)
+    }
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(inline)]
+struct Item {
+    name: String,
+    /// What the test does, and what it expects.
+    intent: String,
+    /// A service or dependency of the planning context.
+    target: String,
+    /// Where on a service the test starts, such as /orders.
+    path: Option<String>,
+    /// The ids of the approved rules that it would prove. With none, and a target that has a gap,
+    /// it is for that gap.
+    #[serde(default)]
+    rules: Vec<String>,
+}
+
+fn guarded(project: &Project, items: &[&Item]) -> Result<Proposal, Failure> {
+    let proposal = Proposal::from_json(&json!({"items": items}));
+    Ok(proposal.map_err(|cause| Failure(Failure::BAD_ARGUMENT, cause))?.guarded(project.db()))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GuardProposal {
+    items: Vec<Item>,
+}
+
+impl Call for GuardProposal {
+    fn call(self, projects: &mut Projects) -> Outcome {
+        Ok(json!(guarded(project(projects)?, &Vec::from_iter(&self.items))?))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct GenerateTests {
+    /// At most 25.
+    items: Vec<WithSteps>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
+struct WithSteps {
+    #[serde(flatten)]
+    item: Item,
+    /// One to eight steps as a suite has them; see describe_step_type. Each has a declared target,
+    /// and none is a script or has a ${…} reference.
+    steps: Vec<Map<String, Value>>,
+}
+
+impl Call for GenerateTests {
+    const WRITES: bool = true;
+
+    fn call(self, projects: &mut Projects) -> Outcome {
+        let refused = |cause| Failure(Failure::BAD_ARGUMENT, cause);
+        Job::admit(self.items.len()).map_err(refused)?;
+        let project = project(projects)?;
+        let (mut items, mut steps, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for submitted in &self.items {
+            let proposal = guarded(project, &[&submitted.item])?;
+            steps.extend(proposal.items.iter().map(|_| json!({"steps": submitted.steps})));
+            items.extend(proposal.items);
+            warnings.extend(proposal.warnings);
+        }
+        let jobs = Job::for_items(project.db(), items, &project.open_gaps()?).map_err(refused)?;
+        let outcome = |(job, steps): (&Job, &Value)| {
+            let draft = job.draft(project.db(), steps);
+            let placed =
+                draft.and_then(|it| project.place(it, false).map_err(|it| vec![it.to_string()]));
+            let (mut outcome, status) = match placed {
+                Ok(placed) => (json!(placed), "drafted"),
+                Err(faults) => (json!({"faults": faults}), "failed"),
+            };
+            (outcome["name"], outcome["status"]) = (job.item.name.as_str().into(), status.into());
+            outcome
+        };
+        let items: Vec<_> = jobs.iter().zip(&steps).map(outcome).collect();
+        Ok(json!({"items": items, "warnings": warnings}))
+    }
+}
