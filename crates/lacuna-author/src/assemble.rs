@@ -9,12 +9,10 @@ const SECTIONS: [&str; 2] = ["services", "dependencies"];
 const MAX_NAME: usize = 60;
 
 pub(crate) struct NewSuite<'a> {
-    /// Whole comment lines.
-    pub(crate) header: &'a str,
     pub(crate) name: &'a str,
     pub(crate) description: &'a str,
-    /// Says where it came from.
-    pub(crate) tag: &'a str,
+    /// They say where it came from.
+    pub(crate) tags: &'a [&'a str],
     pub(crate) rules: &'a [String],
     pub(crate) variables: Vec<(&'a str, Node)>,
     pub(crate) steps: Vec<Node>,
@@ -24,8 +22,12 @@ impl NewSuite<'_> {
     /// The file must go in the folder of `donor`, whose paths start there.
     pub(crate) fn text(self, db: &dyn Db, donor: &Node) -> String {
         let review = Settings::installed(db).requires_review.then(|| REVIEW_TAG.to_owned());
-        let tags =
-            self.rules.iter().map(|id| citation(id)).chain([self.tag.to_owned()]).chain(review);
+        let tags = self
+            .rules
+            .iter()
+            .map(|id| citation(id))
+            .chain(self.tags.iter().map(|&tag| tag.to_owned()))
+            .chain(review);
         let metadata = Node::mapping([
             ("name", Node::text(self.name)),
             ("description", Node::text(self.description)),
@@ -44,7 +46,7 @@ impl NewSuite<'_> {
             Some(Node::mapping([(key, value.filter(|value| !is_empty(value))?)]).to_block())
         };
         let blocks: Vec<_> = sections.into_iter().filter_map(block).collect();
-        self.header.to_owned() + &blocks.join("\n")
+        blocks.join("\n")
     }
 }
 

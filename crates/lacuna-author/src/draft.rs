@@ -8,11 +8,12 @@ mod steps;
 use std::cmp::Reverse;
 
 use camino::Utf8PathBuf;
-use lacuna_db::yaml::Insertion;
+use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File, MAX_YAML_BYTES, ReadFault};
+use lacuna_rules::{REVIEW_TAG, Settings};
 use lacuna_suite::{
-    Code, Diagnostic, SUFFIX, StepType, Validation, path_from, scenario_index, validate_edited,
-    validation,
+    Code, Diagnostic, SUFFIX, StepType, Validation, path_from, scenario_index, tags,
+    validate_edited, validation,
 };
 use serde_json::Value;
 
@@ -41,7 +42,7 @@ pub enum Draft {
     Fix {
         file: File,
         before: String,
-        insertion: Insertion,
+        after: String,
     },
 }
 
@@ -99,7 +100,19 @@ impl Job {
             let (insertion, after) =
                 opened.append(&steps, None).map_err(|it| vec![it.to_string()])?;
             sound(&after, opened.suite.steps.len())?;
-            return Ok(Draft::Fix { file: self.suite, before: opened.text.to_owned(), insertion });
+            let (before, mut after) = (opened.text.to_owned(), insertion.apply(opened.text));
+            // In the same edit, so that no crash, rename or copy puts a model's step into service.
+            if Settings::installed(db).requires_review
+                && tags(db, self.suite).iter().all(|(tag, _)| tag != REVIEW_TAG)
+            {
+                after = yaml::prepend(&after, &["metadata", "tags"], &Node::text(REVIEW_TAG))
+                    .ok_or_else(|| {
+                        vec![format!(
+                            "the suite cannot be given the tag {REVIEW_TAG}; add it by hand"
+                        )]
+                    })?;
+            }
+            return Ok(Draft::Fix { file: self.suite, before, after });
         }
         let path = |name: &str| path_from(db, self.suite, &format!("{name}{SUFFIX}"));
         let name = free_name(&slug(&self.item.name), '-', |name| {
@@ -107,15 +120,14 @@ impl Job {
                 || *db.file(&path(name)).content(db) != Err(ReadFault::Missing)
         });
         let suite = NewSuite {
-            header: HEADER,
             name: &name,
             description: &self.item.intent.trim().replace("${", "$ {"),
-            tag: TAG,
+            tags: &[TAG],
             rules: &self.item.rules,
             variables: Vec::new(),
             steps,
         };
-        let text = suite.text(db, &opened.root);
+        let text = HEADER.to_owned() + &suite.text(db, &opened.root);
         if text.len() as u64 > MAX_YAML_BYTES {
             return Err(vec!["the suite would be over 1 MiB".to_owned()]);
         }

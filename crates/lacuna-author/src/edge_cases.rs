@@ -4,24 +4,27 @@ mod dataset;
 mod domain;
 mod matrix;
 mod request;
+mod variables;
+mod wire;
 
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use lacuna_db::Db;
 use lacuna_db::yaml::{self, Node};
-use lacuna_rules::{Constraints, Kind, Rule, approved_rule, citation};
+use lacuna_rules::{Constraints, Kind, Rule, StepsHash, approved_rule, citation};
 use lacuna_suite::template::braced_names;
 use lacuna_suite::{SUFFIX, folded_id, path_from, validate_edited};
-use serde::Serialize;
 
 pub use self::dataset::{Dataset, Expected, Row};
 pub use self::matrix::Slot;
 use self::request::Request;
+use self::variables::Variables;
+pub use self::wire::document;
 use crate::assemble::{NewSuite, free_name, slug};
 
-/// Marks a suite that is made from a dataset, and so may be made again.
-const HEADER: &str = "# Made by `lacuna rules edge-cases` from its dataset.";
+/// Starts a suite that is made from a dataset. A hash of the rest follows, to show an edit.
+const HEADER: &str = "# Made by `lacuna rules edge-cases` as ";
 const TAG: &str = "edge-cases";
 const USUAL_REFUSAL: u16 = 400;
 
@@ -84,13 +87,18 @@ impl<'db> EdgeCases<'db> {
         path_from(self.db, self.request.file, &format!("{}.dataset.yaml", self.name))
     }
 
-    /// Whether a suite with this text was made from this rule's dataset. Two ids can share a name.
-    pub fn may_replace(&self, text: &str) -> bool {
-        let cites = |root: Node| {
-            root.at(&["metadata", "tags"])
-                .is_some_and(|tags| tags.texts().contains(&&*citation(&self.rule.id)))
-        };
-        text.starts_with(HEADER) && yaml::root(text).is_none_or(cites)
+    /// Why a suite with this text may not be replaced, if it may not. Two ids can share a name.
+    pub fn why_kept(&self, text: &str) -> Option<&'static str> {
+        let root = yaml::root(text);
+        let tags = root.as_ref().and_then(|root| root.at(&["metadata", "tags"])).map(Node::texts);
+        let is_own = tags.is_some_and(|tags| tags.contains(&&*citation(&self.rule.id)));
+        match text.strip_prefix(HEADER).zip(root.as_ref().filter(|_| is_own)) {
+            None => Some("it was not made for this rule, and is left as it is"),
+            Some((rest, root)) if rest.starts_with(&StepsHash::of(root).to_string()) => None,
+            Some(_) => Some(
+                "it was edited, and is left as it is; change the dataset, and delete this file",
+            ),
+        }
     }
 
     /// The rows that the constraints give, and for each other slot why they give none.
@@ -114,17 +122,18 @@ impl<'db> EdgeCases<'db> {
         if ids.iter().all(Result::is_err) {
             return Err("no row of the dataset can fail, so there is no suite to make".to_owned());
         }
-        let header = format!("{HEADER}\n# Change {}.dataset.yaml, not this file.\n", self.name);
         let suite = NewSuite {
-            header: &header,
             name: &self.name,
             description: &self.rule.text,
-            tag: TAG,
+            tags: &[TAG, &self.constraints.tag()],
             rules: std::slice::from_ref(&self.rule.id),
             variables: variables.all.iter().map(|(name, it)| (name.as_str(), it.clone())).collect(),
             steps,
         };
-        let text = suite.text(self.db, &self.request.root);
+        let body = suite.text(self.db, &self.request.root);
+        let hash = StepsHash::of(&yaml::root(&body).ok_or("the suite would nest too deeply")?);
+        let text =
+            format!("{HEADER}{hash}.\n# Change {}.dataset.yaml, not this file.\n{body}", self.name);
         if text.len() as u64 > lacuna_db::MAX_YAML_BYTES {
             return Err("the suite would be over 1 MiB".to_owned());
         }
@@ -162,69 +171,5 @@ impl<'db> EdgeCases<'db> {
         let request = request.entries().map(|(key, _, value)| (key, value.clone()));
         let expect = expect.map(|expect| ("expect", expect));
         Ok(Node::mapping([("id", Node::text(id))].into_iter().chain(request).chain(expect)))
-    }
-}
-
-/// The JSON of `rules edge-cases`. `open` are the slots that have no row, and why.
-pub fn document<'a>(
-    [suite, dataset_file]: [String; 2],
-    held: bool,
-    dataset: &'a Dataset,
-    built: &'a Built,
-    open: &'a [(Slot, &'static str)],
-) -> impl Serialize {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Document<'a> {
-        schema_version: u32,
-        suite: String,
-        dataset: String,
-        held: bool,
-        rows: Vec<WireRow<'a>>,
-        empty_slots: Vec<EmptySlot>,
-    }
-    #[derive(Serialize)]
-    struct WireRow<'a> {
-        #[serde(flatten)]
-        row: &'a Row,
-        step: Option<&'a String>,
-        dropped: Option<&'a &'static str>,
-    }
-    #[derive(Serialize)]
-    struct EmptySlot {
-        slot: Slot,
-        reason: &'static str,
-    }
-    let rows = dataset.rows.iter().zip(&built.steps);
-    let rows = rows
-        .map(|(row, it)| WireRow { row, step: it.as_ref().ok(), dropped: it.as_ref().err() })
-        .collect();
-    let empty_slots = open.iter().map(|&(slot, reason)| EmptySlot { slot, reason }).collect();
-    Document { schema_version: 1, suite, dataset: dataset_file, held, rows, empty_slots }
-}
-
-/// Those that the request uses, then the dataset's own.
-struct Variables {
-    all: Vec<(String, Node)>,
-    inherited: usize,
-    /// Every name that the request's suite sets, since the runner would let it win.
-    taken: Vec<String>,
-}
-
-impl Variables {
-    fn new(request: &Request, set_up: &[Node]) -> Self {
-        let all = request.variables(set_up);
-        Self { inherited: all.len(), all, taken: request.names_set() }
-    }
-
-    fn placeholder(&mut self, column: &str, text: &str) -> Node {
-        let own = self.all[self.inherited..].iter().find(|(_, value)| value.as_str() == Some(text));
-        let name = own.map(|(name, _)| name.clone()).unwrap_or_else(|| {
-            let name = free_name(column, '_', |name| self.taken.iter().any(|taken| taken == name));
-            self.taken.push(name.clone());
-            self.all.push((name.clone(), Node::text(text)));
-            name
-        });
-        Node::text(format!("{{{name}}}"))
     }
 }

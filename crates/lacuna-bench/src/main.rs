@@ -29,6 +29,9 @@ struct Options {
     /// Where workloads are kept between runs. They take 2 GB
     #[arg(long)]
     workloads: Option<PathBuf>,
+    /// Measure this binary, and build none
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
     /// Another peer: a Python script that takes a history folder and prints what peer.py does
     #[arg(long)]
     peer: Option<PathBuf>,
@@ -59,7 +62,7 @@ fn main() -> Result<()> {
     let release = std::env::current_exe()?.with_file_name("");
     let scratch = release.join("../bench");
     let folder = options.workloads.unwrap_or_else(|| scratch.clone());
-    let lacuna = build(&release)?;
+    let lacuna = options.binary.map_or_else(|| build(&release), |path| Ok(path.canonicalize()?))?;
     let mut out = io::stdout();
     writeln!(out, "{}", flows::table(&lacuna, &folder, &options.story, options.rounds)?)?;
     if options.flows_only {

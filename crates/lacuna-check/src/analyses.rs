@@ -14,10 +14,6 @@ static ANALYSES: &[&Analysis] = &[
     &lacuna_flows::ANALYSIS,
 ];
 
-/// The kinds that say a file could not be looked into, so that its other findings are unknown.
-pub(crate) const HIDING: [&str; 3] =
-    ["suite-unanalysable", "rule-book-unreadable", "source_not_scanned"];
-
 pub fn kinds() -> impl Iterator<Item = &'static FindingKind> + Clone {
     ANALYSES.iter().flat_map(|analysis| analysis.kinds).copied()
 }
@@ -33,8 +29,8 @@ pub fn prime(db: &dyn Db, group: Group) {
     lacuna_rules::prime(db, group);
 }
 
-pub(crate) fn of(finding: &Finding) -> Option<&'static Analysis> {
-    ANALYSES.iter().copied().find(|analysis| analysis.name == finding.kind.analysis)
+pub(crate) fn of(kind: &FindingKind) -> Option<&'static Analysis> {
+    ANALYSES.iter().copied().find(|analysis| analysis.name == kind.analysis)
 }
 
 /// Everything that was found, before the project has its say. A held suite is not in service, so
@@ -55,7 +51,6 @@ mod tests {
 
     #[test]
     fn each_kind_has_its_own_name_and_names_its_analysis() {
-        assert!(HIDING.iter().all(|name| kind(name).is_some()));
         for analysis in ANALYSES {
             for own in analysis.kinds {
                 assert_eq!(kinds().filter(|kind| kind.name == own.name).count(), 1, "{}", own.name);

@@ -5,15 +5,14 @@
 
 mod analyses;
 mod baseline;
-mod changes;
 mod fixes;
 mod policy;
 mod report;
+mod unknown;
 mod wire;
 
 pub use analyses::{kind, kinds, prime};
 pub use baseline::{BASELINE_FILE, Baseline, BaselineEntry, stored_baseline};
-pub use changes::{Changes, Standing};
 pub use fixes::{fix, open_gaps};
 pub use policy::{Policy, Settings};
 pub use report::{Entry, Report, check, explain, find};

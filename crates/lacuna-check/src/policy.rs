@@ -6,7 +6,6 @@ use camino::Utf8PathBuf;
 use lacuna_db::stored::{Error, Stored};
 use lacuna_db::yaml::Node;
 use lacuna_db::{Database, Db, Finding, FindingId, Patterns, Severity, text};
-use salsa::{Durability, Setter};
 use serde::Deserialize;
 
 use crate::{kind, kinds};
@@ -134,22 +133,15 @@ pub struct Settings {
     pub scope: Vec<Utf8PathBuf>,
 }
 
-#[salsa::input(singleton)]
-struct SettingsInput {
-    settings: Settings,
-}
+lacuna_db::setting!(SettingsInput: Settings, MEDIUM);
 
 impl Settings {
     /// Makes these the settings that queries see.
     pub fn install(self, db: &mut Database) {
-        match SettingsInput::try_get(db) {
-            None => drop(SettingsInput::builder(self).durability(Durability::MEDIUM).new(db)),
-            Some(input) if *input.settings(db) != self => drop(input.set_settings(db).to(self)),
-            Some(_) => {}
-        }
+        SettingsInput::install(db, self);
     }
 
     pub(crate) fn installed(db: &dyn Db) -> &Self {
-        SettingsInput::get(db).settings(db)
+        SettingsInput::current(db)
     }
 }

@@ -1,14 +1,14 @@
 //! The ranked findings.
 
-use std::collections::BTreeSet;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use lacuna_db::stored::Error;
-use lacuna_db::{Db, Explanation, Finding, Severity, paths, project_root};
+use lacuna_db::{Db, Explanation, Finding, Identified, Severity, paths, project_root};
 use lacuna_plan::checks::lacks_evidence_for;
 use rustc_hash::FxHashSet;
 
-use crate::analyses::HIDING;
+use crate::unknown::Unknown;
 use crate::{BaselineEntry, Settings, analyses, stored_baseline};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -21,31 +21,7 @@ pub struct Report {
     pub obsolete: Vec<BaselineEntry>,
     /// The config's lines of the ignores that match nothing.
     pub unused_ignores: Vec<u32>,
-    pub(crate) unknown: Unknown,
-}
-
-/// The analysis of stories. The config alone names its inputs, and each spans many files.
-const FLOWS: &str = "flows";
-
-/// Where findings are unknown, because the input cannot be analysed or is held.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Unknown {
-    paths: BTreeSet<String>,
-    /// A story that does not load cannot say which files are its own.
-    stories: bool,
-}
-
-impl Unknown {
-    fn note(&mut self, finding: &Finding) {
-        if HIDING.contains(&finding.kind.name) {
-            self.paths.insert(finding.path.clone());
-        }
-        self.stories |= finding.kind.analysis == FLOWS && finding.kind.is_about_input();
-    }
-
-    pub(crate) fn hides(&self, analysis: &str, path: &str) -> bool {
-        self.paths.contains(path) || (self.stories && analysis == FLOWS)
-    }
+    unknown: Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +31,18 @@ pub struct Entry {
     pub baselined: bool,
 }
 
+impl Identified for Entry {
+    fn identity(&self) -> impl Eq + Hash {
+        self.finding.id
+    }
+}
+
 impl Report {
+    /// Whether an earlier finding may be absent only because its input cannot be analysed now.
+    pub fn hides(&self, Entry { finding, .. }: &Entry) -> bool {
+        self.unknown.hides(finding.kind.analysis, &finding.path)
+    }
+
     /// The findings that are not in the baseline.
     pub fn new_entries(&self) -> &[Entry] {
         &self.entries[..self.entries.partition_point(|entry| !entry.baselined)]
@@ -81,9 +68,7 @@ pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
     let baseline = stored_baseline(db).as_ref().map_err(Clone::clone)?;
     let accepted: FxHashSet<_> = baseline.0.iter().map(|entry| entry.id).collect();
 
-    let (mut entries, mut ignored, mut unknown) = (Vec::new(), 0, Unknown::default());
-    let held = lacuna_rules::held(db).iter();
-    unknown.paths.extend(held.map(|(file, _)| paths::relative(project_root(db), file.path(db))));
+    let (mut entries, mut ignored, mut unknown) = (Vec::new(), 0, Unknown::held(db));
     let (mut found, mut used) = (FxHashSet::default(), vec![false; policy.ignores.len()]);
     for finding in analyses::findings(db).filter(|finding| found.insert(finding.id)) {
         unknown.note(&finding);
@@ -101,10 +86,11 @@ pub fn check(db: &dyn Db) -> Result<Arc<Report>, Error> {
 
     let was_looked_at = |entry: &BaselineEntry| {
         let path = paths::resolve(project_root(db), &entry.path);
-        let analysis = analyses::kind(&entry.kind).map_or("", |kind| kind.analysis);
-        let is_in_scope = (analysis == FLOWS || scope.iter().any(|root| path.starts_with(root)))
-            && !lacks_evidence_for(db, &entry.kind);
-        !unknown.hides(analysis, &entry.path) && (is_in_scope || !db.is_file(&path))
+        let analysis = analyses::kind(&entry.kind).and_then(analyses::of);
+        let is_in_scope = analysis.is_some_and(|analysis| analysis.is_project_wide)
+            || scope.iter().any(|root| path.starts_with(root));
+        !unknown.hides(analysis.map_or("", |analysis| analysis.name), &entry.path)
+            && (is_in_scope && !lacks_evidence_for(db, &entry.kind) || !db.is_file(&path))
     };
     let obsolete = baseline
         .0
@@ -145,5 +131,5 @@ pub fn find<'a>(report: &'a Report, prefix: &str) -> Result<&'a Entry, String> {
 
 /// `finding` must be of the database's current revision.
 pub fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
-    analyses::of(finding).map(|analysis| (analysis.explain)(db, finding)).unwrap_or_default()
+    analyses::of(finding.kind).map(|analysis| (analysis.explain)(db, finding)).unwrap_or_default()
 }

@@ -1,13 +1,16 @@
 //! The command line. Doc comments here are the help text.
 
+mod help;
 mod inputs;
 mod runner;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser, Subcommand};
 
+pub(crate) use self::help::parse;
 pub(crate) use self::inputs::{
-    CatalogueArgs, CheckInputArgs, InputArgs, PollArgs, SuiteArgs, WatchArgs, config_only,
+    CatalogueArgs, CheckInputArgs, HistoryArgs, InputArgs, PollArgs, RunArgs, SuiteArgs, WatchArgs,
+    config_only,
 };
 pub(crate) use self::runner::RunnerArgs;
 use crate::commands::{
@@ -20,7 +23,7 @@ use crate::commands::{
 /// Compares what a project declares with the evidence of its runs, and reports the gaps and the
 /// unhealthy tests.
 #[derive(Parser)]
-#[command(name = "lacuna", version, max_term_width = 100)]
+#[command(name = "lacuna", bin_name = "lacuna", version, max_term_width = 100)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -76,7 +79,10 @@ pub(crate) enum Command {
     /// Be an MCP server for agents, on stdio
     Mcp(CheckInputArgs),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Takes the name of one of `all`.

@@ -9,15 +9,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::args::{Cli, Command};
+use crate::args::Command;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| commands::flows::refuse_usage(error));
+    let cli = args::parse().unwrap_or_else(|error| commands::flows::refuse_usage(error));
     logging::install(cli.verbose);
     let outcome = match cli.command {
         Command::Plan(args) => commands::plan::run(&args),

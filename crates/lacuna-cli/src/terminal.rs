@@ -1,9 +1,12 @@
 //! Writing to stdout, and talking to a person.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
 
 use lacuna_db::text::{is_hazard, printable};
 use lacuna_host::Error;
+
+use crate::exit::Exit;
 
 /// Whether anyone is still reading. A closed pipe is no error, and never changes the exit code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,22 +47,46 @@ pub(crate) fn note(text: &str) {
     _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
+/// For Ctrl-C, and a request to terminate. It replaces any earlier handler.
+pub(crate) fn on_interrupt(handler: fn()) -> Result<(), Error> {
+    static HANDLER: Mutex<Option<fn()>> = Mutex::new(None);
+    let current = || HANDLER.lock().unwrap_or_else(PoisonError::into_inner);
+    if current().replace(handler).is_some() {
+        return Ok(());
+    }
+    ctrlc::set_handler(move || current().iter().for_each(|handler| handler()))
+        .map_err(|error| Error::Environment(format!("cannot handle Ctrl-C: {error}")))
+}
+
+/// Ends the process as Ctrl-C would, and shows the cursor that a question may have hidden.
+pub(crate) fn leave() {
+    if io::stderr().is_terminal() {
+        _ = dialoguer::console::Term::stderr().show_cursor();
+    }
+    std::process::exit(Exit::Interrupted as i32)
+}
+
 pub(crate) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
 }
 
 pub(crate) fn confirm(question: &str) -> Result<bool, Error> {
+    on_interrupt(leave)?;
     dialoguer::Confirm::new().with_prompt(question).default(false).interact().map_err(unasked)
 }
 
 /// The indexes of the labels that are left ticked.
 pub(crate) fn tick(question: &str, labels: &[String]) -> Result<Vec<usize>, Error> {
+    on_interrupt(leave)?;
     let list = dialoguer::MultiSelect::new().with_prompt(question).report(false);
     let ticked = list.items_checked(labels.iter().map(|label| (label, true))).interact_opt();
     Ok(ticked.map_err(unasked)?.unwrap_or_default())
 }
 
-fn unasked(error: dialoguer::Error) -> Error {
+fn unasked(dialoguer::Error::IO(error): dialoguer::Error) -> Error {
+    if error.kind() == io::ErrorKind::Interrupted {
+        leave();
+    }
     Error::Environment(format!("the terminal gave no answer: {error}"))
 }
 

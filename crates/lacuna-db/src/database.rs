@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::files::Files;
 use crate::{File, Listing, System};
@@ -11,6 +11,9 @@ use crate::{File, Listing, System};
 pub trait Db: salsa::Database {
     /// The input for an absolute path, read on first use. A missing file has one too.
     fn file(&self, path: &Utf8Path) -> File;
+
+    /// With every symlink resolved, if it exists. Not tracked.
+    fn real_path(&self, path: &Utf8Path) -> Utf8PathBuf;
 
     /// Whether a regular file is at this absolute path. Tracked, and reads no content.
     fn is_file(&self, path: &Utf8Path) -> bool;
@@ -68,6 +71,10 @@ impl salsa::Database for Database {}
 impl Db for Database {
     fn file(&self, path: &Utf8Path) -> File {
         self.file_input(path)
+    }
+
+    fn real_path(&self, path: &Utf8Path) -> Utf8PathBuf {
+        self.system.canonicalize(path).unwrap_or_else(|_| path.to_owned())
     }
 
     fn is_file(&self, path: &Utf8Path) -> bool {

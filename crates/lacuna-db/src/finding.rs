@@ -4,7 +4,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use salsa::{Durability, Setter};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -18,6 +17,25 @@ pub struct Analysis {
     pub findings: fn(&dyn Db) -> Vec<Arc<Finding>>,
     /// The evidence for one of its own findings.
     pub explain: fn(&dyn Db, &Finding) -> Explanation,
+    /// The kinds that say a file could not be looked into, so that its other findings are unknown.
+    pub hiding_a_file: &'static [&'static FindingKind],
+    /// The kinds that make all of this analysis's findings unknown.
+    pub hiding_all: &'static [&'static FindingKind],
+    /// The config alone names its inputs, so no path argument leaves one out.
+    pub is_project_wide: bool,
+}
+
+impl Analysis {
+    /// For the members that an analysis leaves as they are.
+    pub const DEFAULT: Self = Self {
+        name: "",
+        kinds: &[],
+        findings: |_| Vec::new(),
+        explain: |_, _| Explanation::default(),
+        hiding_a_file: &[],
+        hiding_all: &[],
+        is_project_wide: false,
+    };
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -185,25 +203,15 @@ pub struct Observation {
     pub time: String,
 }
 
-#[salsa::input(singleton)]
-struct ProjectRoot {
-    #[returns(deref)]
-    path: Utf8PathBuf,
-}
+crate::setting!(ProjectRoot: Utf8PathBuf, HIGH);
 
 /// What a finding's path is relative to.
 pub fn project_root(db: &dyn Db) -> &Utf8Path {
-    ProjectRoot::get(db).path(db)
+    ProjectRoot::current(db)
 }
 
 pub fn set_project_root(db: &mut Database, path: &Utf8Path) {
-    match ProjectRoot::try_get(db) {
-        None => drop(ProjectRoot::builder(path.to_owned()).durability(Durability::HIGH).new(db)),
-        Some(root) if root.path(db) != path => {
-            drop(root.set_path(db).with_durability(Durability::HIGH).to(path.to_owned()))
-        }
-        Some(_) => {}
-    }
+    ProjectRoot::install(db, path.to_owned());
 }
 
 #[cfg(test)]

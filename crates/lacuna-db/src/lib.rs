@@ -11,6 +11,8 @@ mod named;
 pub mod paths;
 mod patterns;
 pub mod redact;
+mod setting;
+mod standing;
 pub mod stored;
 mod system;
 pub mod testing;
@@ -30,6 +32,7 @@ pub use finding::{
 };
 pub use line_index::{Line, LineIndex, Position, lines};
 pub use patterns::Patterns;
+pub use standing::{Changes, Identified, Standing};
 pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
 pub use warning::Warning;
 

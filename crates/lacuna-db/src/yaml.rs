@@ -5,6 +5,7 @@
 
 mod append;
 mod emit;
+mod prepend;
 mod scalar;
 mod set;
 mod tree;
@@ -16,6 +17,7 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, Tag};
 
 pub use self::append::{Insertion, append};
 pub use self::emit::Indentation;
+pub use self::prepend::prepend;
 pub use self::scalar::{Type, is_digits, quoted};
 pub use self::set::set;
 use crate::{LineIndex, Position};

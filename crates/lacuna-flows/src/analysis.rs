@@ -18,8 +18,16 @@ use crate::credit::TroubleKind;
 use crate::report::Cause;
 use crate::{Mode, Problem, Report, Row, Selection, Table, report, rows};
 
-pub static ANALYSIS: Analysis =
-    Analysis { name: kinds::NAME, kinds: kinds::ALL, findings, explain };
+pub static ANALYSIS: Analysis = Analysis {
+    name: kinds::NAME,
+    kinds: kinds::ALL,
+    findings,
+    explain,
+    // A story that does not load cannot say which files are its own.
+    hiding_all: &[&kinds::STORY_UNLOADABLE, &kinds::FIXTURE_UNREADABLE],
+    is_project_wide: true,
+    ..Analysis::DEFAULT
+};
 
 /// A claim is no evidence, so `check` credits only what fires.
 pub const CHECKED: Mode = Mode { exact: true, starlark: true };

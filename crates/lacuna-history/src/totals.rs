@@ -49,7 +49,7 @@ impl Totals {
 
     /// There is no clock to ask. So the newest events are stray if they are few and a year after
     /// the rest, or if they are no more than the rest and ten years after it.
-    pub fn far_future(&self) -> Option<FarFuture<'_>> {
+    pub(crate) fn far_future(&self) -> Option<FarFuture<'_>> {
         let newest = self.days.values().next_back()?;
         let all: u64 = self.days.values().map(|day| day.events).sum();
         let (mut events, mut found) = (0, None);

@@ -21,7 +21,7 @@ pub(crate) use self::checks::{Checks, install_options};
 pub use self::config::{CONFIG_FILE, Flags, parse_size};
 pub use self::confined::ConfinedSystem;
 pub use self::drafts::Placed;
-pub use self::options::{CheckInputs, ModelConfig, Options, USAGE_FILE};
+pub use self::options::{CheckInputs, KEY_VARIABLE, ModelConfig, Options, USAGE_FILE};
 pub use self::output::{write_atomically, write_new};
 pub use self::runner::{DEFAULT_RUNNER, Runner, interrupt, is_interrupted};
 pub use self::sources::{SourceOptions, Sources, read_gap_report};

@@ -1,24 +1,22 @@
 //! One request to the endpoint, tried again where that can help, within the command's ceilings.
 
-use std::net::IpAddr;
 use std::time::{Duration, Instant, SystemTime};
 
 use lacuna_author::Prompt;
 use lacuna_db::text::truncate_utf16;
-use lacuna_host::ModelConfig;
+use lacuna_host::{KEY_VARIABLE, ModelConfig, is_interrupted};
 use serde_json::Value;
-use ureq::http::{HeaderMap, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
+use ureq::http::HeaderMap;
 
 use crate::Failure;
 use crate::chat::{Dialect, Reply, Request};
+use crate::endpoint::Endpoint;
 
-/// Fixed, so that a repository's config cannot have some other variable sent to its endpoint.
-const KEY_VARIABLE: &str = "LACUNA_API_KEY";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 const TRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const MAX_REPLY_BYTES: u64 = 4 << 20;
+const TICK: Duration = Duration::from_millis(50);
 const MAX_QUOTED: usize = 300;
 
 /// For a whole command. Every request counts, repairs and second tries too.
@@ -41,9 +39,7 @@ impl Default for Ceilings {
 
 pub(crate) struct Client {
     pub(crate) config: ModelConfig,
-    agent: ureq::Agent,
-    url: String,
-    key: Option<String>,
+    endpoint: Endpoint,
     dialect: Dialect,
     ceilings: Ceilings,
     started: Instant,
@@ -61,28 +57,9 @@ enum Setback {
 
 impl Client {
     pub(crate) fn new(config: ModelConfig, ceilings: Ceilings) -> Result<Self, String> {
-        let (url, is_local) = completions_url(&config.endpoint)?;
-        let key = std::env::var(KEY_VARIABLE)
-            .ok()
-            .map(|key| key.trim().to_owned())
-            .filter(|key| !key.is_empty());
-        if key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
-            return Err(format!("{KEY_VARIABLE} has characters that no key has"));
-        }
-        if key.is_some() && !is_local && url.starts_with("http:") {
-            tracing::warn!("the endpoint is not https, so {KEY_VARIABLE} travels in the clear");
-        }
-        let agent = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            // The key and the prompt go to the endpoint that was named, and nowhere else.
-            .max_redirects(0)
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .user_agent(format!("lacuna/{}", lacuna_db::VERSION))
-            .build()
-            .new_agent();
+        let endpoint = Endpoint::new(&config.endpoint)?;
         let (dialect, started) = (Dialect::default(), Instant::now());
-        Ok(Self { config, agent, url, key, dialect, ceilings, started, calls: 0 })
+        Ok(Self { config, endpoint, dialect, ceilings, started, calls: 0 })
     }
 
     pub(crate) fn time_left(&self) -> Duration {
@@ -102,6 +79,9 @@ impl Client {
                     self.ceilings.calls
                 )));
             }
+            if is_interrupted() {
+                return Err(Failure::Stop("it was interrupted".to_owned()));
+            }
             self.within_time(Duration::ZERO)?;
             self.calls += 1;
             match self.send(&Request::new(Some(&self.config), prompt, repair, self.dialect)) {
@@ -118,10 +98,18 @@ impl Client {
                     self.within_time(pause)
                         .map_err(|stop| Failure::Stop(format!("{cause}, and {stop}")))?;
                     tracing::warn!("{cause}; trying again in {pause:.1?}");
-                    std::thread::sleep(pause);
+                    let paused = Instant::now();
+                    while paused.elapsed() < pause && !is_interrupted() {
+                        std::thread::sleep(TICK);
+                    }
                 }
             }
         }
+    }
+
+    fn holds_key(&self, reply: &Reply) -> bool {
+        let decoded = reply.json().map(|json| json.to_string()).unwrap_or_default();
+        [&reply.text, &decoded].iter().any(|text| self.endpoint.is_key_in(text))
     }
 
     fn within_time(&self, pause: Duration) -> Result<(), Failure> {
@@ -136,33 +124,18 @@ impl Client {
             .config
             .timeout_seconds
             .map_or(DEFAULT_TIMEOUT, |it| Duration::from_secs(it.into()));
-        let mut post = self
-            .agent
-            .post(&self.url)
-            .config()
-            .timeout_global(Some(own.min(self.time_left())))
-            .build();
-        if let Some(key) = &self.key {
-            post = post.header("Authorization", format!("Bearer {key}"));
-        }
-        let mut response =
-            post.content_type("application/json").send(request.to_json()).map_err(unreached)?;
+        let sent = self.endpoint.post(request.to_json(), own.min(self.time_left()));
+        let mut response = sent.map_err(unreached)?;
         let text = response
             .body_mut()
             .with_config()
             .limit(MAX_REPLY_BYTES)
             .lossy_utf8(true)
             .read_to_string();
-        // Some endpoints quote the key in an error, and no draft may hold it either.
-        let text = text.map_err(unreached)?;
-        let text = self
-            .key
-            .as_ref()
-            .filter(|key| key.len() > 7)
-            .map_or(text.clone(), |key| text.replace(key, "***"));
-        let body: Value = serde_json::from_str(&text).unwrap_or_default();
+        let body: Value = serde_json::from_str(&text.map_err(unreached)?).unwrap_or_default();
         let (status, error) = (response.status().as_u16(), &body["error"]);
         let complaint = error["message"].as_str().or(error.as_str()).unwrap_or_default();
+        let complaint = &self.endpoint.without_key(complaint);
         let detail =
             if complaint.is_empty() { String::new() } else { format!(" ({})", quoted(complaint)) };
         let cause = format!("the endpoint answered {status}{detail}");
@@ -174,6 +147,9 @@ impl Client {
             });
         Err(match status {
             200 => match Reply::read(&body) {
+                Some(reply) if self.holds_key(&reply) => {
+                    Setback::Final(Failure::Item("the reply holds the key".into()))
+                }
                 Some(reply) => return Ok(reply),
                 None => Setback::Passing(format!("{cause} with no chat completion"), None),
             },
@@ -231,51 +207,9 @@ fn pause(headers: &HeaderMap) -> Option<Duration> {
     }
 }
 
-/// And whether it is on this machine.
-fn completions_url(endpoint: &str) -> Result<(String, bool), String> {
-    const ROUTE: &str = "/chat/completions";
-    let uri = endpoint
-        .parse::<Uri>()
-        .ok()
-        .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-    let uri = uri.ok_or(
-        "the model's `endpoint` must be an http or https URL, such as http://localhost:8080/v1",
-    )?;
-    let (authority, host) =
-        (uri.authority().map_or("", |it| it.as_str()), uri.host().unwrap_or_default());
-    if authority.contains('@') {
-        return Err(format!(
-            "the model's `endpoint` may hold no password; put the key in {KEY_VARIABLE}"
-        ));
-    }
-    let base = uri.path().trim_end_matches('/').trim_end_matches(ROUTE);
-    let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-    let is_local = host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-    Ok((
-        format!("{}://{authority}{base}{ROUTE}{query}", uri.scheme_str().unwrap_or_default()),
-        is_local,
-    ))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_endpoint_is_a_base_or_the_whole_url() {
-        let url = |endpoint| completions_url(endpoint).ok();
-        assert_eq!(
-            url("http://[::1]:80/v1/"),
-            Some(("http://[::1]:80/v1/chat/completions".into(), true))
-        );
-        let whole = "https://models.test/x/chat/completions?api-version=1";
-        assert_eq!(url(whole), Some((whole.into(), false)));
-        assert_eq!(
-            [url("localhost:80"), url("file:///a"), url("https://me:pw@models.test")],
-            [None, None, None]
-        );
-    }
 
     #[test]
     fn a_pause_is_seconds_or_a_date() {

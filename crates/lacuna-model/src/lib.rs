@@ -6,6 +6,7 @@
 
 mod chat;
 mod client;
+mod endpoint;
 mod model;
 mod usage;
 

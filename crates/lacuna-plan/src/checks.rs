@@ -26,8 +26,14 @@ use crate::assembly::{Layers, collisions};
 use crate::strays::strays;
 use crate::{About, Thresholds, locate};
 
-pub static ANALYSIS: Analysis =
-    Analysis { name: "plan", kinds: kinds::ALL, findings, explain: explain::explain };
+pub static ANALYSIS: Analysis = Analysis {
+    name: "plan",
+    kinds: kinds::ALL,
+    findings,
+    explain: explain::explain,
+    hiding_a_file: &[&kinds::SUITE_UNANALYSABLE],
+    ..Analysis::DEFAULT
+};
 
 /// The verdicts of `steps` in time order, without any from the far future, where one would stay
 /// the newest for ever.

@@ -18,7 +18,6 @@ mod wire;
 mod wording;
 
 pub use assembly::{Report, prime, report, warnings};
-pub use changes::{Changes, Standing};
 pub use finding::{About, Finding, Kind};
 pub use inventory::Inventory;
 pub use thresholds::{ThresholdError, Thresholds};

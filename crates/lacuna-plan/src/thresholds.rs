@@ -1,7 +1,6 @@
 //! When a step's history makes it unhealthy.
 
 use lacuna_db::{Database, Db};
-use salsa::{Durability, Setter};
 use serde::Serialize;
 
 /// Always in range: see [`Thresholds::new`].
@@ -61,22 +60,12 @@ impl Thresholds {
 
     /// Makes these the thresholds that queries see.
     pub fn install(self, db: &mut Database) {
-        match ThresholdsInput::try_get(db) {
-            None => drop(ThresholdsInput::builder(self).durability(Durability::HIGH).new(db)),
-            Some(input) if input.thresholds(db) != self => {
-                input.set_thresholds(db).with_durability(Durability::HIGH).to(self);
-            }
-            Some(_) => {}
-        }
+        ThresholdsInput::install(db, self);
     }
 
     pub fn installed(db: &dyn Db) -> Self {
-        ThresholdsInput::get(db).thresholds(db)
+        *ThresholdsInput::current(db)
     }
 }
 
-#[salsa::input(singleton)]
-struct ThresholdsInput {
-    #[returns(copy)]
-    thresholds: Thresholds,
-}
+lacuna_db::setting!(ThresholdsInput: Thresholds, HIGH);

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use camino::Utf8Path;
+use lacuna_db::Changes;
 use lacuna_db::paths;
 use lacuna_db::text::{count, printable};
 use lacuna_history::Timestamp;
-use lacuna_plan::{Action, Changes, Inventory, Located, Report, triage};
+use lacuna_plan::{Action, Inventory, Located, Report, triage};
 
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
 
@@ -87,7 +88,12 @@ pub fn first_actions(report: &Report, findings: &[Located], cwd: &Utf8Path) -> S
 }
 
 /// One update of `--watch`.
-pub fn changes(report: &Report, changes: &Changes, took: Duration, cwd: &Utf8Path) -> String {
+pub fn changes(
+    report: &Report,
+    changes: &Changes<Located>,
+    took: Duration,
+    cwd: &Utf8Path,
+) -> String {
     let mut out = String::from("\n");
     for (findings, is_new) in [(&changes.resolved, false), (&changes.appeared, true)] {
         let (style, label) = if is_new { (ERROR, "+ appeared") } else { (GOOD, "- resolved") };
@@ -102,8 +108,8 @@ pub fn changes(report: &Report, changes: &Changes, took: Duration, cwd: &Utf8Pat
             out += &format!("{style}{label}{style:#}  and {} more\n", actions.len() - SHOWN);
         }
     }
-    if changes.suspended > 0 {
-        let findings = count(changes.suspended, "finding");
+    if !changes.unknown.is_empty() {
+        let findings = count(changes.unknown.len(), "finding");
         out += &format!(
             "{WARNING}? unknown{WARNING:#}   {findings} in suites that cannot be analysed now\n"
         );

@@ -102,9 +102,18 @@ pub fn item(item: &Item, path: &str) -> String {
     )
 }
 
-/// All that the hash is made of, with aliases spelt out and secrets masked.
-pub fn reviewed_steps(db: &dyn Db, file: File) -> String {
-    reviewed_part(db, file).map(|part| redact(&part.to_block())).unwrap_or_default()
+/// All that the hash is made of, with aliases spelt out. What is masked is said, since a model may
+/// have written it.
+pub fn reviewed_steps(db: &dyn Db, file: File, unmasked: bool) -> String {
+    let whole = reviewed_part(db, file).map(|part| part.to_block()).unwrap_or_default();
+    let masked = if unmasked { whole.clone() } else { redact(&whole) };
+    match whole.lines().zip(masked.lines()).filter(|(whole, masked)| whole != masked).count() {
+        0 => masked,
+        hidden => format!(
+            "{masked}# Masked here: part of {}. Read it with `lacuna review show --unmasked` before you approve.\n",
+            count(hidden, "line")
+        ),
+    }
 }
 
 pub fn sensitivity(path: &str, finished: &Finished) -> String {

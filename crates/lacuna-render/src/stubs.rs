@@ -1,12 +1,11 @@
 //! The stub scan as text. What blocks comes last, next to the verdict.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8Path;
-use lacuna_db::paths;
 use lacuna_db::text::{count, printable};
+use lacuna_db::{Standing, paths};
 use lacuna_stubs::literate_ai::GapReport;
 use lacuna_stubs::{GATE_CODE, Kind, Report, Stub, Unscanned};
 
@@ -22,23 +21,21 @@ pub fn report(report: &Report, cwd: &Utf8Path) -> String {
 
 /// One update of `--watch`. `None` if only lines have moved.
 pub fn changes(before: &Report, after: &Report, took: Duration, cwd: &Utf8Path) -> Option<String> {
+    let is_unknown = |stub: &Arc<Stub>| {
+        let path = paths::resolve(&after.base, &*stub.path);
+        after.unscanned.iter().any(|place| path.starts_with(&place.path))
+    };
+    let stubs = Standing(before.findings.to_vec()).advance(&after.findings, is_unknown);
+    let places = Standing(before.unscanned.to_vec()).advance(&after.unscanned, |_| false);
     let mut out = String::new();
-    for (report, other, style, label) in
-        [(before, after, GOOD, "- resolved"), (after, before, ERROR, "+ appeared")]
-    {
-        let kept: BTreeSet<_> = other.findings.iter().map(|stub| stub.key()).collect();
-        let unscanned: BTreeSet<_> = other.unscanned.iter().map(|place| &place.path).collect();
-        for stub in report.findings.iter().filter(|stub| !kept.contains(&stub.key())) {
-            let is_unknown = std::ptr::eq(report, before) && {
-                let path = paths::resolve(&report.base, &*stub.path);
-                path.ancestors().any(|path| unscanned.contains(&path.to_owned()))
-            };
-            let (style, label) = if is_unknown { (WARNING, "? unknown ") } else { (style, label) };
-            out += &format!("{style}{label}{style:#}  {}", stub_line(report, stub, cwd));
-        }
-        for place in report.unscanned.iter().filter(|place| !unscanned.contains(&place.path)) {
-            out += &format!("{style}{label}{style:#}  {}", unscanned_line(place, cwd));
-        }
+    for (stubs, places, style, label) in [
+        (stubs.resolved, places.resolved, GOOD, "- resolved"),
+        (stubs.unknown, places.unknown, WARNING, "? unknown "),
+        (stubs.appeared, places.appeared, ERROR, "+ appeared"),
+    ] {
+        let stubs = stubs.iter().map(|stub| stub_line(after, stub, cwd));
+        let lines = stubs.chain(places.iter().map(|place| unscanned_line(place, cwd)));
+        out.extend(lines.map(|line| format!("{style}{label}{style:#}  {line}")));
     }
     let (totals, milliseconds) = (Totals::of(after), took.as_secs_f64() * 1000.0);
     (!out.is_empty() || totals != Totals::of(before)).then(|| {

@@ -12,16 +12,26 @@ use crate::ledger::{entries, ledger_file};
 use crate::sensitivity::{Verdict, standing};
 use crate::tags::{cited, group_tags, tagged};
 use crate::{
-    Bucket, Fact, Settings, Status, approved_rule, held, held_summary, kinds, review, rule_board,
-    rule_book, stored_ledger,
+    Bucket, Fact, Settings, Status, approved_rule, held, held_summary, kinds, ledger_key, review,
+    rule_board, rule_book, stored_ledger,
 };
 
-pub static ANALYSIS: Analysis = Analysis { name: "rules", kinds: kinds::ALL, findings, explain };
+pub static ANALYSIS: Analysis = Analysis {
+    name: "rules",
+    kinds: kinds::ALL,
+    findings,
+    explain,
+    hiding_all: &[&kinds::RULE_BOOK_UNREADABLE, &kinds::LEDGER_UNREADABLE],
+    ..Analysis::DEFAULT
+};
 
 /// Does one group's share of the findings, so that several threads can.
 pub fn prime(db: &dyn Db, group: Group) {
     for (_, file) in &group_tags(db, group).citations {
         standing(db, *file);
+    }
+    if stored_ledger(db).as_ref().is_ok_and(|ledger| ledger.entries().next().is_some()) {
+        group.files(db).iter().for_each(|&file| _ = ledger_key(db, file));
     }
 }
 

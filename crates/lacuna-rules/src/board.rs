@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use lacuna_db::text::count;
 use lacuna_db::{Db, File, paths, project_root};
-use lacuna_suite::parsed;
+use lacuna_suite::{parsed, validation};
 use rustc_hash::FxHashMap;
 
 use crate::runs::LatestRuns;
 use crate::sensitivity::{Standing, Verdict, standing};
-use crate::tags::tagged;
+use crate::tags::{bounds_of, tagged};
 use crate::{Rule, Run, approved_rules, citation, review};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -41,11 +41,15 @@ pub struct Citer {
     pub path: String,
     pub sensitivity: Standing,
     pub latest_run: Run,
+    /// It was made from the edge cases of bounds that the rule no longer has.
+    has_old_bounds: bool,
 }
 
 impl Citer {
     fn covers(&self) -> bool {
-        self.sensitivity.verdict() == Some(Verdict::Sensitive) && self.latest_run == Run::Passed
+        self.sensitivity.verdict() == Some(Verdict::Sensitive)
+            && self.latest_run == Run::Passed
+            && !self.has_old_bounds
     }
 
     fn is_insensitive(&self) -> bool {
@@ -54,6 +58,12 @@ impl Citer {
 
     /// What it has and lacks, as a sentence.
     fn account(&self) -> String {
+        if self.has_old_bounds {
+            return format!(
+                "{} tests other bounds than the rule has; make its edge cases again.",
+                self.path
+            );
+        }
         let sensitivity = match self.sensitivity {
             Standing::NotChecked => "has no sensitivity verdict",
             Standing::Lapsed => "has changed since its sensitivity was checked",
@@ -97,16 +107,18 @@ fn row(db: &dyn Db, runs: &LatestRuns<'_>, rule: &Arc<Rule>, files: &[File]) -> 
         let path = paths::relative(project_root(db), file.path(db));
         match parsed(db, file) {
             _ if !review(db, file).is_selectable() => held.push(path),
-            Ok(suite) => {
+            Ok(suite) if validation(db, file).is_valid() => {
                 let (sensitivity, latest_run) = (standing(db, file), runs.of(suite));
-                suites.push(Citer { file, path, sensitivity, latest_run });
+                let bounds = rule.field.as_ref().zip(bounds_of(db, file).as_ref());
+                let has_old_bounds = bounds.is_some_and(|(field, tag)| field.tag() != *tag);
+                suites.push(Citer { file, path, sensitivity, latest_run, has_old_bounds });
             }
-            Err(_) => broken += 1,
+            _ => broken += 1,
         }
     }
     suites.sort_by_key(|suite| {
         let is_sensitive = suite.sensitivity.verdict() == Some(Verdict::Sensitive);
-        (suite.is_insensitive(), !is_sensitive, suite.latest_run != Run::Passed)
+        (suite.is_insensitive(), !suite.covers(), !is_sensitive, suite.latest_run != Run::Passed)
     });
     let (bucket, reason) = match suites.first() {
         None => (Bucket::Uncovered, why_uncovered(rule, held.len(), broken)),
@@ -125,7 +137,7 @@ fn row(db: &dyn Db, runs: &LatestRuns<'_>, rule: &Arc<Rule>, files: &[File]) -> 
 }
 
 fn why_uncovered(rule: &Rule, held: usize, broken: usize) -> String {
-    let others = [(held, "held by the review gate"), (broken, "that cannot be analysed")];
+    let others = [(held, "held by the review gate"), (broken, "with a fault")];
     let others = others.iter().filter(|(number, _)| *number > 0);
     let others: Vec<_> =
         others.map(|(number, why)| format!("{} {why}", count(*number, "suite"))).collect();

@@ -107,11 +107,11 @@ struct Written {
 }
 
 /// What the book must have is optional here, because an import may leave it out.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a mapping with `id`, `text`, `status` and `source`")]
 struct WrittenRule {
     id: Option<String>,
-    text: String,
+    text: Option<String>,
     status: Option<Status>,
     source: Option<Source>,
     #[serde(rename = "evidence")]
@@ -128,13 +128,14 @@ fn read(content: &Content) -> Result<Vec<Rule>, Error> {
         let refuse = |message: String| Error::at(Some(node), message);
         let lacks = |key| refuse(format!("a rule needs `{key}`"));
         let id = written.id.ok_or_else(|| lacks("id"))?;
-        check(&id, &written.text).map_err(refuse)?;
+        let text = written.text.unwrap_or_default();
+        check(&id, &text).map_err(refuse)?;
         if let Some(line) = first_lines.insert(id.clone(), node.start.line) {
             return Err(refuse(format!("the rule on line {line} has the id '{id}' too")));
         }
         Ok(Rule {
             id,
-            text: written.text,
+            text,
             status: written.status.ok_or_else(|| lacks("status"))?,
             source: written.source.ok_or_else(|| lacks("source"))?,
             evidence: evidence(node),

@@ -1,13 +1,13 @@
 //! The review gate: which suites a machine may select.
 
 use lacuna_db::text::count;
-use lacuna_db::{Db, File, paths, project_root};
+use lacuna_db::{Db, File};
 use lacuna_suite::SuiteSet;
 use rustc_hash::FxHashSet;
 
 use crate::ledger::entries;
 use crate::tags::{asks_for_review, tagged};
-use crate::{Decision, Fact, steps_hash, stored_ledger};
+use crate::{Decision, Fact, ledger_key, steps_hash, stored_ledger};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Review {
@@ -32,7 +32,7 @@ impl Review {
         matches!(self, Self::Approved | Self::Rejected)
     }
 
-    pub fn is_pending(self) -> bool {
+    pub(crate) fn is_pending(self) -> bool {
         matches!(self, Self::Pending { .. })
     }
 
@@ -85,12 +85,11 @@ pub fn held(db: &dyn Db) -> Vec<(File, Review)> {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn in_ledger(db: &dyn Db) -> Vec<File> {
     let entries = stored_ledger(db).iter().flat_map(|ledger| ledger.entries());
-    let named: FxHashSet<_> =
-        entries.map(|entry| paths::resolve(project_root(db), &entry.suite)).collect();
+    let named: FxHashSet<_> = entries.map(|entry| &entry.suite).collect();
     if named.is_empty() {
         return Vec::new();
     }
-    SuiteSet::get(db).files(db).filter(|file| named.contains(file.path(db))).collect()
+    SuiteSet::get(db).files(db).filter(|file| named.contains(ledger_key(db, *file))).collect()
 }
 
 /// `3 suites held (2 awaiting review, 1 rejected)`.

@@ -23,14 +23,14 @@ impl StepsHash {
         Self(Sha256::digest(text)[..BYTES].iter().map(|byte| format!("{byte:02x}")).collect())
     }
 
-    /// For a decision on several suites at once. That of one suite is its own.
+    /// Of what a tree means.
+    pub fn of(node: &Node) -> Self {
+        Self::new(&node.canonical())
+    }
+
+    /// For a decision on a set of suites, each with its path.
     pub fn of_all<'a>(suites: impl IntoIterator<Item = (&'a str, &'a Self)>) -> Self {
-        let mut suites: Vec<_> = suites.into_iter().collect();
-        suites.sort();
-        match suites[..] {
-            [(_, only)] => only.clone(),
-            _ => Self::new(&format!("{suites:?}")),
-        }
+        Self::of(&Node::mapping(suites.into_iter().map(|(path, hash)| (path, Node::text(&hash.0)))))
     }
 }
 
@@ -52,7 +52,7 @@ impl fmt::Display for StepsHash {
 /// `None` if the file is not YAML. Comments, layout, metadata and the environment are no part of it.
 #[salsa::tracked]
 pub fn steps_hash(db: &dyn Db, file: File) -> Option<StepsHash> {
-    Some(StepsHash::new(&reviewed_part(db, file)?.canonical()))
+    reviewed_part(db, file).as_ref().map(StepsHash::of)
 }
 
 /// The steps, and what else decides what they do: the variables, and the text of script files.

@@ -81,18 +81,33 @@ pub(crate) fn ledger_file(db: &dyn Db) -> File {
     db.file(&project_root(db).join(LEDGER_FILE))
 }
 
+/// What the ledger knows a suite by: its real path from the root, so that no link leads past a
+/// decision. A suite that is really elsewhere goes by the way to it.
+#[salsa::tracked]
+pub fn ledger_key(db: &dyn Db, file: File) -> String {
+    // A link that is pointed elsewhere shows as new content.
+    _ = file.content(db);
+    let (root, real) = (db.real_path(project_root(db)), db.real_path(file.path(db)));
+    match real.starts_with(&root) {
+        true => paths::relative(&root, &real),
+        false => paths::relative(project_root(db), file.path(db)),
+    }
+}
+
 /// The entries for one suite, worst first. A firewall: a decision on another changes nothing here.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn entries(db: &dyn Db, file: File) -> Vec<Entry> {
-    let suite = paths::relative(project_root(db), file.path(db));
-    let Ok(Ledger(all)) = stored_ledger(db) else { return Vec::new() };
+    let Some(Ledger(all)) = stored_ledger(db).as_ref().ok().filter(|it| !it.0.is_empty()) else {
+        return Vec::new();
+    };
+    let suite = ledger_key(db, file);
     let first = Entry {
         suite: suite.clone(),
         fact: Fact::Review(Decision::ALL[0]),
         steps: StepsHash::LEAST,
         note: None,
     };
-    all.range(first..).take_while(|entry| entry.suite == suite).cloned().collect()
+    all.range(first..).take_while(|entry| entry.suite == *suite).cloned().collect()
 }
 
 impl Ledger {
@@ -102,7 +117,11 @@ impl Ledger {
             return Ok(Self::default());
         }
         let stored = Stored::new(content)?;
-        let nodes = stored.root.as_ref().map_or(&[][..], |root| root.list("entries"));
+        // Read as empty, a ledger that was cut short would release every rejected suite.
+        let root = stored.root.as_ref().filter(|root| root.get("entries").is_some());
+        let nodes = root
+            .ok_or_else(|| Error::at(None, "it has no `entries`; restore it, or delete it"))?
+            .list("entries");
         let convert = |(written, node): (WrittenEntry, _)| {
             let fact = match (written.review, written.run, written.sensitivity) {
                 (Some(decision), None, None) => Fact::Review(decision),
@@ -113,7 +132,8 @@ impl Ledger {
                     return Err(Error::at(Some(node), message));
                 }
             };
-            Ok(Entry { suite: written.suite, fact, steps: written.steps, note: written.note })
+            let suite = written.suite.trim_start_matches("./").to_owned();
+            Ok(Entry { suite, fact, steps: written.steps, note: written.note })
         };
         let written = stored.read::<Written>()?.entries.unwrap_or_default();
         written.into_iter().zip(nodes).map(convert).collect::<Result<_, _>>().map(Self)

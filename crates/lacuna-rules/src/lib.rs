@@ -24,7 +24,7 @@ pub use book::constraints::{Constraints, FieldType};
 pub use book::{Kind, Rule, Source, Status, approved_rule, approved_rules, edit, rule_book};
 pub use gate::{Review, held, held_summary, review};
 pub use hash::{StepsHash, reviewed_part, steps_hash};
-pub use ledger::{Decision, Entry, Fact, LEDGER_FILE, Ledger, stored_ledger};
+pub use ledger::{Decision, Entry, Fact, LEDGER_FILE, Ledger, ledger_key, stored_ledger};
 pub use queue::{Evidence, Item, recording_path};
 pub use runs::Run;
 pub use settings::Settings;

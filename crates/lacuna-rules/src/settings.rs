@@ -2,7 +2,6 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Database, Db, File, project_root};
-use salsa::{Durability, Setter};
 
 const RULE_BOOK_FILE: &str = "rules.yaml";
 
@@ -14,30 +13,23 @@ pub struct Settings {
     pub requires_review: bool,
 }
 
-#[salsa::input(singleton)]
-struct SettingsInput {
-    settings: Settings,
-}
+lacuna_db::setting!(SettingsInput: Settings, MEDIUM);
 
 impl Settings {
     /// Makes these the settings that queries see.
     pub fn install(self, db: &mut Database) {
-        match SettingsInput::try_get(db) {
-            None => drop(SettingsInput::builder(self).durability(Durability::MEDIUM).new(db)),
-            Some(input) if *input.settings(db) != self => drop(input.set_settings(db).to(self)),
-            Some(_) => {}
-        }
+        SettingsInput::install(db, self);
     }
 
     pub fn installed(db: &dyn Db) -> &Self {
-        SettingsInput::get(db).settings(db)
+        SettingsInput::current(db)
     }
 
     pub fn book_path(&self, root: &Utf8Path) -> Utf8PathBuf {
         self.book.clone().unwrap_or_else(|| root.join(RULE_BOOK_FILE))
     }
 
-    pub fn book_file(db: &dyn Db) -> File {
+    pub(crate) fn book_file(db: &dyn Db) -> File {
         db.file(&Self::installed(db).book_path(project_root(db)))
     }
 }

@@ -5,6 +5,7 @@ use lacuna_suite::{Group, SuiteSet, tags};
 
 /// Puts a suite under the review gate, under whatever name its file goes.
 pub const REVIEW_TAG: &str = "review:required";
+pub(crate) const BOUNDS_PREFIX: &str = "rule-bounds:";
 const RULE_PREFIX: &str = "rule:";
 
 /// The tag by which a suite cites a rule.
@@ -46,4 +47,10 @@ pub(crate) fn group_tags(db: &dyn Db, group: Group) -> Tagged {
 
 pub(crate) fn asks_for_review(db: &dyn Db, file: File) -> bool {
     tags(db, file).iter().any(|(tag, _)| tag == REVIEW_TAG)
+}
+
+/// The tag with which edge cases say what bounds they test.
+#[salsa::tracked]
+pub(crate) fn bounds_of(db: &dyn Db, file: File) -> Option<String> {
+    tags(db, file).iter().map(|(tag, _)| tag).find(|tag| tag.starts_with(BOUNDS_PREFIX)).cloned()
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use lacuna_db::{
-    Analysis, Db, Explanation, Finding, FindingId, FindingKind, Position, Severity, paths,
-    project_root,
+    Analysis, Db, Finding, FindingId, FindingKind, Position, Severity, paths, project_root,
 };
 
 use crate::verdict::file_stubs;
@@ -23,7 +22,8 @@ pub static ANALYSIS: Analysis = Analysis {
         &TODO_COMMENT,
     ],
     findings,
-    explain,
+    hiding_a_file: &[&SOURCE_NOT_SCANNED],
+    ..Analysis::DEFAULT
 };
 
 static NONE_BOUND_HANDLER: FindingKind = FindingKind {
@@ -129,9 +129,4 @@ fn not_scanned(db: &dyn Db, Unscanned { path, cause }: &Unscanned) -> Finding {
         message: format!("{}: {cause}", cause.extent()),
         remedy: kind.help.to_owned(),
     }
-}
-
-/// The source lines are all the evidence there is.
-fn explain(_: &dyn Db, _: &Finding) -> Explanation {
-    Explanation::default()
 }

@@ -32,7 +32,7 @@ impl Report {
     }
 
     /// Whether there was something to scan, and all of it was scanned.
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.files > 0 && self.unscanned.is_empty()
     }
 

@@ -1,10 +1,11 @@
 //! What a scan finds, and where it could not look.
 
+use std::hash::Hash;
 use std::sync::Arc;
 use std::{fmt, io};
 
 use camino::Utf8PathBuf;
-use lacuna_db::{File, Position, ReadFault};
+use lacuna_db::{File, Identified, Position, ReadFault};
 use serde::{Deserialize, Serialize};
 
 /// In the order that literate-ai lists them for one file.
@@ -47,10 +48,15 @@ pub struct Stub {
     pub(crate) silenced: Option<String>,
 }
 
-impl Stub {
-    /// Tells it from all others, and survives the moving of lines.
-    pub fn key(&self) -> (&str, Kind, bool, &str, usize) {
+impl Identified for Stub {
+    fn identity(&self) -> impl Eq + Hash {
         (&self.path, self.kind, self.fail_closed, &self.subject, self.ordinal)
+    }
+}
+
+impl Identified for Unscanned {
+    fn identity(&self) -> impl Eq + Hash {
+        &self.path
     }
 }
 

@@ -9,7 +9,6 @@ use std::sync::{Arc, LazyLock};
 
 use lacuna_db::yaml::Node;
 use lacuna_db::{Database, Db, text};
-use salsa::{Durability, Setter};
 use serde::Deserialize;
 
 pub(crate) use field::{Conditions, Format, Rule};
@@ -170,24 +169,15 @@ impl Catalogue {
 
     /// Makes this the catalogue that queries see.
     pub fn install(self, db: &mut Database) {
-        match CatalogueInput::try_get(db) {
-            None => drop(CatalogueInput::builder(self).durability(Durability::HIGH).new(db)),
-            Some(input) if *input.catalogue(db) != self => {
-                input.set_catalogue(db).with_durability(Durability::HIGH).to(self);
-            }
-            Some(_) => {}
-        }
+        CatalogueInput::install(db, self);
     }
 }
 
-#[salsa::input(singleton)]
-struct CatalogueInput {
-    catalogue: Catalogue,
-}
+lacuna_db::setting!(CatalogueInput: Catalogue, HIGH);
 
 /// The installed catalogue.
 pub fn catalogue(db: &dyn Db) -> &Catalogue {
-    CatalogueInput::get(db).catalogue(db)
+    CatalogueInput::current(db)
 }
 
 #[cfg(test)]

@@ -31,11 +31,11 @@ struct Data<'a> {
     /// The ids of the steps that run before the new ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     after_steps: Vec<&'a str>,
-    name: &'a str,
+    name: String,
     intent: String,
     target: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    path: Option<&'a str>,
+    path: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -77,10 +77,10 @@ impl Job {
             step_types,
             rules: rules.map(|rule| share(&rule.text, MAX_TEXT)).collect(),
             after_steps: suite.steps.iter().filter(|_| self.closes_gap).map(|it| &*it.id).collect(),
-            name: &item.name,
+            name: share(&item.name, MAX_TEXT),
             intent: share(&item.intent, MAX_TEXT),
             target: &item.target,
-            path: item.path.as_deref(),
+            path: item.path.as_ref().map(|path| share(path, MAX_TEXT)),
         };
         let reply = schema::object([("steps", schema::list(step, 1, MAX_STEPS), true)]);
         Ok(Prompt::new(INSTRUCTIONS, &data, reply))

@@ -2,8 +2,9 @@
 
 use lacuna_db::Content;
 use lacuna_db::stored::{Error, Stored};
-use lacuna_db::yaml::Node;
-use lacuna_rules::Constraints;
+use lacuna_db::yaml::{self, Node};
+use lacuna_rules::{Constraints, StepsHash};
+use lacuna_suite::template::braced_names;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,6 @@ const MAX_ROWS: usize = 100;
 const HEADER: &str = "\
 # The one source of the suite beside it. Change a row, then run `lacuna rules edge-cases` again.
 version: 1
-rows:
 ";
 
 #[derive(Clone, Debug)]
@@ -45,6 +45,9 @@ impl From<bool> for Expected {
 struct Written {
     #[serde(rename = "version")]
     _version: Option<IgnoredAny>,
+    /// The hash of the rows, while they are those of the matrix.
+    #[serde(rename = "computed")]
+    _computed: Option<IgnoredAny>,
     rows: Vec<WrittenRow>,
 }
 
@@ -63,14 +66,25 @@ impl Dataset {
     pub fn read(content: &Content, constraints: &Constraints) -> Result<Self, Error> {
         let stored = Stored::new(content)?;
         let nodes = stored.root.as_ref().map_or(&[][..], |root| root.list("rows"));
+        if nodes.is_empty() {
+            return Err(Error::at(
+                None,
+                "expected a list of `rows`, each with a `slot` and a `value`",
+            ));
+        }
         if let Some(excess) = nodes.get(MAX_ROWS) {
             return Err(Error::at(Some(excess), too_many()));
         }
         let convert = |(written, node): (WrittenRow, &Node)| {
             let refuse = |message| Error::at(Some(node), message);
             let value = node.get("value").ok_or_else(|| refuse("a row needs a `value`"))?.clone();
-            if value.texts().iter().any(|text| text.contains("${")) {
-                return Err(refuse("a value may not have `${`, which starts a reference"));
+            if node.texts().iter().any(|text| text.contains("${")) {
+                return Err(refuse("a row may not have `${`, which starts a reference"));
+            }
+            if value.as_scalar().is_none()
+                && value.texts().into_iter().flat_map(braced_names).next().is_some()
+            {
+                return Err(refuse("a `{name}` inside a list or a mapping would be filled in"));
             }
             let expected = written.expected.or(constraints.accepts(&value).map(Expected::from));
             let undecided = "the constraints do not decide this value; say what is `expected`";
@@ -96,17 +110,53 @@ impl Dataset {
         })
     }
 
-    pub fn to_yaml(&self) -> String {
-        let line = |Row { slot, value, expected, message }: &Row| {
-            let own = [
-                ("slot", Node::text(slot.name())),
-                ("value", value.clone()),
-                ("expected", Node::text(expected.name())),
-            ];
-            let message = message.as_ref().map(|message| ("message", Node::text(message)));
-            format!("  - {}\n", Node::mapping(own.into_iter().chain(message)).to_flow())
+    /// Whether a stored dataset is still the matrix, so that computing it again loses nothing.
+    pub fn is_untouched(text: &str) -> bool {
+        let matches = |root: Node| {
+            Some(root.get("computed")?.as_str()? == StepsHash::of(root.get("rows")?).to_string())
         };
-        HEADER.to_owned() + &self.rows.iter().map(line).collect::<String>()
+        yaml::root(text).and_then(matches) == Some(true) && !Self::has_comments(text)
+    }
+
+    /// Whether writing a stored dataset again would lose a comment.
+    pub fn has_comments(text: &str) -> bool {
+        let marks = |text: &str| text.matches('#').count();
+        let in_values = yaml::root(text).map_or(0, |root| marks(&root.texts().concat()));
+        marks(text) > in_values + marks(HEADER)
+    }
+
+    /// Without the rows for a slot in which `current` differs from `computed`.
+    pub fn sparing_edits(mut self, current: &Self, computed: &Self) -> Self {
+        let in_slot = |dataset: &Self, slot| {
+            dataset
+                .rows
+                .iter()
+                .filter(|row| row.slot == slot)
+                .map(|row| row.node().canonical())
+                .collect::<Vec<_>>()
+        };
+        self.rows.retain(|row| in_slot(current, row.slot) == in_slot(computed, row.slot));
+        self
+    }
+
+    pub fn to_yaml(&self, is_computed: bool) -> String {
+        let rows = Node::sequence(self.rows.iter().map(Row::node));
+        let computed = is_computed.then(|| format!("computed: '{}'\n", StepsHash::of(&rows)));
+        let lines: String =
+            rows.items().iter().map(|row| format!("  - {}\n", row.to_flow())).collect();
+        format!("{HEADER}{}rows:\n{lines}", computed.unwrap_or_default())
+    }
+}
+
+impl Row {
+    fn node(&self) -> Node {
+        let own = [
+            ("slot", Node::text(self.slot.name())),
+            ("value", self.value.clone()),
+            ("expected", Node::text(self.expected.name())),
+        ];
+        let message = self.message.as_ref().map(|message| ("message", Node::text(message)));
+        Node::mapping(own.into_iter().chain(message))
     }
 }
 

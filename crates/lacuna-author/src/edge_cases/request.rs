@@ -30,6 +30,11 @@ impl Request {
         let has_tag = |file, name: &str| tags(db, file).iter().any(|(tag, _)| tag == name);
         let is_guide = |&file: &File| !has_tag(file, TAG) && review(db, file).is_selectable();
         let mut files: Vec<_> = SuiteSet::get(db).files(db).filter(is_guide).collect();
+        // Its dataset is there, and the paths in a suite start at its folder.
+        let is_made = |&file: &File| has_tag(file, TAG) && has_tag(file, &citation(&rule.id));
+        if let Some(made) = SuiteSet::get(db).files(db).find(is_made) {
+            files.retain(|file| file.path(db).parent() == made.path(db).parent());
+        }
         files.sort_by_key(|&file| !has_tag(file, &citation(&rule.id)));
         let in_suite = |&file: &File| {
             let root = yaml::root(&file.content(db).as_ref().ok()?.text)?;

@@ -40,7 +40,7 @@ pub struct Context<'a> {
     gaps: Vec<&'a OpenGap>,
     /// The least covered first.
     rules: Vec<Rule<'a>>,
-    suites: Vec<Suite<'a>>,
+    suites: Vec<Suite>,
     targets: Vec<Target<'a>>,
     step_types: Vec<StepType<'a>>,
     /// What was left out.
@@ -56,10 +56,10 @@ struct Rule<'a> {
 }
 
 #[derive(Serialize)]
-struct Suite<'a> {
-    name: &'a str,
+struct Suite {
+    name: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tags: Vec<&'a str>,
+    tags: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -99,8 +99,8 @@ impl<'a> Context<'a> {
             warnings.push(format!("left out of the prompt: the rules {}", ids.join(", ")));
         }
         let suites = SuiteSet::get(db).files(db).filter_map(|file| {
-            let tags = tags(db, file).iter().map(|(tag, _)| tag.as_str()).collect();
-            Some(Suite { name: &parsed(db, file).as_ref().ok()?.scenario_id, tags })
+            let tags = tags(db, file).iter().map(|(tag, _)| redact(tag)).collect();
+            Some(Suite { name: redact(&parsed(db, file).as_ref().ok()?.scenario_id), tags })
         });
         let targets = declared(db).into_iter().map(|(name, it)| Target { name, kind: it.kind });
         let targets = at_most(targets, MAX_TARGETS, "target", &mut warnings);

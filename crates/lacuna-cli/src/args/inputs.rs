@@ -8,27 +8,6 @@ use lacuna_history::Timestamp;
 use lacuna_host::{Error, Events, Flags, Trigger, absolute, current_dir, parse_size};
 use lacuna_plan::Thresholds;
 
-#[derive(Args)]
-pub(crate) struct InputArgs {
-    /// A folder of .e2e.yaml suites, or one suite [default: from lacuna.yaml, else .]
-    #[arg(value_hint = ValueHint::AnyPath)]
-    path: Option<Utf8PathBuf>,
-
-    /// Run history: a file, a folder, or - for stdin. May be repeated
-    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath, help_heading = "Inputs")]
-    events: Vec<String>,
-
-    #[command(flatten, next_help_heading = "Inputs")]
-    catalogues: CatalogueArgs,
-
-    /// The largest history file to read, such as 500MiB, or 0 for no limit [default: 64MiB]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Inputs")]
-    max_history_size: Option<u64>,
-
-    #[command(flatten, next_help_heading = "Thresholds")]
-    thresholds: ThresholdArgs,
-}
-
 /// For a command that reads no history.
 #[derive(Args)]
 pub(crate) struct SuiteArgs {
@@ -41,9 +20,47 @@ pub(crate) struct SuiteArgs {
 }
 
 #[derive(Args)]
+pub(crate) struct HistoryArgs {
+    /// Run history: a file, a folder, or - for stdin. May be repeated
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath, help_heading = "Inputs")]
+    events: Vec<String>,
+
+    /// The largest history file to read, such as 500MiB, or 0 for no limit [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Inputs")]
+    max_history_size: Option<u64>,
+}
+
+/// For a command that reads runs, and judges no step's health.
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    #[command(flatten)]
+    suites: SuiteArgs,
+
+    #[command(flatten)]
+    history: HistoryArgs,
+
+    /// Take this time for now, such as 2026-06-01, in place of the newest event
+    #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Inputs")]
+    now: Option<Timestamp>,
+}
+
+/// The inputs of `plan`.
+#[derive(Args)]
+pub(crate) struct InputArgs {
+    #[command(flatten)]
+    suites: SuiteArgs,
+
+    #[command(flatten)]
+    history: HistoryArgs,
+
+    #[command(flatten, next_help_heading = "Thresholds")]
+    thresholds: ThresholdArgs,
+}
+
+#[derive(Args)]
 pub(crate) struct CatalogueArgs {
     /// Add the step types of a `list --json` document. May be repeated
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Inputs")]
     catalogue: Vec<Utf8PathBuf>,
 }
 
@@ -95,30 +112,55 @@ pub(crate) struct PollArgs {
 #[derive(Args)]
 pub(crate) struct CheckInputArgs {
     #[command(flatten)]
-    inputs: InputArgs,
+    runs: RunArgs,
 
-    /// Measure ages from this time, such as 2026-06-01, and not from the newest event
-    #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Thresholds")]
-    now: Option<Timestamp>,
+    #[command(flatten, next_help_heading = "Thresholds")]
+    thresholds: ThresholdArgs,
 }
 
 impl CheckInputArgs {
     pub(crate) fn flags(&self) -> Result<Flags, Error> {
-        Ok(Flags { check: true, now: self.now, ..self.inputs.flags()? })
+        Ok(Flags { thresholds: self.thresholds.checked()?, ..self.runs.check_flags()? })
     }
 }
 
 impl InputArgs {
     pub(crate) fn flags(&self) -> Result<Flags, Error> {
-        let given = &self.thresholds;
-        let thresholds = [
-            given.stale_days,
-            given.flaky_min_runs,
-            given.fragile_min_env_errors,
-            given.inconclusive_min,
+        Ok(Flags {
+            thresholds: self.thresholds.checked()?,
+            ..self.history.over(self.suites.flags()?)?
+        })
+    }
+}
+
+impl RunArgs {
+    pub(crate) fn flags(&self) -> Result<Flags, Error> {
+        Ok(Flags { now: self.now, ..self.history.over(self.suites.flags()?)? })
+    }
+
+    /// For a command that needs the findings of `check`.
+    pub(crate) fn check_flags(&self) -> Result<Flags, Error> {
+        Ok(Flags { check: true, ..self.flags()? })
+    }
+}
+
+impl ThresholdArgs {
+    fn checked(&self) -> Result<[Option<i64>; 4], Error> {
+        let given = [
+            self.stale_days,
+            self.flaky_min_runs,
+            self.fragile_min_env_errors,
+            self.inconclusive_min,
         ];
-        Thresholds::new(thresholds).map_err(|error| Error::Environment(format!("--{error}")))?;
-        let flags = self.catalogues.flags()?;
+        Thresholds::new(given)
+            .map(|_| given)
+            .map_err(|error| Error::Environment(format!("--{error}")))
+    }
+}
+
+impl HistoryArgs {
+    /// `flags`, with this history, or else that of the config.
+    pub(crate) fn over(&self, flags: Flags) -> Result<Flags, Error> {
         let mut events = Vec::new();
         for path in &self.events {
             match path.trim() {
@@ -128,13 +170,8 @@ impl InputArgs {
                 _ => events.push(Events::Path(absolute(&flags.cwd, path)?)),
             }
         }
-        Ok(Flags {
-            suites: self.path.as_ref().map(|path| absolute(&flags.cwd, path)).transpose()?,
-            events: (!self.events.is_empty()).then_some(events),
-            thresholds,
-            max_history_size: self.max_history_size,
-            ..flags
-        })
+        let events = (!self.events.is_empty()).then_some(events);
+        Ok(Flags { events, max_history_size: self.max_history_size, ..flags })
     }
 }
 

@@ -8,20 +8,20 @@ use lacuna_host::{DEFAULT_RUNNER, Error, Inputs, Runner};
 #[derive(Args)]
 pub(crate) struct RunnerArgs {
     /// The command that runs a suite. No shell sees it [default: from lacuna.yaml, else 'vouchfx run {suite} --events {events}']
-    #[arg(long, value_name = "COMMAND")]
+    #[arg(long, help_heading = "Running suites", value_name = "COMMAND")]
     runner: Option<String>,
 
     /// Stop a run that takes longer than this
-    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, help_heading = "Running suites", value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
 }
 
 impl RunnerArgs {
     pub(crate) fn runner(&self, inputs: &Inputs) -> Result<Runner, Error> {
-        let command = self.runner.as_ref().or(inputs.options.runner.as_ref());
-        Runner::new(
-            command.map_or(DEFAULT_RUNNER, |it| it),
-            Duration::from_secs(self.timeout.into()),
-        )
+        let (command, folder) = match (&self.runner, &inputs.options.runner) {
+            (Some(given), _) => (given.as_str(), &inputs.cwd),
+            (None, configured) => (configured.as_deref().unwrap_or(DEFAULT_RUNNER), &inputs.root),
+        };
+        Runner::new(command, folder, Duration::from_secs(self.timeout.into()))
     }
 }

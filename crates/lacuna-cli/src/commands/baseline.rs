@@ -21,7 +21,7 @@ pub(crate) enum BaselineCommand {
 
 pub(crate) fn run(command: &BaselineCommand) -> Result<Exit, Error> {
     let (BaselineCommand::Update(args) | BaselineCommand::Prune(args)) = command;
-    let (project, report) = session::checked(args)?;
+    let (project, report) = session::checked(args.flags()?)?;
     let (db, inputs) = (project.db(), project.inputs());
     let path = inputs.root.join(BASELINE_FILE);
     let failed = |cause: String| Error::Write { path: inputs.display(&path), cause };

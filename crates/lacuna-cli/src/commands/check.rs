@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use lacuna_check::{Report, Standing};
+use lacuna_check::{Entry, Report};
+use lacuna_db::Standing;
 use lacuna_db::wire::Layout;
 use lacuna_host::{Error, Project, Workspace, repository_root};
 use lacuna_render::check as render;
@@ -21,7 +22,7 @@ pub(crate) struct CheckArgs {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 
-    /// The same as --format json
+    /// Short for --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
 
@@ -87,7 +88,7 @@ struct Snapshot {
 
 struct CheckView {
     output: Option<OutputFile>,
-    standing: Option<Standing>,
+    standing: Option<Standing<Entry>>,
     last_document: Option<String>,
     last_totals: String,
 }
@@ -110,7 +111,10 @@ impl View for CheckView {
         let Some(text) = text else { return Ok(Reader::Present) };
         let Some(took) = took else { return terminal::print_styled(text) };
         let is_first = self.standing.is_none();
-        let changes = self.standing.get_or_insert_default().advance(report);
+        let changes = self
+            .standing
+            .get_or_insert(Standing(Vec::new()))
+            .advance(&report.entries, |it| report.hides(it));
         let totals_changed =
             std::mem::replace(&mut self.last_totals, render::totals(report)) != self.last_totals;
         if is_first {

@@ -3,10 +3,10 @@
 use camino::Utf8PathBuf;
 use clap::{Args, ValueHint};
 use lacuna_author::edge_cases::{self, Dataset, EdgeCases};
-use lacuna_db::stored::{self, from_json_or_yaml};
+use lacuna_db::stored::{self, Stored, from_json_or_yaml};
 use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
-use lacuna_db::{Db, ReadFault, paths};
+use lacuna_db::{Content, Db, ReadFault, paths};
 use lacuna_host::{Error, Project, read_argument, update};
 use lacuna_model::{Ceilings, Model};
 
@@ -36,7 +36,7 @@ pub(crate) struct EdgeCasesArgs {
     #[arg(long)]
     reset: bool,
 
-    /// Write JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 
@@ -50,18 +50,16 @@ pub(crate) fn run(args: &EdgeCasesArgs) -> Result<Exit, Error> {
     let (db, inputs) = (project.db(), project.inputs());
     let cases = EdgeCases::new(db, &args.rule, args.step.as_deref()).map_err(Error::Environment)?;
     let (suite_path, dataset_path) = (cases.suite_path(), cases.dataset_path());
-    let check = |suite: &lacuna_db::Content| match suite {
-        Ok(source) if !cases.may_replace(&source.text) => {
-            Err(stored::Error::at(None, "it was not made for this rule, and is left as it is"))
-        }
-        _ => Ok(()),
+    let check = |suite: &Content| {
+        let why_kept = suite.as_ref().ok().and_then(|source| cases.why_kept(&source.text));
+        why_kept.map_or(Ok(()), |cause| Err(stored::Error::at(None, cause)))
     };
     check(db.file(&suite_path).content(db)).map_err(|it| inputs.stored_error(&suite_path, it))?;
 
-    let (dataset, is_new) = dataset(&project, &cases, args)?;
+    let (dataset, to_store) = dataset(&project, &cases, args)?;
     let built = cases.build(&dataset).map_err(Error::Environment)?;
-    if is_new {
-        update(inputs, &dataset_path, |_| Ok((dataset.to_yaml(), ())))?;
+    if let Some(text) = to_store {
+        update(inputs, &dataset_path, |_| Ok((text, ())))?;
     }
     update(inputs, &suite_path, |suite| check(suite).map(|()| (built.text.clone(), ())))?;
     let mut open = cases.matrix().1;
@@ -88,33 +86,46 @@ pub(crate) fn run(args: &EdgeCasesArgs) -> Result<Exit, Error> {
     Ok(Exit::Analysed)
 }
 
-/// The stored dataset or else the matrix, with any given values over it. Says whether to store it.
+/// The stored dataset or else the matrix, with any given values over it, and any text to store.
 fn dataset(
     project: &Project,
     cases: &EdgeCases<'_>,
     args: &EdgeCasesArgs,
-) -> Result<(Dataset, bool), Error> {
+) -> Result<(Dataset, Option<String>), Error> {
     let (db, inputs, path) = (project.db(), project.inputs(), cases.dataset_path());
-    let stored = db.file(&path).content(db);
-    let is_computed = args.reset || *stored == Err(ReadFault::Missing);
-    let mut dataset = match is_computed {
-        true => cases.matrix().0,
-        false => Dataset::read(stored, cases.constraints())
-            .map_err(|it| inputs.stored_error(&path, it))?,
+    let (stored, refuse) = (db.file(&path).content(db), |error| inputs.stored_error(&path, error));
+    let text = match stored {
+        Err(ReadFault::Missing) => None,
+        // Even a reset leaves a newer version alone.
+        _ => {
+            Stored::new(stored).map_err(refuse).map(|_| stored.as_ref().ok().map(|it| &*it.text))?
+        }
     };
-    let mut given = Vec::new();
+    let edited = text.filter(|text| !args.reset && !Dataset::is_untouched(text));
+    let is_given = args.values.is_some() || args.ask_model;
+    if is_given && edited.is_some_and(Dataset::has_comments) {
+        return Err(refuse(stored::Error::at(
+            None,
+            "new values would cost it its comments; edit it instead",
+        )));
+    }
+    let computed = cases.matrix().0;
+    let mut dataset = match edited {
+        None => computed.clone(),
+        Some(_) => Dataset::read(stored, cases.constraints()).map_err(refuse)?,
+    };
     if let Some(file) = &args.values {
         let values = Dataset::read(&from_json_or_yaml(read_argument(file)), cases.constraints());
-        given.push(values.map_err(|error| Error::in_argument(file, error))?);
+        dataset = dataset
+            .overlaid(values.map_err(|it| Error::in_argument(file, it))?)
+            .map_err(Error::Environment)?;
     }
     if args.ask_model {
-        // First, so that a person's values win.
-        given.insert(0, Model::required(inputs, Ceilings::default())?.values(project, cases)?);
-    }
-    let is_new = is_computed || !given.is_empty();
-    for values in given {
+        let values = Model::required(inputs, Ceilings::default())?.values(project, cases)?;
+        let values = values.sparing_edits(&dataset, &computed);
         dataset = dataset.overlaid(values).map_err(Error::Environment)?;
     }
+    let to_store = (edited.is_none() || is_given).then(|| dataset.to_yaml(!is_given));
     for row in dataset.contradictions(cases.constraints()) {
         tracing::warn!(
             "a {} row expects {}, and the rule's constraints say otherwise; if they have changed, --reset computes the dataset anew",
@@ -122,5 +133,5 @@ fn dataset(
             row.expected.name()
         );
     }
-    Ok((dataset, is_new))
+    Ok((dataset, to_store))
 }

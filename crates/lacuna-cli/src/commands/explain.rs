@@ -25,7 +25,7 @@ pub(crate) fn run(args: &ExplainArgs) -> Result<Exit, Error> {
         None => render::kinds(),
         Some((_, Some(kind))) => render::kind(kind),
         Some((id, None)) if id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            let (project, report) = session::checked(&args.inputs)?;
+            let (project, report) = session::checked(args.inputs.flags()?)?;
             let entry = lacuna_check::find(&report, id).map_err(Error::Environment)?;
             let view = render::View { db: project.db(), report: &report, base: project.cwd() };
             render::explanation(view, entry, &lacuna_check::explain(project.db(), &entry.finding))

@@ -24,7 +24,7 @@ pub(crate) struct FixArgs {
 }
 
 pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
-    let (project, report) = session::checked(&args.inputs)?;
+    let (project, report) = session::checked(args.inputs.flags()?)?;
     let finding = &lacuna_check::find(&report, &args.id).map_err(Error::Environment)?.finding;
     let path = paths::resolve(&project.inputs().root, &finding.path);
     let shown = project.inputs().display(&path);

@@ -12,7 +12,7 @@ use lacuna_model::{Ceilings, Failure, Model, estimate, request_body};
 use lacuna_render::proposal::{self as render, Batch, Outcome};
 
 use super::{propose, session};
-use crate::args::{CheckInputArgs, RunnerArgs};
+use crate::args::{RunArgs, RunnerArgs};
 use crate::exit::Exit;
 use crate::terminal;
 
@@ -57,12 +57,12 @@ pub(crate) struct GenerateArgs {
     #[arg(long, requires = "proposal")]
     show_prompt: bool,
 
-    /// Write JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
-    inputs: CheckInputArgs,
+    inputs: RunArgs,
 }
 
 pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
@@ -70,7 +70,7 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
         let message = "a tick list needs a terminal; name a proposal, such as `lacuna propose --output` writes";
         return Err(Error::Environment(message.to_owned()));
     }
-    let (mut project, _) = session::checked(&args.inputs)?;
+    let (mut project, _) = session::checked(args.inputs.check_flags()?)?;
     let (numbers, items): (Vec<_>, _) = chosen(&project, args)?.into_iter().unzip();
     let (db, inputs) = (project.db(), project.inputs());
     let jobs = Job::for_items(db, items, &project.open_gaps()?).map_err(Error::Environment)?;
@@ -86,7 +86,13 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
     let mut model = Model::required(inputs, ceilings)?;
     let runner = args.run.then(|| args.runner.runner(inputs)).transpose()?;
     terminal::note(&format!("Note: {}.", estimate(inputs, jobs.len())));
-    session::on_interrupt(lacuna_host::interrupt)?;
+    terminal::on_interrupt(|| {
+        if is_interrupted() {
+            terminal::leave();
+        }
+        lacuna_host::interrupt();
+        terminal::note("Stopping after this request. Ctrl-C again leaves at once.");
+    })?;
 
     let mut batch = Batch::default();
     for (job, number) in jobs.iter().zip(numbers) {
@@ -137,12 +143,15 @@ fn chosen(project: &Project, args: &GenerateArgs) -> Result<Vec<(usize, Item)>, 
         }
     };
     proposal.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    if proposal.items.is_empty() {
+        return Err(Error::Environment("the proposal has no item that can be drafted".to_owned()));
+    }
     let all = 1..=proposal.items.len();
     if let Some(number) = args.only.iter().find(|number| !all.contains(number)) {
         return Err(Error::Environment(format!("the proposal has no item {number}")));
     }
     let numbers = match args.only.is_empty() {
-        _ if !all.is_empty() && (args.pick || args.proposal.is_none()) => {
+        _ if args.pick || args.proposal.is_none() => {
             let labels: Vec<_> = proposal.items.iter().map(render::label).collect();
             terminal::tick("Space unticks, Enter drafts, Esc leaves", &labels)?
                 .iter()

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use clap::Args;
+use lacuna_db::Standing;
 use lacuna_db::wire::Layout;
 use lacuna_host::{Error, Project};
-use lacuna_plan::{Located, Report, Standing, locate, to_json};
+use lacuna_plan::{Located, Report, locate, to_json};
 use lacuna_render::plan as render;
 
 use super::output_file::OutputFile;
@@ -65,7 +66,7 @@ struct PlanView<'a> {
     cwd: Utf8PathBuf,
     output: Option<OutputFile>,
     last_json: String,
-    standing: Option<Standing>,
+    standing: Option<Standing<Located>>,
 }
 
 impl View for PlanView<'_> {
@@ -122,7 +123,7 @@ impl PlanView<'_> {
             return reader;
         };
         // Even an edit that only moves lines, so that what is resolved later has its last place.
-        let changes = standing.advance(report, located);
+        let changes = standing.advance(located, report.hiding());
         if json == self.last_json {
             return Ok(Reader::Present);
         }

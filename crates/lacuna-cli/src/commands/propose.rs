@@ -10,7 +10,7 @@ use lacuna_model::{Ceilings, Model, estimate, request_body};
 
 use super::output_file::OutputFile;
 use super::session;
-use crate::args::CheckInputArgs;
+use crate::args::RunArgs;
 use crate::exit::Exit;
 use crate::terminal;
 
@@ -32,7 +32,7 @@ pub(crate) struct ProposeArgs {
     #[arg(long, conflicts_with = "output")]
     show_prompt: bool,
 
-    /// Write JSON, which `lacuna generate` takes
+    /// Print JSON, which `lacuna generate` takes
     #[arg(long)]
     json: bool,
 
@@ -41,12 +41,12 @@ pub(crate) struct ProposeArgs {
     output: Option<String>,
 
     #[command(flatten)]
-    inputs: CheckInputArgs,
+    inputs: RunArgs,
 }
 
 pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
-    let output = OutputFile::new(args.output.as_deref(), &args.inputs.flags()?)?;
-    let (project, _) = session::checked(&args.inputs)?;
+    let output = OutputFile::new(args.output.as_deref(), &args.inputs.check_flags()?)?;
+    let (project, _) = session::checked(args.inputs.check_flags()?)?;
     let (inputs, goal) = (project.inputs(), args.goal.as_deref());
     if args.show_prompt {
         let gaps = project.open_gaps()?;

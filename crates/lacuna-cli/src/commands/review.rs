@@ -9,7 +9,7 @@ use lacuna_render::rules as render;
 use lacuna_rules::{Decision, Fact, Item, Settings, StepsHash};
 
 use super::session;
-use crate::args::{InputArgs, config_only};
+use crate::args::{HistoryArgs, RunArgs, config_only};
 use crate::exit::Exit;
 use crate::terminal;
 
@@ -17,12 +17,12 @@ use crate::terminal;
 pub(crate) enum ReviewCommand {
     /// List the suites that await review
     List {
-        /// Write JSON
+        /// Print JSON
         #[arg(long)]
         json: bool,
 
         #[command(flatten)]
-        inputs: InputArgs,
+        inputs: RunArgs,
     },
     /// Show a suite's steps, their hash, and how its run went
     Show {
@@ -30,9 +30,16 @@ pub(crate) enum ReviewCommand {
         #[arg(value_hint = ValueHint::FilePath)]
         suite: Utf8PathBuf,
 
-        /// Write JSON
+        /// Print JSON
         #[arg(long)]
         json: bool,
+
+        /// Show the values that may be secrets too
+        #[arg(long)]
+        unmasked: bool,
+
+        #[command(flatten)]
+        history: HistoryArgs,
     },
     /// Put suites into service, as their steps are now
     Approve {
@@ -72,6 +79,7 @@ pub(crate) struct DecisionArgs {
 pub(crate) fn run(command: &ReviewCommand) -> Result<Exit, Error> {
     let flags = match command {
         ReviewCommand::List { inputs, .. } => inputs.flags()?,
+        ReviewCommand::Show { history, .. } => history.over(config_only()?)?,
         _ => config_only()?,
     };
     let project = session::load(session::project(flags))?;
@@ -87,28 +95,28 @@ pub(crate) fn run(command: &ReviewCommand) -> Result<Exit, Error> {
             let is_on = Settings::installed(db).requires_review;
             render::queue(&Item::queue(db), is_on, |file| inputs.display(file.path(db)))
         }
-        ReviewCommand::Show { suite, json: true } => {
+        ReviewCommand::Show { suite, json: true, unmasked, .. } => {
             let item = item(suite)?;
-            let steps = render::reviewed_steps(db, item.file);
+            let steps = render::reviewed_steps(db, item.file, *unmasked);
             wire::to_string(&lacuna_rules::wire::item(&item, &steps), Layout::Indented) + "\n"
         }
-        ReviewCommand::Show { suite, .. } => {
+        ReviewCommand::Show { suite, unmasked, .. } => {
             let items = [item(suite)?];
-            let hash = hash(&project, &items)?;
+            let hash = hash(&project, &items, false)?;
             format!(
                 "{}To decide, give `lacuna review approve` or `reject` the suite and --hash {hash}\n",
-                show(&project, &items)
+                show(&project, &items, *unmasked)
             )
         }
         ReviewCommand::Approve { all: true, decision, .. } => {
-            decide(&project, &Item::queue(db), Decision::Approved, decision)?
+            decide(&project, &Item::queue(db), true, Decision::Approved, decision)?
         }
         ReviewCommand::Approve { suites, decision, .. } => {
             let items = suites.iter().map(item).collect::<Result<Vec<_>, Error>>()?;
-            decide(&project, &items, Decision::Approved, decision)?
+            decide(&project, &items, false, Decision::Approved, decision)?
         }
         ReviewCommand::Reject { suite, decision } => {
-            decide(&project, &[item(suite)?], Decision::Rejected, decision)?
+            decide(&project, &[item(suite)?], false, Decision::Rejected, decision)?
         }
     };
     terminal::print_styled(&said)?;
@@ -119,36 +127,38 @@ fn shown(project: &Project, item: &Item) -> String {
     project.inputs().display(item.file.path(project.db()))
 }
 
-fn show(project: &Project, items: &[Item]) -> String {
+fn show(project: &Project, items: &[Item], unmasked: bool) -> String {
     let one = |item: &Item| {
-        let steps = render::reviewed_steps(project.db(), item.file);
+        let steps = render::reviewed_steps(project.db(), item.file, unmasked);
         format!("{}\n{steps}\n", render::item(item, &shown(project, item)))
     };
     items.iter().map(one).collect()
 }
 
-fn hash(project: &Project, items: &[Item]) -> Result<StepsHash, Error> {
-    match items.iter().find(|item| item.hash.is_none()) {
-        Some(item) => Err(Error::Environment(format!(
-            "{}: it is not YAML, so it has no steps to decide on",
-            shown(project, item)
-        ))),
-        None => Ok(StepsHash::of_all(
-            items.iter().filter_map(|it| Some((&*it.path, it.hash.as_ref()?))),
-        )),
-    }
+/// That of one suite, named alone, is the hash of its steps.
+fn hash(project: &Project, items: &[Item], is_queue: bool) -> Result<StepsHash, Error> {
+    let hashed = items.iter().map(|item| {
+        let message =
+            || format!("{}: it is not YAML, so it has no steps to decide on", shown(project, item));
+        Ok((&*item.path, item.hash.as_ref().ok_or_else(|| Error::Environment(message()))?))
+    });
+    Ok(match hashed.collect::<Result<Vec<_>, Error>>()?[..] {
+        [(_, only)] if !is_queue => only.clone(),
+        ref all => StepsHash::of_all(all.iter().copied()),
+    })
 }
 
 fn decide(
     project: &Project,
     items: &[Item],
+    is_queue: bool,
     decision: Decision,
     args: &DecisionArgs,
 ) -> Result<String, Error> {
     if items.is_empty() && args.hash.is_none() {
         return Ok("No suite awaits review.\n".to_owned());
     }
-    let today = hash(project, items)?;
+    let today = hash(project, items, is_queue)?;
     let names: String =
         items.iter().map(|it| format!("  {}\n", printable(&shown(project, it)))).collect();
     let service = if decision == Decision::Approved { "into service" } else { "out of service" };
@@ -162,7 +172,7 @@ fn decide(
         None => {
             terminal::print_styled(&format!(
                 "{}This puts {suites} {service}:\n{names}",
-                show(project, items)
+                show(project, items, false)
             ))?;
             if !terminal::is_interactive() {
                 let message = format!(

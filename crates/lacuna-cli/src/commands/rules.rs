@@ -7,13 +7,13 @@ use clap::{Args, Subcommand, ValueHint};
 use lacuna_db::stored::from_json_or_yaml;
 use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Flags, Inputs, Project, read_argument, update};
+use lacuna_host::{Error, Inputs, Project, read_argument, update};
 use lacuna_rules::edit::{self, Candidates, Typed};
 use lacuna_rules::{Kind, Source, Status, citation, rule_board};
 
 use super::edge_cases::{self, EdgeCasesArgs};
 use super::session::{self, View};
-use crate::args::{CheckInputArgs, WatchArgs, config_only, one_of};
+use crate::args::{RunArgs, WatchArgs, config_only, one_of};
 use crate::exit::Exit;
 use crate::terminal::{self, Reader};
 
@@ -41,7 +41,7 @@ pub(crate) enum RulesCommand {
 
 #[derive(Args)]
 pub(crate) struct BoardArgs {
-    /// Write JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 
@@ -49,7 +49,7 @@ pub(crate) struct BoardArgs {
     watch: WatchArgs,
 
     #[command(flatten)]
-    inputs: CheckInputArgs,
+    inputs: RunArgs,
 }
 
 #[derive(Args)]
@@ -58,7 +58,7 @@ pub(crate) struct ListArgs {
     #[arg(long, value_parser = one_of(Status::ALL, Status::name))]
     status: Option<Status>,
 
-    /// Write JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 }
@@ -108,7 +108,7 @@ pub(crate) fn run(command: &RulesCommand) -> Result<Exit, Error> {
 }
 
 fn board(args: &BoardArgs) -> Result<Exit, Error> {
-    let (flags, trigger) = (Flags { check: false, ..args.inputs.flags()? }, args.watch.trigger());
+    let (flags, trigger) = (args.inputs.flags()?, args.watch.trigger());
     let layout = if trigger.is_some() { Layout::OneLine } else { Layout::Indented };
     let snapshot = |project: &Project| {
         let rows = rule_board(project.board()?);

@@ -18,7 +18,7 @@ pub(crate) struct SelectArgs {
     #[arg(short = '0', long, conflicts_with = "json")]
     null: bool,
 
-    /// Write JSON, which names the held suites too
+    /// Print JSON, which names the held suites too
     #[arg(long)]
     json: bool,
 

@@ -19,7 +19,7 @@ pub(crate) struct SensitivityArgs {
     #[command(flatten)]
     runner: RunnerArgs,
 
-    /// Write JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 
@@ -34,7 +34,7 @@ pub(crate) fn run(args: &SensitivityArgs) -> Result<Exit, Error> {
         session::load(session::project(Flags { suites, events: Some(Vec::new()), ..flags }))?;
     let (db, inputs, file) = (project.db(), project.inputs(), project.suite_file(&args.suite)?);
     let runner = args.runner.runner(inputs)?;
-    session::on_interrupt(lacuna_host::interrupt)?;
+    terminal::on_interrupt(lacuna_host::interrupt)?;
     let finished = project.check_sensitivity(file.path(db), &runner, |control| match control {
         None => terminal::note("Running the suite as it is."),
         Some(control) => terminal::note(&format!("Running a copy with {control} made false.")),

@@ -12,9 +12,8 @@ use lacuna_host::{
     current_dir,
 };
 
-use crate::args::CheckInputArgs;
 use crate::exit::Exit;
-use crate::terminal::Reader;
+use crate::terminal::{self, Reader};
 use crate::{logging, progress};
 
 /// A command that turns a workspace into something to show.
@@ -67,10 +66,7 @@ pub(super) fn project(
 }
 
 /// The project that `check` sees, with its warnings shown.
-pub(super) fn checked(
-    args: &CheckInputArgs,
-) -> Result<(ManuallyDrop<Project>, Arc<Report>), Error> {
-    let flags = args.flags()?;
+pub(super) fn checked(flags: Flags) -> Result<(ManuallyDrop<Project>, Arc<Report>), Error> {
     let project = load(project(flags))?;
     let report = project.check()?;
     logging::warn(&project.warnings(), project.cwd());
@@ -84,7 +80,7 @@ pub(super) fn start<W: Workspace>(
 ) -> Result<MainLoop<W>, Error> {
     static RUNNING: OnceLock<Handle> = OnceLock::new();
     // Nothing has been written while the first load is under way, so that can just be left.
-    on_interrupt(|| {
+    terminal::on_interrupt(|| {
         RUNNING.get().map_or_else(|| std::process::exit(Exit::Analysed as i32), Handle::stop)
     })?;
     let main_loop = progress::showing(|progress| {
@@ -92,12 +88,6 @@ pub(super) fn start<W: Workspace>(
     })?;
     RUNNING.get_or_init(|| main_loop.handle());
     Ok(main_loop)
-}
-
-/// For Ctrl-C, and a request to terminate.
-pub(super) fn on_interrupt(handler: fn()) -> Result<(), Error> {
-    ctrlc::set_handler(handler)
-        .map_err(|error| Error::Environment(format!("cannot handle Ctrl-C: {error}")))
 }
 
 fn watch<W: Workspace, V: View>(

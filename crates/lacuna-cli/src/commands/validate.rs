@@ -1,34 +1,27 @@
 //! `lacuna validate`.
 
-use camino::Utf8PathBuf;
-use clap::{Args, ValueHint};
-use lacuna_host::{Error, Flags, Project, Workspace, absolute};
+use clap::Args;
+use lacuna_host::{Error, Project, Workspace};
 use lacuna_render::validate as render;
 use lacuna_suite::{SUFFIX, SuiteSet, validate_while_reading, validation, validation_json};
 
 use super::session;
-use crate::args::CatalogueArgs;
+use crate::args::SuiteArgs;
 use crate::exit::Exit;
 use crate::{logging, terminal};
 
 #[derive(Args)]
 pub(crate) struct ValidateArgs {
-    /// A folder of .e2e.yaml suites, or one suite [default: from lacuna.yaml, else .]
-    #[arg(value_hint = ValueHint::AnyPath)]
-    path: Option<Utf8PathBuf>,
-
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
-    catalogues: CatalogueArgs,
+    suites: SuiteArgs,
 }
 
 pub(crate) fn run(args: &ValidateArgs) -> Result<Exit, Error> {
-    let flags = args.catalogues.flags()?;
-    let suites = args.path.as_ref().map(|path| absolute(&flags.cwd, path)).transpose()?;
-    let flags = Flags { suites, events: Some(Vec::new()), ..flags };
+    let flags = args.suites.flags()?;
     let project = session::load(|mut db, lifetime, progress| {
         validate_while_reading(&mut db);
         Project::discover(db, flags, lifetime, progress)

@@ -162,3 +162,38 @@ fn other_rules_say_why_not() {
     case.run("rules edge-cases Q").assert_refused(2, "left as it is");
     assert!(case.read(SUITE) == crate::SUITE && !case.path(DATASET).exists());
 }
+
+#[test]
+fn new_bounds_take_the_coverage_away_until_the_suite_is_made_again() {
+    let (case, shop) = (project(QUANTITY), Server::shop(10));
+    case.run("rules edge-cases Q");
+    shop.run_into_history(&case, "q-edge-cases");
+    case.command(&format!("sensitivity {SUITE} --runner")).arg(shop.runner()).output().unwrap();
+    let bucket =
+        || case.run("rules board --events history --json").json()["rules"][0]["bucket"].take();
+    assert_eq!(bucket(), "covered");
+    let made = case.read(SUITE);
+    case.write(SUITE, made.replace("    api:", "    other:"));
+    assert_eq!(bucket(), "uncovered");
+    case.write(SUITE, made);
+    case.write("rules.yaml", case.read("rules.yaml").replace("max: 10", "max: 5"));
+    assert_eq!(bucket(), "partial");
+    assert_eq!(rows(&case, "")[2], "max 5 accept");
+}
+
+#[test]
+fn no_edit_of_the_dataset_or_the_suite_is_lost() {
+    let case = project(QUANTITY);
+    case.run("rules edge-cases Q");
+    case.append(DATASET, "  - { slot: typical, value: 7 } # ours\n");
+    case.write("suites/0/z.e2e.yaml", shop_suite("z", "rule:Q", &[ORDER]));
+    case.write("values.yaml", "rows: [{slot: zero, value: 0}]");
+    let edited = case.read(DATASET);
+    case.run("rules edge-cases Q --values values.yaml").assert_refused(2, "its comments");
+    assert_eq!((rows(&case, "").len(), case.read(DATASET)), (13, edited));
+
+    case.write(DATASET, "version: 2");
+    case.run("rules edge-cases Q --reset").assert_refused(2, "a newer one");
+    case.write(SUITE, case.read(SUITE).replace("quantity: 7", "quantity: 8"));
+    case.run("rules edge-cases Q --reset").assert_refused(2, "it was edited");
+}

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod check;
+mod compatibility;
 mod config;
 mod edge_cases;
 mod fix;
@@ -15,6 +16,7 @@ mod plan;
 mod review;
 mod rule_book;
 mod scaffold;
+mod schema;
 mod sensitivity;
 mod serve;
 mod stubs;

@@ -51,7 +51,6 @@ fn an_agent_can_walk_the_whole_loop() {
     let case = Case::shop();
     case.run("init");
     let mut agent = Agent::start(case.command("mcp"));
-    assert_eq!(agent.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 11);
 
     let mut plan = agent
         .call("plan_coverage", json!({"path": "suites", "eventsPath": "history", "staleDays": 90}));
@@ -123,6 +122,38 @@ fn an_agent_drafts_through_the_same_guards_and_gate_and_approves_nothing() {
         agent.call("rule_board", json!({}))["rules"][0]["held"],
         json!(["suites/good.e2e.yaml"])
     );
+}
+
+/// What a release promises: the snapshot may gain a line, and may not lose one.
+#[test]
+fn the_arguments_and_the_answer_of_every_tool() {
+    let case = Case::example("fixtures/stored-v1");
+    let mut agent = Agent::start(case.command("mcp"));
+    let findings = case.run("check --json").json()["findings"].take();
+    let gap = findings.as_array().unwrap().iter().find(|it| it["subject"] == "db").unwrap();
+    let mut items = ["good", "bad"]
+        .map(|name| json!({"name": name, "intent": "i", "target": "api", "steps": []}));
+    items[0]["steps"] = json!([model::order()]);
+    let mut shapes = String::new();
+    for tool in agent.request("tools/list", json!({}))["tools"].as_array().unwrap() {
+        let name = tool["name"].as_str().unwrap();
+        let arguments = match name {
+            "explain_finding" => json!({"id": gap["id"]}),
+            "plan_coverage" => json!({"path": "suites"}),
+            "validate_suite" => {
+                json!({"yaml": "steps: [{id: a, type: http.rest, capture: {a: $}}]"})
+            }
+            "scaffold_suite" => json!({"steps": [{"id": "a", "type": "script.csharp"}]}),
+            "describe_step_type" => json!({"type": "http.rest"}),
+            "guard_proposal" | "generate_tests" => json!({"items": items}),
+            _ => json!({}),
+        };
+        let names =
+            tool["inputSchema"]["properties"].as_object().into_iter().flat_map(|it| it.keys());
+        let answer = compatibility::shape(&agent.call(name, arguments));
+        shapes += &format!("{name} {:?}\n{answer}\n", Vec::from_iter(names));
+    }
+    insta::assert_snapshot!(shapes);
 }
 
 #[test]

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use crate::loopback::{Server, reply};
 use crate::{Case, Ran};
 
-const KEY: &str = "test-key-4711";
+const KEY: &str = "test/key-4711";
 const BASE: &str = "\
-metadata: {name: base, tags: [core]}
+metadata: {name: base, tags: [core, token=hunter2]}
 environment:
   services:
     api: {image: 'shop:1', env: {DB: '${conn:db}', PIN: hunter2}}
@@ -181,6 +181,7 @@ fn a_draft_is_a_new_valid_file_that_the_gate_holds() {
         [&again["items"][0]["path"], &again["items"][0]["run"]],
         ["suites/t1-2.e2e.yaml", "passed"]
     );
+    insta::assert_snapshot!("shape", crate::compatibility::shape(&again));
     let state = || case.run("review show suites/t1-2.e2e.yaml --json").json()["state"].take();
     assert_eq!(state(), "run_passed");
     assert_eq!(case.run("plan --events . --json").json()["inventory"]["runCount"], 0);
@@ -205,9 +206,11 @@ fn an_item_for_a_gap_is_a_diff_of_its_suite() {
 
     run(&case, "generate p.json --only 2 --write");
     assert!(
-        case.read("suites/base.e2e.yaml").starts_with(BASE)
+        case.read("suites/base.e2e.yaml")
+            .starts_with(&BASE.replace("[core", "['review:required', core"))
             && !case.run("plan").stdout.contains("bus")
     );
+    case.rename("suites/base.e2e.yaml", "suites/moved.e2e.yaml");
     assert_eq!(case.run("select").stdout, "");
 }
 
@@ -285,6 +288,13 @@ fn a_passing_fault_is_tried_again_and_a_lasting_one_is_not() {
         (vec![reply("200 OK", "<html>")], "drafted drafted", 3, "no chat completion"),
         (vec![error("400 No", "", "use max_completion_tokens")], "drafted drafted", 3, ""),
         (vec![limited; 3], "failed drafted", 4, "429, 3 times"),
+        (vec![says(KEY)], "failed drafted", 2, "holds the key"),
+        (
+            vec![reply("403 No", format!(r#"{{"error": "{}"}}"#, KEY.replace('/', "\\/")))],
+            "remaining remaining",
+            1,
+            "(***)",
+        ),
         (vec![refusal], "failed drafted", 2, "refused: I cannot."),
         (vec![choice(json!({"finish_reason": "content_filter"}))], "failed drafted", 2, "refused"),
         (
@@ -335,6 +345,8 @@ fn a_large_batch_is_refused_and_a_ceiling_keeps_what_is_done() {
         "{ran:?}"
     );
     assert_eq!(suite_count(&case), 3);
+    case.write("p.json", json!({"items": [item("a")]}).to_string().replace("api", "bank"));
+    run(&case, "generate p.json").assert_refused(2, "no item that can be drafted");
 
     let (_, _, ran) = generate(1, "--max-time 1", vec!["slow".into()]);
     assert!(statuses(&ran) == ["remaining"] && ran.stdout.contains("ceiling of 1 s"), "{ran:?}");
@@ -371,4 +383,7 @@ fn edge_cases_take_domain_values_from_one_call_but_no_boundary() {
     let rows = run(&case, "rules edge-cases Q --ask-model --json").json()["rows"].take();
     assert_eq!(json!([0, 2, 9, 11].map(|row| &rows[row]["value"])), json!([6, 10, "abc", "½"]));
     assert_eq!(model.requests().len(), 1);
+    case.write("values.yaml", "rows: [{slot: typical, value: 9}]");
+    let again = run(&case, "rules edge-cases Q --ask-model --values values.yaml --json").json();
+    assert_eq!(again["rows"][0]["value"], 9);
 }

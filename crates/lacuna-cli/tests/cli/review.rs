@@ -181,3 +181,47 @@ fn a_link_to_the_project_leads_past_no_decision() {
     std::os::unix::fs::symlink(case.path(""), outside.path("link")).unwrap();
     assert_eq!(case.run(&format!("select {}", outside.path("link/suites").display())).stdout, "");
 }
+
+#[cfg(unix)]
+#[test]
+fn nor_does_a_link_within_it() {
+    let case = project();
+    std::os::unix::fs::symlink("suites", case.path("link")).unwrap();
+    case.run(&format!("review reject link/old.e2e.yaml --hash {}", hash(&case, "old")));
+    std::os::unix::fs::symlink("old.e2e.yaml", case.path("suites/alias.e2e.yaml")).unwrap();
+    assert_eq!([case.run("select").stdout, case.run("select link").stdout], ["", ""]);
+}
+
+#[test]
+fn suites_named_from_outside_their_project_do_not_escape_its_ledger() {
+    let (case, outside) = (project(), Case::new(&[]));
+    decide(&case, "reject", "old");
+    let suites = case.path("suites");
+    outside
+        .run(&format!("select {}", suites.display()))
+        .assert_refused(2, "run lacuna in its folder");
+    assert!(
+        outside
+            .run(&format!("check {}", suites.display()))
+            .stderr
+            .contains("lacuna.yaml: it is for these suites")
+    );
+    case.write(LEDGER, "");
+    case.run("select").assert_refused(2, "restore it");
+}
+
+#[test]
+fn a_reviewer_is_told_of_what_is_masked() {
+    let case = project();
+    case.write(
+        "suites/a.e2e.yaml",
+        shop_suite("a", "", &[&format!("{ORDER}, headers: {{X-Method: DELETE}}")]),
+    );
+    let [masked, whole] = ["", "--unmasked"]
+        .map(|it| case.run(&format!("review show suites/a.e2e.yaml {it}")).stdout);
+    assert!(
+        masked.contains("Masked here: part of 1 line") && !masked.contains("DELETE"),
+        "{masked}"
+    );
+    assert!(whole.contains("X-Method: DELETE") && !whole.contains("Masked"));
+}

@@ -45,7 +45,8 @@ fn edits_keep_comments_line_ends_and_encoding() {
 fn an_import_is_only_proposed_and_needs_evidence() {
     let found = r#"{"rules": [
         {"id": "A", "text": "a \ud83d\ude00", "status": "approved", "source": "stated", "evidence": "x"},
-        {"text": "b", "evidence": ["y"]},
+        {"text": "b", "evidence": ["y"], "confidence": 0.5},
+        {"text": null, "evidence": "x"}, {"text": "d", "evidence": "x", "source": "rumour"},
         {"id": "C", "text": "c", "evidence": " "},
         {"id": "VAT", "text": "other", "evidence": "z"}]}"#;
     let case = Case::new(&[("rules.yaml", BOOK), ("found.json", found)]);
@@ -58,7 +59,7 @@ fn an_import_is_only_proposed_and_needs_evidence() {
     let all = ["VAT proposed inferred", "A proposed stated", "R-1 proposed inferred"];
     assert_eq!(statuses(&case), all);
     assert!(
-        case.run("rules import found.json").stdout.starts_with("Proposed 0 rules, and dropped 4.")
+        case.run("rules import found.json").stdout.starts_with("Proposed 0 rules, and dropped 6.")
     );
     assert_eq!(case.run("rules board --json").json()["rules"], serde_json::json!([]));
 }

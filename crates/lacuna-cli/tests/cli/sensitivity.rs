@@ -97,6 +97,7 @@ fn a_retry_step_is_judged_by_its_attempts_and_a_later_failure_is_no_doubt() {
         Server::start(|_, before| if before == 0 { reply("200 OK", "") } else { String::new() });
     case.write("suites/a.e2e.yaml", shop_suite("a", "", &[&poll.replace("{id}", "A1")]));
     let ran = check(&case, "a", &fickle.runner()).json();
+    insta::assert_snapshot!("shape", crate::compatibility::shape(&ran));
     assert_eq!([&ran["verdict"], &ran["controls"][0]["outcome"]], ["unknown", "unclear"]);
 }
 
@@ -151,6 +152,15 @@ mod unix {
         );
         assert!(case.read("folder").ends_with("/suites\n") && !case.path("injected").exists());
         assert_eq!(case.read("seen"), case.run("plan --json").stdout);
+    }
+
+    #[test]
+    fn a_configured_runner_starts_at_the_root_and_gets_no_key() {
+        let case = project(&[("a", "", &[ORDER])]);
+        case.append("lacuna.yaml", &format!("runner: {}\n", runner(&case, "env > seen")));
+        let mut command = case.command("sensitivity a.e2e.yaml");
+        command.current_dir(case.path("suites")).env("LACUNA_API_KEY", "hunter2").output().unwrap();
+        assert!(!case.read("seen").contains("hunter2"));
     }
 
     #[test]

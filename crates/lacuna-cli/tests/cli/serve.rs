@@ -146,26 +146,6 @@ fn an_unchanged_poll_runs_no_query() {
     daemon.join().unwrap().unwrap();
 }
 
-/// Holds a value against the part of JSON Schema that the OpenAPI file uses.
-fn conforms(spec: &Value, schema: &Value, value: &Value) {
-    let schema = resolve(spec, schema);
-    let actual = match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(_) => "integer",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
-    };
-    assert!(schema["type"].to_string().contains(actual), "{value} is not {schema}");
-    assert!(schema["enum"].as_array().is_none_or(|allowed| allowed.contains(value)));
-    value.as_array().into_iter().flatten().for_each(|item| conforms(spec, &schema["items"], item));
-    if let Some(properties) = schema["properties"].as_object() {
-        assert!(properties.keys().eq(value.as_object().unwrap().keys()), "{value} is not {schema}");
-        properties.iter().for_each(|(key, property)| conforms(spec, property, &value[key]));
-    }
-}
-
 fn resolve<'a>(spec: &'a Value, node: &'a Value) -> &'a Value {
     node["$ref"].as_str().map_or(node, |pointer| spec.pointer(&pointer[1..]).unwrap())
 }
@@ -230,7 +210,9 @@ fn every_documented_response_is_given_and_has_its_shape() {
         for content in
             documented["content"].as_object().into_iter().flat_map(|content| content.values())
         {
-            conforms(&spec, &content["schema"], body);
+            let mut schema = content["schema"].clone();
+            schema["components"] = spec["components"].clone();
+            schema::assert_conforms(&schema, body);
         }
     }
     for (path, item) in paths {

@@ -62,7 +62,7 @@ impl Node {
     }
 
     /// YAML 1.1 readers take a plain `:` there for the end of a key.
-    fn in_brackets(&self) -> Cow<'_, str> {
+    pub(super) fn in_brackets(&self) -> Cow<'_, str> {
         match self.to_flow() {
             plain if plain.contains(':') && Some(&*plain) == self.as_str() => {
                 format!("'{plain}'").into()

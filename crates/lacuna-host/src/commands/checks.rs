@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use camino::Utf8Path;
 use lacuna_check::{BASELINE_FILE, Settings};
-use lacuna_db::{Database, ReadFault, Warning, paths};
+use lacuna_db::{Database, Db, ReadFault, Warning, paths};
+use lacuna_rules::LEDGER_FILE;
 use rustc_hash::FxHashSet;
 
 use super::config::Config;
@@ -89,8 +90,22 @@ impl Project {
         stories::prime_checked(&self.db);
     }
 
+    /// The file of this name that the suites would have if the command ran where they are, and
+    /// that is not read because it runs elsewhere.
+    pub(super) fn foreign(&self, name: &str) -> Option<Warning> {
+        let Inputs { root, suites, .. } = &self.inputs;
+        let has_config = self.db.is_file(&root.join(CONFIG_FILE));
+        let folders = suites.ancestors().take_while(|folder| !has_config || folder != root);
+        let mut files = folders.filter(|folder| folder != root).map(|folder| folder.join(name));
+        let message = "it is for these suites, and is not read from here; run lacuna in its folder";
+        files.find(|file| self.db.is_file(file)).map(|file| Warning::new(&file, message))
+    }
+
     pub(crate) fn with_check_warnings(&self, mut warnings: Vec<Warning>) -> Vec<Warning> {
         warnings.extend(self.checks.sources.warnings());
+        if self.inputs.options.check.is_some() {
+            warnings.extend([CONFIG_FILE, LEDGER_FILE].iter().find_map(|name| self.foreign(name)));
+        }
         if let Some(report) = self.inputs.options.check.as_ref().and_then(|_| self.check().ok()) {
             // What `check` reports as a finding needs no warning besides.
             let place = |entry: &lacuna_check::Entry| {

@@ -4,7 +4,6 @@ use camino::Utf8PathBuf;
 use lacuna_author::proposal::OpenGap;
 use lacuna_author::{Draft, unified_diff};
 use lacuna_db::{Db, paths};
-use lacuna_rules::Settings;
 use serde::Serialize;
 
 use crate::{Error, Project, replace_text, write_new};
@@ -53,14 +52,10 @@ impl Project {
                 })?;
                 (path, None)
             }
-            Draft::Fix { file, before, insertion } => {
-                let (path, after) = (file.path(self.db()).to_owned(), insertion.apply(&before));
+            Draft::Fix { file, before, after } => {
+                let path = file.path(self.db()).to_owned();
                 let diff = unified_diff(&self.inputs().display(&path), &before, &after);
                 if edits_suites {
-                    // First, so that no crash leaves a model's step in service.
-                    if Settings::installed(self.db()).requires_review {
-                        self.hold(file)?;
-                    }
                     replace_text(self.inputs(), &path, &before, after)?;
                 }
                 (path, Some(diff))

@@ -3,10 +3,10 @@
 use std::fs;
 
 use camino::Utf8Path;
-use lacuna_db::{Db, File, paths};
+use lacuna_db::{Db, File};
 use lacuna_rules::{
-    Decision, Entry, Fact, LEDGER_FILE, Ledger, Run, Settings, recording_path, review, rule_book,
-    steps_hash, stored_ledger,
+    Decision, Entry, Fact, LEDGER_FILE, Ledger, Run, Settings, ledger_key, recording_path, review,
+    rule_book, steps_hash, stored_ledger,
 };
 use lacuna_suite::{SUFFIX, parsed};
 
@@ -37,6 +37,9 @@ impl Project {
 
     /// Fails if the ledger cannot be read, since no suite's standing is then known.
     pub fn require_ledger(&self) -> Result<(), Error> {
+        if let Some(other) = self.foreign(LEDGER_FILE) {
+            return Err(Error::Environment(other.render(&self.inputs().cwd)));
+        }
         let path = self.inputs().root.join(LEDGER_FILE);
         let fault = stored_ledger(self.db()).as_ref().err().cloned();
         fault.map_or(Ok(()), |error| Err(self.inputs().stored_error(&path, error)))
@@ -49,7 +52,7 @@ impl Project {
             let steps = steps_hash(db, file).clone().ok_or_else(|| {
                 Error::Environment(format!("{}: it is not YAML", inputs.display(file.path(db))))
             })?;
-            let suite = paths::relative(&inputs.root, file.path(db));
+            let suite = ledger_key(db, file).clone();
             Ok(Entry { suite, fact, steps, note: note.map(str::to_owned) })
         };
         let entries = facts.iter().map(entry).collect::<Result<Vec<_>, Error>>()?;
@@ -66,15 +69,10 @@ impl Project {
         self.refresh(&[path.to_owned()]);
         let (db, file) = (self.db(), self.db().file(path));
         if Settings::installed(db).requires_review && !review(db, file).is_decided() {
-            self.hold(file)?;
+            self.record(&[(file, Fact::Review(Decision::Pending))], None)?;
+            self.refresh(&[self.inputs().root.join(LEDGER_FILE)]);
         }
         Ok(!review(self.db(), file).is_selectable())
-    }
-
-    pub(crate) fn hold(&mut self, file: File) -> Result<(), Error> {
-        self.record(&[(file, Fact::Review(Decision::Pending))], None)?;
-        self.refresh(&[self.inputs().root.join(LEDGER_FILE)]);
-        Ok(())
     }
 
     /// Runs a draft once as evidence for its reviewer. The run is no part of the history.

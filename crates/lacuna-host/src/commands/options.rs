@@ -12,6 +12,8 @@ use super::survey::holds_events;
 use crate::history::is_history;
 use crate::{CONFIG_FILE, Error, Events, Inputs, OsSystem};
 
+/// Fixed, so that a repository's config cannot have some other variable sent to its endpoint.
+pub const KEY_VARIABLE: &str = "LACUNA_API_KEY";
 pub const USAGE_FILE: &str = "lacuna-usage.yaml";
 const STORED_FILES: [&str; 4] = [CONFIG_FILE, BASELINE_FILE, LEDGER_FILE, USAGE_FILE];
 

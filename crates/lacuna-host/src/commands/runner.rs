@@ -13,7 +13,7 @@ use lacuna_history::Recording;
 use lacuna_rules::Run;
 use lacuna_suite::Suite;
 
-use crate::{DEFAULT_MAX_HISTORY_SIZE, Error};
+use crate::{DEFAULT_MAX_HISTORY_SIZE, Error, KEY_VARIABLE};
 
 pub const DEFAULT_RUNNER: &str = "vouchfx run {suite} --events {events}";
 const SUITE: &str = "{suite}";
@@ -34,7 +34,10 @@ pub fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
+#[derive(Clone)]
 pub struct Runner {
+    /// Where it starts.
+    folder: Utf8PathBuf,
     words: Vec<String>,
     timeout: Duration,
 }
@@ -58,7 +61,7 @@ impl Ran {
 
 impl Runner {
     /// `command` is split into words as a shell would, and nothing in it is expanded.
-    pub fn new(command: &str, timeout: Duration) -> Result<Self, Error> {
+    pub fn new(command: &str, folder: &Utf8Path, timeout: Duration) -> Result<Self, Error> {
         let refuse = |cause: &str| {
             Error::Environment(format!("the runner's command {cause}, as in '{DEFAULT_RUNNER}'"))
         };
@@ -66,12 +69,12 @@ impl Runner {
         if ![SUITE, EVENTS].iter().all(|name| words.iter().any(|word| word.contains(name))) {
             return Err(refuse("must have {suite} and {events}"));
         }
-        Ok(Self { words, timeout })
+        Ok(Self { folder: folder.to_owned(), words, timeout })
     }
 
     /// With its timeout cut to `limit`.
     pub fn within(&self, limit: Duration) -> Self {
-        Self { words: self.words.clone(), timeout: self.timeout.min(limit) }
+        Self { timeout: self.timeout.min(limit), ..self.clone() }
     }
 
     pub(crate) fn run(&self, suite: &Utf8Path) -> Result<Ran, Error> {
@@ -115,7 +118,11 @@ impl Runner {
             let parts = word.split(SUITE).map(|part| part.replace(EVENTS, events.as_str()));
             parts.collect::<Vec<_>>().join(suite.as_str())
         };
-        let mut command = Command::new(&self.words[0]);
+        let program = Utf8Path::new(&self.words[0]);
+        let is_path = program.components().nth(1).is_some();
+        let mut command =
+            Command::new(if is_path { self.folder.join(program) } else { program.into() });
+        command.current_dir(&self.folder).env_remove(KEY_VARIABLE);
         command.args(self.words[1..].iter().map(fill));
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
         #[cfg(unix)]

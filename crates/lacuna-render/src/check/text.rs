@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
-use lacuna_check::{Changes, Entry, Report};
+use lacuna_check::{Entry, Report};
+use lacuna_db::Changes;
 use lacuna_db::Severity;
 use lacuna_db::text::printable;
 
@@ -56,7 +57,7 @@ fn verdict(report: &Report) -> String {
 }
 
 /// One update of `--watch`. Paths are from the project root.
-pub fn changes(report: &Report, changes: &Changes, took: Duration) -> String {
+pub fn changes(report: &Report, changes: &Changes<Entry>, took: Duration) -> String {
     let mut out = String::from("\n");
     for (entries, style, label) in
         [(&changes.resolved, GOOD, "- resolved"), (&changes.appeared, ERROR, "+ appeared")]

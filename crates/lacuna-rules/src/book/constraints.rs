@@ -5,6 +5,9 @@ use rust_decimal::Decimal;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use crate::StepsHash;
+use crate::tags::BOUNDS_PREFIX;
+
 /// Every bound is inclusive.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(
@@ -65,6 +68,25 @@ impl Constraints {
             }
             _ => return None,
         })
+    }
+
+    /// For a suite that tests these bounds. Suites keep it, so how it is made must never change.
+    pub fn tag(&self) -> String {
+        let numbers = [self.min, self.max, self.step]
+            .map(|it| it.map(|number| number.normalize().to_string()));
+        let lengths =
+            [self.min_length, self.max_length].map(|it| it.map(|length| length.to_string()));
+        let others = [
+            Some(self.name.clone()),
+            Some(self.field_type.name().into()),
+            self.required.map(|it| it.to_string()),
+        ];
+        let all = numbers
+            .into_iter()
+            .chain(lengths)
+            .chain(others)
+            .map(|it| Node::text(it.unwrap_or_default()));
+        format!("{BOUNDS_PREFIX}{}", StepsHash::of(&Node::sequence(all)))
     }
 
     /// The way from a bound to the first value outside it.

@@ -5,7 +5,7 @@ use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Content, ReadFault};
 use rustc_hash::FxHashSet;
 
-use super::{Kind, Rule, Source, Status, Written, WrittenRule, check, evidence, read, unknown};
+use super::{Kind, Rule, Source, Status, WrittenRule, check, evidence, read, unknown};
 
 const HEADER: &str = "version: 1\nrules:\n";
 
@@ -19,7 +19,7 @@ pub struct Typed<'a> {
 }
 
 /// Rules from elsewhere, read and not yet added.
-pub struct Candidates(Vec<(WrittenRule, Node)>);
+pub struct Candidates(Vec<(Result<WrittenRule, String>, Node)>);
 
 #[derive(Default)]
 pub struct Imported {
@@ -50,12 +50,18 @@ impl Candidates {
     /// From a list of rules, or a mapping that has one under `rules`.
     pub fn read(content: &Content) -> Result<Self, Error> {
         let stored = Stored::new(content)?;
-        let (written, nodes) = match &stored.root {
-            Some(root) if root.as_sequence().is_some() => (stored.read()?, root.items()),
-            Some(root) => (stored.read::<Written>()?.rules.unwrap_or_default(), root.list("rules")),
-            None => return Err(Error::at(None, "the file is empty")),
+        let list = stored.root.as_ref().map(|root| root.get("rules").unwrap_or(root));
+        let nodes = list.and_then(Node::as_sequence);
+        let nodes = nodes
+            .ok_or_else(|| Error::at(list, "expected a list of rules, alone or under `rules`"))?;
+        // One by one, and without what another tool adds, so that one odd rule costs no other.
+        let read = |node: &Node| {
+            let known =
+                node.keeping(|key| ["id", "text", "source", "kind", "field"].contains(&key));
+            let content = Ok(lacuna_db::Source { text: known.to_block(), lossy: false });
+            (Stored::new(&content).and_then(|it| it.read()).map_err(|it| it.message), node.clone())
         };
-        Ok(Self(Vec::into_iter(written).zip(nodes.iter().cloned()).collect()))
+        Ok(Self(nodes.iter().map(read).collect()))
     }
 
     /// The new text. Whatever status a candidate claims, it is only proposed.
@@ -63,18 +69,28 @@ impl Candidates {
         let (text, rules) = open(book)?;
         let mut ids = Ids::new(&rules);
         let mut in_book = ids.taken.clone();
-        ids.taken.extend(self.0.iter().filter_map(|(rule, _)| rule.id.clone()));
+        ids.taken.extend(self.0.iter().filter_map(|(rule, _)| rule.as_ref().ok()?.id.clone()));
         let mut texts: FxHashSet<_> = rules.iter().map(|rule| rule.text.trim()).collect();
         let (mut imported, mut nodes) = (Imported::default(), Vec::new());
         for (rule, node) in &self.0 {
-            let name = rule.id.as_deref().unwrap_or(rule.text.trim());
-            let refusal = match check(rule.id.as_deref().unwrap_or("new"), &rule.text) {
+            let rule = match rule {
+                Ok(rule) => rule,
+                Err(cause) => {
+                    imported
+                        .dropped
+                        .push(Error::at(Some(node), format!("dropped a rule: {cause}")));
+                    continue;
+                }
+            };
+            let wording = rule.text.as_deref().unwrap_or_default().trim();
+            let name = rule.id.as_deref().unwrap_or(wording);
+            let refusal = match check(rule.id.as_deref().unwrap_or("new"), wording) {
                 Err(cause) => Some(cause),
                 _ if evidence(node).is_none() => Some("it has no evidence".to_owned()),
                 _ if rule.id.as_ref().is_some_and(|id| in_book.contains(id)) => {
                     Some("the book has a rule with this id".to_owned())
                 }
-                _ if rule.id.is_none() && texts.contains(rule.text.trim()) => {
+                _ if rule.id.is_none() && texts.contains(wording) => {
                     Some("the book has a rule with this text".to_owned())
                 }
                 _ => None,
@@ -87,14 +103,8 @@ impl Candidates {
             let kept = ["evidence", "kind", "field"].map(|key| Some((key, node.get(key)?.clone())));
             // The weakest claim, where none is made.
             let source = rule.source.unwrap_or(Source::Inferred);
-            nodes.push(entry(
-                &id,
-                &rule.text,
-                Status::Proposed,
-                source,
-                kept.into_iter().flatten(),
-            ));
-            texts.insert(rule.text.trim());
+            nodes.push(entry(&id, wording, Status::Proposed, source, kept.into_iter().flatten()));
+            texts.insert(wording);
             in_book.insert(id.clone());
             imported.ids.push(id);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lacuna_db::{Analysis, Db, Explanation, File, Finding};
+use lacuna_db::{Analysis, Db, File, Finding};
 use rustc_hash::FxHashMap;
 
 use super::kinds::{KINDS, NAME, SUITE_INVALID};
@@ -10,7 +10,7 @@ use super::validation;
 use crate::{Group, SuiteSet, parsed};
 
 pub static ANALYSIS: Analysis =
-    Analysis { name: NAME, kinds: &KINDS, findings, explain: |_, _| Explanation::default() };
+    Analysis { name: NAME, kinds: &KINDS, findings, ..Analysis::DEFAULT };
 
 /// Computes the findings of one group, so that groups can be shared out among threads.
 pub fn prime_validation(db: &dyn Db, group: Group) {

@@ -1,11 +1,10 @@
 //! The ties between the members of an object, which the catalogue gives as data.
 
-use lacuna_db::yaml::Node;
+use lacuna_db::yaml::{Node, Type};
 
 use super::place::Place;
 use super::{Checker, Code};
 use crate::catalogue::{Conditions, Rule};
-use lacuna_db::yaml::Type;
 
 impl<'a> Checker<'a> {
     pub(super) fn groups(
