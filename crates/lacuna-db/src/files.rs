@@ -12,8 +12,8 @@ use salsa::{Durability, Setter};
 use crate::{Database, FileKind, Stat, System, text};
 
 pub const MAX_YAML_BYTES: u64 = 1 << 20;
-/// For the files that lacuna writes itself, which grow with the project.
-const MAX_STORED_BYTES: u64 = 16 << 20;
+/// For YAML that is no suite: stories and lacuna's own files grow with the project.
+const MAX_LARGE_YAML_BYTES: u64 = 16 << 20;
 const MAX_OTHER_BYTES: u64 = 2 << 20;
 
 #[salsa::input(debug)]
@@ -259,9 +259,10 @@ pub fn read_bounded(stream: impl Read, expected: u64, limit: u64) -> Content {
 /// The most bytes that are read of a file with this name.
 pub fn size_limit(path: &Utf8Path) -> u64 {
     let name = path.file_name().unwrap_or_default();
-    match [".yaml", ".yml"].iter().any(|end| text::ends_with_ignore_case(name, end)) {
-        true if name.starts_with("lacuna-") && !name.contains(".e2e.") => MAX_STORED_BYTES,
-        true => MAX_YAML_BYTES,
+    let ends_with = |ends: [&str; 2]| ends.iter().any(|end| text::ends_with_ignore_case(name, end));
+    match ends_with([".yaml", ".yml"]) {
+        true if ends_with([".e2e.yaml", ".e2e.yml"]) => MAX_YAML_BYTES,
+        true => MAX_LARGE_YAML_BYTES,
         false => MAX_OTHER_BYTES,
     }
 }
