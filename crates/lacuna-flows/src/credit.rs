@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use camino::Utf8PathBuf;
 use lacuna_db::{Db, File};
 use lacuna_replay::{AnsweredBy, Hits, StopKind, Trace, replay};
-use lacuna_story::{BranchKey, EffectKey, Fixture, Map, Story, Turn, Value, fixtures, story};
+use lacuna_story::{
+    BranchKey, EffectKey, Fixture, Map, STARLARK_RUN, Story, Turn, Value, fixtures, story,
+};
 
-use crate::ledger::STARLARK_RUN;
 use crate::quirks::claims;
 
 /// What counts as evidence.

@@ -1,9 +1,9 @@
 //! The thresholds that make a report pass or fail.
 
 use lacuna_db::text::count;
+use lacuna_story::STARLARK_RUN;
 use rustc_hash::FxHashSet;
 
-use crate::ledger::STARLARK_RUN;
 use crate::{Report, Tally};
 
 /// A minimum is a percentage, and 0 asks for nothing.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use lacuna_db::{Db, File, paths};
-use lacuna_story::{Arm, BranchKey, Effect, EffectKey, LoadError, Map, Place, Story, Value, story};
+use lacuna_story::{
+    Arm, BranchKey, Effect, EffectKey, LoadError, Map, Place, STARLARK_RUN, Story, Value, story,
+};
 
 use crate::quirks;
-
-pub(crate) const STARLARK_RUN: &str = "host.starlark.run";
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Ledger {

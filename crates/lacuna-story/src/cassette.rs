@@ -4,11 +4,11 @@ use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File, paths};
 
 use crate::fields::{self, Fields, Result, text_of};
+use crate::syntax::Weight;
 use crate::{LoadError, Map, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct HostCassette {
-    pub match_on: Vec<String>,
     pub episodes: Vec<Episode>,
 }
 
@@ -27,7 +27,8 @@ pub struct Episode {
 
 #[salsa::tracked]
 pub fn host_cassette(db: &dyn Db, file: File) -> Result<HostCassette> {
-    let root = with_includes(db, file, &fields::parse(db, file)?)?;
+    let mut weight = Weight::default();
+    let root = with_includes(db, file, &fields::parse(db, file, &mut weight)?, &mut weight)?;
     let fields = Fields::new(file, &root, "a cassette")?;
     if fields.text("kind")? != "host_cassette" {
         return Err(fields.error("kind", "`kind` must be host_cassette"));
@@ -44,20 +45,22 @@ pub fn host_cassette(db: &dyn Db, file: File) -> Result<HostCassette> {
         })
     };
     Ok(HostCassette {
-        match_on: fields.texts("match_on")?,
         episodes: fields.items("episodes")?.iter().map(episode).collect::<Result<_>>()?,
     })
 }
 
-/// The tree with each `!include FILE` replaced: by its data for a JSON file, else by its text.
-fn with_includes(db: &dyn Db, file: File, node: &Node) -> Result<Node> {
-    let inline = |node| with_includes(db, file, node);
+/// The tree with each `!include FILE` replaced.
+fn with_includes(db: &dyn Db, file: File, node: &Node, weight: &mut Weight) -> Result<Node> {
+    let mut inline = |node| with_includes(db, file, node, weight);
     let value = match &node.value {
         yaml::Value::Scalar(scalar) if scalar.tag.as_deref() == Some("!include") => {
             let name = &scalar.text;
-            included(db, db.file(&paths::resolve(crate::directory_of(db, file), name))).map_err(
-                |error| LoadError::new(file, node.start, format!("!include {name}: {error}")),
-            )?
+            let refuse =
+                |cause| LoadError::new(file, node.start, format!("!include {name}: {cause}"));
+            let path = paths::resolve(crate::directory_of(db, file), name);
+            let content = included(db, db.file(&path)).map_err(|error| refuse(error.message))?;
+            weight.add_tree(&content).map_err(refuse)?;
+            content.value
         }
         yaml::Value::Scalar(_) => return Ok(node.clone()),
         yaml::Value::Sequence(items) => {
@@ -71,24 +74,19 @@ fn with_includes(db: &dyn Db, file: File, node: &Node) -> Result<Node> {
     Ok(Node { value, start: node.start, end: node.end })
 }
 
-fn included(db: &dyn Db, file: File) -> Result<yaml::Value> {
+/// The data of a JSON file, and the text of any other.
+fn included(db: &dyn Db, file: File) -> Result<Node> {
     let text = text_of(db, file)?;
     if file.path(db).extension() != Some("json") {
-        return Ok(yaml::Value::Scalar(yaml::Scalar {
-            text: text.into(),
-            plain: false,
-            tag: None,
-        }));
+        return Ok(Node::text(text));
     }
-    // Through JSON first: YAML has no surrogate pairs, and takes much that JSON refuses.
-    let error = |message: String| LoadError::new(file, Default::default(), message);
-    let json: serde_json::Value = serde_json::from_str(text).map_err(|e| error(e.to_string()))?;
-    let document = yaml::parse(&json.to_string()).map_err(|e| error(e.message))?;
-    document.root.map(|root| root.value).ok_or_else(|| error("the file is empty".into()))
+    let json = serde_json::from_str(text)
+        .map_err(|error| LoadError::new(file, Default::default(), error.to_string()))?;
+    Ok(Node::from_json(&json))
 }
 
 /// A YAML file as plain data: a Starlark cassette, or a script's sidecar.
 #[salsa::tracked]
 pub fn data_file(db: &dyn Db, file: File) -> Result<Value> {
-    Ok(Value::from_yaml(&fields::parse(db, file)?))
+    Ok(Value::from_yaml(&fields::parse(db, file, &mut Weight::default())?))
 }

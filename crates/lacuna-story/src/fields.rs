@@ -1,9 +1,10 @@
 //! Typed reading of a YAML mapping. A key that is absent or null has its type's empty value.
 
-use lacuna_db::yaml::{self, Node};
+use lacuna_db::yaml::Node;
 use lacuna_db::{Db, File, Position};
 use rustc_hash::FxHashSet;
 
+use crate::syntax::{self, Weight};
 use crate::value::map_of;
 use crate::{LoadError, Map, Value};
 
@@ -32,16 +33,11 @@ pub(crate) fn text_of(db: &dyn Db, file: File) -> Result<&str> {
     }
 }
 
-/// The first document of a file.
-pub(crate) fn parse(db: &dyn Db, file: File) -> Result<Node> {
-    let document = yaml::parse(text_of(db, file)?)
+/// The first document of a file, which is added to `weight`.
+pub(crate) fn parse(db: &dyn Db, file: File, weight: &mut Weight) -> Result<Node> {
+    let root = syntax::parse(text_of(db, file)?, weight)
         .map_err(|error| LoadError::new(file, error.position, error.message))?;
-    let nothing = || Node {
-        value: yaml::Value::Mapping([].into()),
-        start: Position::START,
-        end: Position::START,
-    };
-    Ok(document.root.unwrap_or_else(nothing))
+    Ok(root.unwrap_or_else(|| Node::mapping([])))
 }
 
 #[derive(Clone)]
@@ -103,7 +99,7 @@ impl<'a> Fields<'a> {
         self.get(key).map(Value::from_yaml).unwrap_or_default()
     }
 
-    pub(crate) fn list(&self, key: &str) -> Result<&'a [Node]> {
+    fn list(&self, key: &str) -> Result<&'a [Node]> {
         let items = self.get(key).map_or(Some(&[][..]), Node::as_sequence);
         items.ok_or_else(|| self.must_be(key, "a list"))
     }

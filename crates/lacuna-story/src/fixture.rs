@@ -1,10 +1,11 @@
 //! Flow fixtures: the turns that a test submits, and what it expects of each.
 
 use camino::Utf8PathBuf;
-use lacuna_db::yaml::{self, Node};
+use lacuna_db::yaml::Node;
 use lacuna_db::{Db, File, LineIndex, Position, paths};
 
 use crate::fields::{self, Fields, Result, text_of};
+use crate::syntax::{self, Weight};
 use crate::{LoadError, Map};
 
 /// One `test_kind: flow` document. It holds no positions, and text that was left out is empty.
@@ -72,7 +73,7 @@ pub fn fixture_position(db: &dyn Db, file: File, fixture: usize, turn: Option<us
 #[salsa::tracked]
 pub fn near_miss(db: &dyn Db, file: File) -> Option<Position> {
     fixtures(db, file).as_ref().ok().filter(|fixtures| fixtures.is_empty())?;
-    let root = fields::parse(db, file).ok()?;
+    let root = fields::parse(db, file, &mut Weight::default()).ok()?;
     root.get("turns").map(|_| root.start)
 }
 
@@ -93,18 +94,18 @@ fn documents(db: &dyn Db, file: File) -> Result<Vec<(u32, Node)>> {
     const CUT: &str = "\n---";
     let text = text_of(db, file)?;
     let lines = text.contains(CUT).then(|| LineIndex::new(text));
-    let (mut documents, mut offset) = (Vec::new(), 0);
+    let (mut documents, mut offset, mut weight) = (Vec::new(), 0, Weight::default());
     for part in text.split(CUT) {
         let lines_before = lines.as_ref().map_or(0, |lines| lines.position(offset).line - 1);
         offset += part.len() + CUT.len();
-        let root = yaml::parse(part).map_err(|error| {
+        let root = syntax::parse(part, &mut weight).map_err(|error| {
             LoadError::new(file, below(error.position, lines_before), error.message)
         })?;
         let is_flow = |node: &Node| {
             Fields::new(file, node, "")
                 .is_ok_and(|fields| fields.get("test_kind").and_then(Node::as_str) == Some("flow"))
         };
-        documents.extend(root.root.filter(is_flow).map(|node| (lines_before, node)));
+        documents.extend(root.filter(is_flow).map(|node| (lines_before, node)));
     }
     Ok(documents)
 }

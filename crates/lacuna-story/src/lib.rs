@@ -10,6 +10,7 @@ mod fixture;
 pub mod glob;
 mod load;
 mod model;
+mod syntax;
 mod value;
 
 use camino::Utf8Path;
@@ -20,8 +21,8 @@ pub use error::LoadError;
 pub use fixture::{CassettePath, Fixture, IntentCall, Turn, fixture_position, fixtures, near_miss};
 pub use load::{AUTHORING_STATE, location, parse_part, parts, set_kitsoki_repo, story};
 pub use model::{
-    Arm, BranchKey, Effect, EffectKey, Intent, Place, Slot, State, StateKind, Story, WorldEntry,
-    parent_path, resolve_target,
+    Arm, BranchKey, Effect, EffectKey, Intent, Place, STARLARK_RUN, Slot, State, StateKind, Story,
+    WorldEntry, parent_path, resolve_target,
 };
 pub use value::{Map, Value};
 

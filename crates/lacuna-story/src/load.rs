@@ -17,18 +17,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::yaml::{self, Node};
+use lacuna_db::yaml::Node;
 use lacuna_db::{Db, File, Position, paths};
 
 pub use self::source::set_kitsoki_repo;
 pub use self::sugar::AUTHORING_STATE;
 use crate::fields::{self, Fields, Result};
+use crate::syntax::Weight;
 use crate::{LoadError, Place, Story, directory_of, glob};
-
-/// What a story may weigh once imports and phases have multiplied it, in about bytes.
-const MAX_WEIGHT: usize = 128 << 20;
-/// What a node, a state or a string weighs beyond its text.
-const OVERHEAD: usize = 64;
 
 /// Holds no positions, so it is unchanged by an edit of comments or views.
 #[salsa::tracked]
@@ -62,7 +58,8 @@ struct Loaded {
 
 #[salsa::tracked]
 fn loaded(db: &dyn Db, manifest: File) -> Result<Loaded> {
-    let mut loader = Loader { db, places: Vec::new(), importers: Vec::new(), weight: 0 };
+    let mut loader =
+        Loader { db, places: Vec::new(), importers: Vec::new(), weight: Weight::default() };
     let draft = loader.draft(manifest)?;
     let story = loader.finish(draft, &top_level(db, manifest)?)?;
     Ok(Loaded { story: Arc::new(story), places: loader.places })
@@ -71,19 +68,8 @@ fn loaded(db: &dyn Db, manifest: File) -> Result<Loaded> {
 /// A file's tree, and its weight.
 #[salsa::tracked]
 fn document(db: &dyn Db, file: File) -> Result<(Node, usize)> {
-    fn weight(node: &Node) -> usize {
-        OVERHEAD
-            + match &node.value {
-                yaml::Value::Scalar(scalar) => scalar.text.len(),
-                yaml::Value::Sequence(items) => items.iter().map(weight).sum(),
-                yaml::Value::Mapping(entries) => {
-                    entries.iter().map(|(key, value)| weight(key) + weight(value)).sum()
-                }
-            }
-    }
-    let root = fields::parse(db, file)?;
-    let weight = weight(&root);
-    Ok((root, weight))
+    let mut weight = Weight::default();
+    Ok((fields::parse(db, file, &mut weight)?, weight.0))
 }
 
 fn top_level(db: &dyn Db, file: File) -> Result<Fields<'_>> {
@@ -107,7 +93,7 @@ struct Loader<'db> {
     places: Vec<(File, Position)>,
     /// The manifests being loaded, outermost first.
     importers: Vec<File>,
-    weight: usize,
+    weight: Weight,
 }
 
 /// A story that another may yet import.
@@ -161,12 +147,7 @@ impl<'db> Loader<'db> {
     }
 
     fn grow(&mut self, weight: usize, cause: &Fields) -> Result<()> {
-        self.weight = self.weight.saturating_add(weight);
-        if self.weight > MAX_WEIGHT {
-            let limit = MAX_WEIGHT >> 20;
-            return Err(cause.fault(format!("the story expands past the limit of {limit} MiB")));
-        }
-        Ok(())
+        self.weight.add(weight).map_err(|message| cause.fault(message))
     }
 
     fn place(&mut self, fields: &Fields) -> Place {

@@ -6,6 +6,9 @@ use camino::Utf8PathBuf;
 
 use crate::{Map, Value};
 
+/// The handler that runs the script named by `with.script`.
+pub const STARLARK_RUN: &str = "host.starlark.run";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Story {
     /// `app.id`.
@@ -157,5 +160,4 @@ pub struct WorldEntry {
     pub kind: String,
     /// Null for none.
     pub default: Value,
-    pub values: Vec<String>,
 }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use lacuna_db::yaml::{self, Node, Scalar};
 use serde::{Serialize, Serializer};
 
+use crate::syntax::{self, Weight};
+
 /// Sorted bytewise, which is the order of every map that kitsoki shows.
 pub type Map = BTreeMap<String, Value>;
 
@@ -24,8 +26,14 @@ pub enum Value {
 }
 
 impl Value {
+    /// The first document of a YAML text.
+    pub fn parse(text: &str) -> Result<Self, yaml::Error> {
+        let root = syntax::parse(text, &mut Weight::default())?;
+        Ok(root.as_ref().map(Self::from_yaml).unwrap_or_default())
+    }
+
     /// Types scalars by the YAML 1.2 core schema, and follows `<<` merge keys.
-    pub fn from_yaml(node: &Node) -> Self {
+    pub(crate) fn from_yaml(node: &Node) -> Self {
         match &node.value {
             yaml::Value::Scalar(scalar) => Self::from_scalar(scalar),
             yaml::Value::Sequence(items) => items.iter().map(Self::from_yaml).collect(),
@@ -206,7 +214,7 @@ mod tests {
     use super::*;
 
     fn value(text: &str) -> Value {
-        Value::from_yaml(&yaml::parse(text).unwrap().root.unwrap())
+        Value::parse(text).unwrap()
     }
 
     #[test]

@@ -1,4 +1,3 @@
-use lacuna_db::yaml;
 use lacuna_story::{Map, Value};
 use proptest::prelude::*;
 
@@ -8,7 +7,7 @@ use crate::{render, unknown};
 fn world() -> Map {
     let text =
         "{n: 7, name: Ada, tags: [x, y], pet: {legs: 4}, rows: [{id: 2}, {id: 1}], no: false}";
-    let world = Value::from_yaml(&yaml::parse(text).unwrap().root.unwrap());
+    let world = Value::parse(text).unwrap();
     let mut world = world.as_map().unwrap().clone();
     world.insert("error".to_owned(), format!("{}no route", unknown::TEXT).into());
     world.insert("hidden".to_owned(), unknown::any());

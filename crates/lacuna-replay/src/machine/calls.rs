@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lacuna_db::paths;
-use lacuna_story::{Effect, Map, Value};
+use lacuna_story::{Effect, Map, STARLARK_RUN, Value};
 
 use super::effects::Emitted;
 use super::{COST_KEYS, Machine};
@@ -13,7 +13,6 @@ use crate::recordings::{Answer, Recorded, unanswered};
 use crate::script::{self, Ran, ScriptCall};
 use crate::{AnsweredBy, Call, Result, Stop, StopKind, template, unknown};
 
-const SCRIPT_HANDLER: &str = "host.starlark.run";
 /// Rounds of calls in one turn, each caused by the binds or the failure of the last.
 const MAX_ROUNDS: usize = 16;
 /// What is taken from the fixture's budget.
@@ -181,7 +180,7 @@ impl<'a> Machine<'a> {
 
     fn run_script(&mut self, call: &Queued, arguments: &Map) -> Result<Answer> {
         let handler = &call.effect.invoke;
-        if handler != SCRIPT_HANDLER {
+        if handler != STARLARK_RUN {
             return Err(unanswered(handler));
         }
         self.budget.spend(SCRIPT_UNITS)?;

@@ -2,7 +2,6 @@
 
 use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
-use lacuna_db::yaml;
 use lacuna_story::Value as Data;
 use serde_json::value::RawValue;
 use starlark::environment::GlobalsBuilder;
@@ -38,8 +37,12 @@ pub(super) fn register(builder: &mut GlobalsBuilder) {
         value: Value<'v>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<String> {
+        // starlark-go encodes more than a story can hold, such as a range or a huge integer.
+        let data = from_starlark(value).map_err(|error| {
+            Session::of(eval).halt(Stop::not_run(format!("json.encode: {error}")))
+        })?;
         let mut text = String::new();
-        encode(eval.heap(), &from_starlark(value)?, &mut text).map(|()| text)
+        encode(eval.heap(), &data, &mut text).map(|()| text)
     }
 
     fn json_indent(
@@ -56,9 +59,14 @@ pub(super) fn register(builder: &mut GlobalsBuilder) {
     }
 
     fn yaml_decode<'v>(text: &str, eval: &mut Evaluator<'v, '_, '_>) -> anyhow::Result<Value<'v>> {
-        let document =
-            yaml::parse(text).map_err(|error| anyhow!("yaml.decode: {}", error.message))?;
-        let data = document.root.as_ref().map(Data::from_yaml).unwrap_or_default();
+        let data = Data::parse(text).map_err(|error| {
+            let message = format!("yaml.decode: {}", error.message);
+            // Any other refusal is a rule of ours, and must not send the story down `on_error`.
+            match error.message.starts_with("invalid YAML") {
+                true => anyhow!(message),
+                false => Session::of(eval).halt(Stop::not_run(message)),
+            }
+        })?;
         let value = to_starlark(eval.heap(), &data);
         Session::of(eval).weigh(value).map(|_| value)
     }

@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::read::{States, add_once, intent};
-use super::{Loader, MAX_WEIGHT, OVERHEAD, visit};
+use super::{Loader, visit};
 use crate::fields::{Fields, Result};
+use crate::syntax::{MAX_WEIGHT, OVERHEAD};
 use crate::{Arm, Effect, Intent, Map, Place, State, Story, Value};
 
 static IN_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\{(\w+)\}"));

@@ -73,7 +73,10 @@ impl Loader<'_> {
         let mut on = BTreeMap::new();
         for &entry in &arcs.entries {
             let arms = arcs.only(entry).items(entry.0)?;
+            let places = self.places.len();
             let arms = arms.iter().map(|arm| self.arm(arm)).collect::<Result<_>>()?;
+            // The id of each arm and effect repeats both names.
+            self.grow((self.places.len() - places) * (path.len() + entry.0.len()), fields)?;
             on.insert(entry.0.to_owned(), arms);
         }
         let state = State {
@@ -91,6 +94,7 @@ impl Loader<'_> {
             place: self.place(fields),
             ..State::default()
         };
+        self.grow((1 + state.on_enter.len()) * path.len(), fields)?;
         add_once(states, "state", &path, state, fields)?;
         for (name, child) in fields.named("states")? {
             self.add_state(states, format!("{path}.{name}"), &child)?;
@@ -177,11 +181,7 @@ fn world_entry(owner: &Fields, node: &Node) -> Result<WorldEntry> {
         fields.entries.is_empty() || keys.any(|key| matches!(key, "type" | "default" | "values"))
     };
     Ok(match Fields::new(owner.file, node, "").ok().filter(is_declaration) {
-        Some(fields) => WorldEntry {
-            kind: fields.text("type")?,
-            default: fields.value("default"),
-            values: fields.texts("values")?,
-        },
+        Some(fields) => WorldEntry { kind: fields.text("type")?, default: fields.value("default") },
         None => WorldEntry { default: Value::from_yaml(node), ..WorldEntry::default() },
     })
 }

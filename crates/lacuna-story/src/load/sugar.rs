@@ -31,6 +31,7 @@ impl Loader<'_> {
         self.add_exits(&mut states, manifest)?;
         self.check_targets(&states)?;
         self.add_fallback(&mut states, manifest)?;
+        self.weigh_enum_slots(&story, &states, manifest)?;
         number(&mut states);
         Ok(Story { states, ..story })
     }
@@ -73,6 +74,18 @@ impl Loader<'_> {
                 None => format!("`{path}` has the target `{wanted}`, which is no state{hint}"),
             };
             return Err(self.error_at(arm.place, message));
+        }
+        Ok(())
+    }
+
+    /// A report lists an intent's enum values again for each state that takes it.
+    fn weigh_enum_slots(&mut self, story: &Story, states: &States, at: &Fields) -> Result<()> {
+        for state in states.values() {
+            let intents = state.on.keys().filter_map(|name| story.intent(state, name));
+            for (name, slot) in intents.flat_map(|intent| &intent.slots) {
+                let values = slot.values.iter().map(|value| size_of::<String>() + value.len());
+                self.grow(name.len() + values.sum::<usize>(), at)?;
+            }
         }
         Ok(())
     }

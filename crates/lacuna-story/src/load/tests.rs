@@ -239,6 +239,34 @@ fn imports_that_double_at_each_level_meet_a_limit() {
 }
 
 #[test]
+fn whatever_is_repeated_meets_the_same_limit() {
+    let (text, many) = ("x".repeat(1_000_000), |item: &str| vec![item; 200].join(", "));
+    let documents = format!("\n---\na: &a {text}\nb: [{}]", "*a, ".repeat(13)).repeat(10);
+    let cassette = format!("kind: host_cassette\nx: [{}]", many("!include text"));
+    let files = [("/f.yaml", &*documents), ("/c", &cassette), ("/text", &text)];
+    let db = Database::new(MemorySystem::with_files(&files));
+    let story = format!("states:\n  ? {text}\n  : {{on: {{go: [{}]}}}}", many("{}"));
+    let states: String = (0..200).map(|n| format!("s{n}: {{on: {{go: []}}}}, ")).collect();
+    let slots = format!("{{slots: {{k: {{values: [{text}]}}}}}}");
+    let enums = format!("intents: {{go: {slots}}}\nstates: {{{states}}}");
+    for error in [
+        load(&[("/app.yaml", &enums)]).unwrap_err(),
+        fixtures(&db, db.file("/f.yaml".into())).as_ref().unwrap_err().to_string(),
+        host_cassette(&db, db.file("/c".into())).as_ref().unwrap_err().to_string(),
+        load(&[("/app.yaml", &story)]).unwrap_err(),
+    ] {
+        assert!(error.ends_with("expands past the limit of 128 MiB"), "{error}");
+    }
+}
+
+#[test]
+fn a_story_with_aliases_may_fill_its_file() {
+    let padding = "x".repeat(15 << 20);
+    let story = format!("notes: {padding}\nstates: {{a: &a {{on: {{go: [{{}}]}}}}, b: *a}}");
+    assert_eq!(outline(&[("/app.yaml", &story)]), ["a#go -> ", "b#go -> "]);
+}
+
+#[test]
 fn a_file_holds_several_fixtures_among_other_documents() {
     let text = "---\nkind: other\n--- # one\ntest_kind: flow\ninitial_state: a\n\
                 ---\ntest_kind: flow\nturns:\n  - {}\n  - intent: {name: go}\n";
