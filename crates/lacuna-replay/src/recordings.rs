@@ -5,8 +5,13 @@ use std::time::Duration;
 use lacuna_db::Db;
 use lacuna_story::{CassettePath, Episode, Fixture, Map, Value, data_file, host_cassette};
 
+use crate::budget::Budget;
 use crate::expr::equal;
 use crate::{AnsweredBy, Result, Stop, clock, pattern, unknown};
+
+/// What comparing a request with one entry takes from the budget, and compiling its pattern.
+const ENTRY_UNITS: usize = 4;
+const PATTERN_UNITS: usize = 500;
 
 /// What a handler gives back.
 pub(crate) struct Answer {
@@ -33,6 +38,8 @@ pub(crate) struct Recordings {
     episodes: Vec<(Episode, bool)>,
     http: Option<Tape>,
     inspect: Option<Tape>,
+    /// For searching them, which a script's loop can do without end.
+    budget: Budget,
 }
 
 impl Recordings {
@@ -54,12 +61,14 @@ impl Recordings {
             http: fixture.http_cassette.as_ref().map(|path| tape(path, "exchanges")).transpose()?,
             inspect: (fixture.inspect_cassette.as_ref().map(|path| tape(path, "interactions")))
                 .transpose()?,
+            budget: Budget::default(),
         })
     }
 
     /// The stub or episode for a call. A handler also answers for the names under its own, and
     /// is told the rest as `op`.
     pub(crate) fn answer(&mut self, name: &str, arguments: &Map) -> Result<Option<Recorded>> {
+        self.budget.spend(self.episodes.len())?;
         let prefixes = name.rmatch_indices('.').map(|(dot, _)| (&name[..dot], &name[dot + 1..]));
         for (handler, operation) in std::iter::once((name, "")).chain(prefixes) {
             let argument = |key: &str| match arguments.get(key) {
@@ -110,17 +119,20 @@ impl Recordings {
         if match_on.is_empty() {
             match_on = vec!["method".to_owned(), "url".to_owned()];
         }
-        let found = tape.take(|exchange| {
+        let found = tape.take(&self.budget, |exchange| {
             if let Some(recorded) = exchange.get("request") {
                 let same = |field: &String| request.has_same(field, recorded);
                 return match_on.iter().try_fold(true, |all, field| Ok(all && same(field)?));
             }
             let wanted = exchange.get("match").unwrap_or(&Value::Null);
             let url_pattern = text_at(wanted, "url_pattern");
+            let fits_pattern = || -> Result<bool> {
+                self.budget.spend(PATTERN_UNITS)?;
+                Ok(pattern::compile(&url_pattern)?.is_match(request.url))
+            };
             Ok(request.has_same("method", wanted)?
                 && request.has_same("url", wanted)?
-                && (url_pattern.is_empty()
-                    || pattern::compile(&url_pattern)?.is_match(request.url)))
+                && (url_pattern.is_empty() || fits_pattern()?))
         })?;
         Ok(found.map(|exchange| exchange.get("response").cloned().unwrap_or_default()))
     }
@@ -129,7 +141,9 @@ impl Recordings {
         let missing =
             || Stop::not_run("it uses files or probes, with no `starlark_inspect_cassette`");
         let tape = self.inspect.as_mut().ok_or_else(missing)?;
-        tape.take(|one| Ok(text_at(one, "op") == operation && text_at(one, "target") == target))
+        tape.take(&self.budget, |one| {
+            Ok(text_at(one, "op") == operation && text_at(one, "target") == target)
+        })
     }
 }
 
@@ -162,9 +176,14 @@ impl Tape {
         Self { root: root.clone(), unused }
     }
 
-    fn take(&mut self, matches: impl Fn(&Value) -> Result<bool>) -> Result<Option<Value>> {
+    fn take(
+        &mut self,
+        budget: &Budget,
+        matches: impl Fn(&Value) -> Result<bool>,
+    ) -> Result<Option<Value>> {
         let repeats = self.root.get("allow_playback_repeats") == Some(&Value::Bool(true));
         for (at, entry) in self.unused.iter().enumerate() {
+            budget.spend(ENTRY_UNITS)?;
             if matches(entry)? {
                 let reusable = repeats || text_at(entry, "replay") == "any";
                 return Ok(Some(if reusable { entry.clone() } else { self.unused.remove(at) }));

@@ -130,20 +130,31 @@ fn call_function(
     };
     let before = printed_globals()?;
     let context = context::context(eval, call)?;
-    let returned = eval.eval_function(function, &[context], &[])?;
-    // starlark-go freezes them, which here would recurse without a bound.
+    let returned = eval.eval_function(function, &[context], &[]);
+    // starlark-go freezes them, which here would recurse without a bound. It would have stopped
+    // at the change, so this holds for a call that fails later too.
     if printed_globals()? != before {
         return Err(session.halt(Stop::unsupported("changing a global's contents")).into());
     }
+    let returned = returned?;
     session.weigh(returned)?;
     Ok(convert::from_starlark(returned)?)
 }
 
 /// Whether an error would be one in starlark-go too, and so fails the call and not the replay.
 fn is_script_error(error: &starlark::Error, message: &str) -> bool {
-    // A method, a conversion or a way to pass arguments may be missing from this crate alone.
-    let is_ours_alone =
-        ["Operation `.", "has no attribute", "Type of parameter", "format", " ticks"];
+    // A method, a conversion, a way to pass arguments or room for an integer may be missing from
+    // this crate alone.
+    let is_ours_alone = [
+        "Operation `.",
+        "has no attribute",
+        "Type of parameter",
+        "format",
+        " ticks",
+        "too big",
+        "overflow",
+        "Error unpacking",
+    ];
     match error.kind() {
         ErrorKind::Fail(_) => true,
         ErrorKind::Value(_) | ErrorKind::Native(_) | ErrorKind::Other(_) => {

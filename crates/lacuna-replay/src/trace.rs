@@ -61,7 +61,9 @@ impl Trace {
         self.branches.retain(|key| other.branches.binary_search(key).is_ok());
         self.effects.retain(|key| other.effects.binary_search(key).is_ok());
         self.calls.retain(|call| other.calls.contains(call));
-        self.submissions.retain(|submission| other.submissions.contains(submission));
+        // Both runs met the fixture's expectations, so the same turns were accepted.
+        let mut theirs = other.submissions.iter();
+        self.submissions.retain(|submission| theirs.next() == Some(submission));
         self.scripts.retain(|path, hits| {
             other.scripts.get(path).map(|other| hits.combine(other, u64::min)).is_some()
         });

@@ -20,6 +20,9 @@ use super::{PRELUDE, ScriptCall};
 use crate::recordings::{Request, text_at};
 use crate::{Stop, json, pattern, unknown};
 
+/// What compiling a glob counts for, among the data that a script handles.
+const GLOB_BYTES: usize = 4096;
+
 pub(super) fn context<'v>(
     eval: &mut Evaluator<'v, '_, '_>,
     call: &ScriptCall,
@@ -134,7 +137,10 @@ fn data_of(value: Option<Value>) -> Result<Data> {
 fn require_grant(session: &Session, capability: &str, list: &str, wanted: &str) -> Result<()> {
     let grant = session.call.capabilities.get(capability).unwrap_or(&Data::Null);
     let allowed = match grant.get(list).and_then(Data::as_list) {
-        Some(globs) => globs.iter().any(|glob| pattern::glob_matches(&glob.to_string(), wanted)),
+        Some(globs) => {
+            session.afford(globs.len() * GLOB_BYTES)?;
+            globs.iter().any(|glob| pattern::glob_matches(&glob.to_string(), wanted))
+        }
         None => capability != "fs" || grant.as_map().is_none() || grant.get(list).is_some(),
     };
     let reason = || format!("`capabilities.{capability}.{list}` does not list `{wanted}`");

@@ -3,10 +3,22 @@
 # From the name of a string method in starlark-go to its name here.
 _RENAMED = {"codepoints": "elems", "codepoint_ords": "codepoints", "elem_ords": "codepoints"}
 
+# The arguments that mean here what these mean in starlark-go.
+def _translated(receiver, name, args):
+    if not args or name not in ("pop", "replace", "strip", "lstrip", "rstrip"):
+        return args
+    is_negative = type(args[-1]) == "int" and args[-1] < 0
+    if type(receiver) == "list" and is_negative and args[-1] >= -lacuna__len(receiver):
+        return args[:-1] + (args[-1] + lacuna__len(receiver),)
+    if type(receiver) == "string" and (is_negative if name == "replace" else args == ("",)):
+        return args[:-1]
+    return args
+
 def lacuna__method(lacuna__receiver, lacuna__name, *args, **kwargs):
     lacuna__before(lacuna__receiver, lacuna__name, args, kwargs)
     name = _RENAMED.get(lacuna__name, lacuna__name)
-    result = standard.getattr(lacuna__receiver, name)(*args, **kwargs)
+    given = _translated(lacuna__receiver, name, args)
+    result = standard.getattr(lacuna__receiver, name)(*given, **kwargs)
     return lacuna__after(lacuna__receiver, lacuna__name, result)
 
 def lacuna__attribute(whole, name):

@@ -122,6 +122,34 @@ fn rewriting_keeps_the_meaning() {
 }
 
 #[test]
+fn what_starlark_go_accepts_never_fails_the_call() {
+    bodies(&[
+        ("x = [[1, 2, 3].pop(-1), [1, 2].pop(-2), {-1: 4}.pop(-1)]", "[3, 1, 4]"),
+        ("x = [1].pop(-2)", "error"),
+        ("x = 'aa'.replace('a', 'b', -1) + ' c '.strip('') + 'd'.replace('d', '')", "bbc"),
+        ("x = list(range(3000000000, 3000000002))", "not run: "),
+        ("x = 'abc'[5000000000:]", "not run: "),
+        ("x = json.encode(range(2))", "not run: json.encode"),
+        ("x = yaml.decode('a: [1,\\n2]')", "{a: [1, 2]}"),
+        ("x = yaml.decode('[' * 70 + ']' * 70)", "not run: limit of 64"),
+        ("x = yaml.decode('a: b: c')", "error"),
+    ]);
+    let script = "seen = []\ndef main(ctx):\n    seen.append(1)\n    fail('later')";
+    let outcome = call(script, "", "{n: 3}", "").map(|_| String::new());
+    check(script, outcome, "not run: changing a global");
+}
+
+#[test]
+fn searching_a_cassette_is_paid_for() {
+    let episodes = "- {match: {handler: host.y}, replay: any}\n".repeat(10_000);
+    let cassette = format!("kind: host_cassette\nepisodes:\n{episodes}");
+    let script = main_of("x = [ctx.host.call('host.y') for _ in range(1000)]");
+    let files = [("/s/s.star", &*script), ("/s/s.star.yaml", SIDECAR), ("/s/c.yaml", &cassette)];
+    let flow = "host_cassette: c.yaml\nturns: [{intent: {name: go, slots: {n: 1}}}]";
+    check(flow, run(APP, flow, &files).1.map(|_| String::new()), "not run: limit on work");
+}
+
+#[test]
 fn it_behaves_as_starlark_go_does() {
     bodies(&[
         ("x = [len('é!'), 'é!'.find('!'), 'é!'[2], 'é!'[:-1]]", "[3, 2, '!', é]"),
