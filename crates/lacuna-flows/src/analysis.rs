@@ -18,8 +18,7 @@ use crate::credit::TroubleKind;
 use crate::report::Cause;
 use crate::{Mode, Problem, Report, Row, Selection, Table, report, rows};
 
-pub static ANALYSIS: Analysis =
-    Analysis { name: kinds::NAME, kinds: kinds::ALL, findings, explain };
+pub static ANALYSIS: Analysis = Analysis { name: "flows", kinds: kinds::ALL, findings, explain };
 
 /// A claim is no evidence, so `check` credits only what fires.
 pub const CHECKED: Mode = Mode { exact: true, starlark: true };

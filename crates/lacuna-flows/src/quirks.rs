@@ -7,6 +7,10 @@ pub(crate) mod claims;
 
 use lacuna_db::ReadFault;
 use lacuna_story::{AUTHORING_STATE, parent_path};
+use memchr::{memchr_iter, memchr3_iter};
+
+use crate::credit::TroubleKind;
+use crate::{Mode, Problem};
 
 /// The target that a branch is reported with, and that `expect_state` must equal to claim it.
 /// It is not always where the branch leads: `../x` is not resolved, and a bare name is a sibling.
@@ -34,6 +38,11 @@ pub(crate) fn counts_on_enter(state: &str) -> bool {
     state != AUTHORING_STATE
 }
 
+/// Under `--starlark`, the JSON report has the number of failing fixtures, and not their names.
+pub(crate) fn is_in_json(problem: &Problem, mode: Mode) -> bool {
+    mode.exact || problem.trouble().is_none_or(|trouble| trouble.kind != TroubleKind::Failed)
+}
+
 /// A failed read, in Go's words.
 pub(crate) fn read_error(path: &str, fault: &ReadFault) -> String {
     match fault {
@@ -46,8 +55,10 @@ pub(crate) fn read_error(path: &str, fault: &ReadFault) -> String {
 pub(crate) fn escape_as_go_does(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len() + json.len() / 16);
     let mut copied = 0;
-    let may_start_one = |&(_, byte): &(usize, u8)| matches!(byte, b'<' | b'>' | b'&' | 0xE2);
-    for (at, _) in json.bytes().enumerate().filter(may_start_one) {
+    let mut starts: Vec<_> = memchr3_iter(b'<', b'>', b'&', json.as_bytes()).collect();
+    starts.extend(memchr_iter(0xE2, json.as_bytes()));
+    starts.sort();
+    for at in starts {
         if let Some(found @ ('<' | '>' | '&' | '\u{2028}' | '\u{2029}')) = json[at..].chars().next()
         {
             escaped += &json[copied..at];

@@ -43,6 +43,9 @@ pub(crate) fn measure<'a>(
     runs: &BTreeMap<&'a Utf8Path, Vec<(u32, &Hits)>>,
 ) -> (Vec<Script>, Vec<(&'a Utf8Path, String)>) {
     let (mut scripts, mut faults) = (Vec::new(), Vec::new());
+    // As text, since paths sort by their parts.
+    let mut runs: Vec<_> = runs.iter().collect();
+    runs.sort_by_key(|(path, _)| path.as_str());
     for (&path, runs) in runs {
         if path.as_str().contains("{{") {
             let cause = "is templated; starlark coverage cannot statically register it";
@@ -53,7 +56,6 @@ pub(crate) fn measure<'a>(
             Err(message) => faults.push((path, message.clone())),
         }
     }
-    scripts.sort_by(|left, right| left.path.as_str().cmp(right.path.as_str()));
     (scripts, faults)
 }
 

@@ -24,6 +24,7 @@ pub fn to_json(
     let branches: Vec<_> =
         report.branches().map(|(it, files)| WireBranch::new(it, Names(all, files))).collect();
     let effect = |(site, files)| WireEffect::new(site, Names(all, files), report.is_asserted(site));
+    let problems = report.problems.iter().filter(|it| quirks::is_in_json(it, report.mode));
     let wire = WireReport {
         app: &report.ledger.story.id,
         app_path,
@@ -37,7 +38,7 @@ pub fn to_json(
         starlark_scripts: report.scripts.iter().map(|it| WireScript::new(it, all)).collect(),
         parameter_checks: &report.parameters,
         flow_files: all.iter().map(|file| &*file.name).collect(),
-        problems: report.problems.iter().map(|problem| &*problem.message).collect(),
+        problems: problems.map(|problem| &*problem.message).collect(),
         passed,
     };
     let json = match layout {

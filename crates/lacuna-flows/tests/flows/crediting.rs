@@ -42,8 +42,10 @@ fn a_fixture_that_fails_earns_nothing_and_is_a_problem() {
     let project = Project::with_turns("b", &turns);
     let problem = project.report(EXACT).unwrap().problems.remove(0).message;
     assert!(problem.starts_with("flows/f.yaml turn 2: failed: "), "{problem}");
-    let problems = project.report(Mode { starlark: true, ..CLAIMED }).unwrap().problems;
-    assert_eq!(problems[1].message, "starlark coverage flow run had 1 failing fixture(s)");
+    let mode = Mode { starlark: true, ..CLAIMED };
+    assert_eq!(project.report(mode).unwrap().problems[0].message, problem);
+    let summary = "starlark coverage flow run had 1 failing fixture(s)";
+    assert_eq!(project.json(mode)["problems"], json!([summary]));
 }
 
 #[test]
@@ -122,6 +124,22 @@ fn fixtures_are_beside_the_story_else_in_the_working_folder_else_named_after_it(
     assert_eq!(glob(&project).0, "flows/*.yaml");
     project.write("/s/flows/c.yaml", "");
     assert_eq!(glob(&project), ("s/flows/*.yaml".into(), "s/flows/c.yaml".into()));
+}
+
+#[test]
+fn the_problems_of_scripts_come_first_and_sort_as_text() {
+    let call = |script| format!("{{invoke: host.starlark.run, with: {{script: {script}}}}}");
+    let calls = ["s/a.star", "s.star"].map(call).join(", ");
+    let story = format!("app: {{id: t}}\nstates: {{a: {{on_enter: [{calls}]}}}}");
+    let project = Project::new(&[("/app.yaml", &story), ("/flows/f.yaml", "test_kind: flow")]);
+    assert_eq!(
+        project.json(CLAIMED)["problems"],
+        json!([
+            r#"read starlark script "/s.star": open /s.star: no such file or directory"#,
+            r#"read starlark script "/s/a.star": open /s/a.star: no such file or directory"#,
+            "flows/f.yaml: flow fixture missing initial_state",
+        ])
+    );
 }
 
 #[test]
