@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use clap::{Args, ValueHint};
+use clap::{Arg, ArgAction, Args, ValueHint};
 use lacuna_db::wire::Layout;
 use lacuna_flows::{Gates, Mode};
 use lacuna_host::{Error, StoryRequest, StoryWorkspace, absolute, current_dir, write_atomically};
@@ -18,7 +18,7 @@ use crate::terminal::{self, Reader};
 const DEFAULT_MAX_COMBINATIONS: i64 = 64;
 
 #[derive(Args)]
-#[command(args_override_self = true, allow_negative_numbers = true)]
+#[command(args_override_self = true, allow_negative_numbers = true, mut_args = with_optional_value)]
 pub(crate) struct FlowsArgs {
     /// The story's manifest
     #[arg(value_name = "APP.yaml", value_hint = ValueHint::FilePath)]
@@ -89,6 +89,21 @@ struct GateArgs {
     /// Fail if a covered call of a script was only ever stubbed. Implies --starlark
     #[arg(long)]
     require_real_starlark: bool,
+}
+
+/// kitsoki's switches may be written `--starlark=false`.
+fn with_optional_value(arg: Arg) -> Arg {
+    if arg.get_id() != "starlark" && !arg.get_id().as_str().starts_with("require_") {
+        return arg;
+    }
+    let truth = |text: &str| match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
+        _ => Err("expected true or false"),
+    };
+    let arg = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+    let arg = arg.default_value("false").hide_default_value(true).default_missing_value("true");
+    arg.value_parser(truth)
 }
 
 /// NaN compares with nothing, so it would switch its gate off.

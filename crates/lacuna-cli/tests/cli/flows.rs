@@ -37,6 +37,9 @@ fn a_failed_gate_exits_1_and_still_writes_the_report() {
         ("--min-starlark 89", 1),
         ("--min-starlark-branches 76", 1),
         ("--require-all-branches", 1),
+        ("--require-all-branches=true", 1),
+        ("--require-all-branches --require-all-branches=0", 0),
+        ("--starlark=false --require-host-assertions=False", 0),
         ("--require-all-effects", 0),
         ("--require-all-effects --exact", 1),
         ("--require-all-starlark-branches", 1),
@@ -89,6 +92,7 @@ fn bad_usage_exits_1_and_bad_input_2() {
     let case = lending();
     case.run("flows").assert_refused(1, "<APP.yaml>");
     case.run("-v flows app.yaml --min-branch NaN").assert_refused(1, "expected a number");
+    case.run("flows app.yaml --starlark=maybe").assert_refused(1, "expected true or false");
     assert_eq!(case.run("flows --help").code, 0);
     case.run("flows none.yaml").assert_refused(2, "none.yaml: the file does not exist");
     case.run("flows lacuna.yaml").assert_refused(2, "lacuna.yaml:1: this is not a story");
