@@ -3,6 +3,7 @@
 //! This crate names no analysis, and reaches the disk only through [`System`].
 //! It is internal to lacuna and has no stable API.
 
+mod content;
 mod database;
 mod files;
 mod finding;
@@ -21,11 +22,11 @@ mod warning;
 pub mod wire;
 pub mod yaml;
 
-pub use database::{Database, Db};
-pub use files::{
-    Content, File, Listing, MAX_YAML_BYTES, ReadFault, Source, read_bounded, read_content,
-    size_limit,
+pub use content::{
+    Content, MAX_YAML_BYTES, ReadFault, Source, read_bounded, read_content, size_limit,
 };
+pub use database::{Database, Db};
+pub use files::{File, Listing};
 pub use finding::{
     Analysis, Explanation, Finding, FindingId, FindingKind, Observation, Severity, project_root,
     set_project_root,

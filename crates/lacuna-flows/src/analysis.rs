@@ -19,7 +19,7 @@ use crate::report::Cause;
 use crate::{Mode, Problem, Report, Row, Selection, Table, report, rows};
 
 pub static ANALYSIS: Analysis = Analysis {
-    name: kinds::NAME,
+    name: "flows",
     kinds: kinds::ALL,
     findings,
     explain,

@@ -1,0 +1,99 @@
+//! Reading a file's text, up to the limit for its kind.
+
+use std::fmt;
+use std::io::{self, Read};
+
+use camino::Utf8Path;
+
+use crate::{FileKind, Stat, System, text};
+
+pub const MAX_YAML_BYTES: u64 = 1 << 20;
+/// For YAML that is no suite or config: stories and what lacuna stores grow with the project.
+const MAX_LARGE_YAML_BYTES: u64 = 16 << 20;
+const MAX_OTHER_BYTES: u64 = 2 << 20;
+
+pub type Content = Result<Source, ReadFault>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// Decoded, without a byte-order mark.
+    pub text: String,
+    /// Some bytes were not valid in the file's encoding, and became U+FFFD.
+    pub lossy: bool,
+}
+
+/// Why a file has no text. Its message names no path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReadFault {
+    Missing,
+    NotAFile,
+    TooLarge { size: u64, limit: u64 },
+    Io(io::ErrorKind),
+}
+
+impl From<io::Error> for ReadFault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
+            kind => Self::Io(kind),
+        }
+    }
+}
+
+impl fmt::Display for ReadFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => write!(f, "the file does not exist"),
+            Self::NotAFile => write!(f, "it is not a regular file"),
+            Self::TooLarge { size, limit } => {
+                write!(f, "the file has {size} bytes, over the limit of {limit} bytes")
+            }
+            Self::Io(kind) => write!(f, "the file cannot be read ({kind})"),
+        }
+    }
+}
+
+pub(crate) fn read(system: &dyn System, path: &Utf8Path) -> (Option<Stat>, Content) {
+    match system.stat(path) {
+        Ok(stat) => (Some(stat), read_source(system, path, stat)),
+        Err(error) => (None, Err(error.into())),
+    }
+}
+
+/// The file as it is now, for whoever must not rely on what a database remembers.
+pub fn read_content(system: &dyn System, path: &Utf8Path) -> Content {
+    read(system, path).1
+}
+
+fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat) -> Content {
+    if stat.kind != FileKind::File {
+        return Err(ReadFault::NotAFile);
+    }
+    read_bounded(system.open(path)?, stat.signature.size, size_limit(path))
+}
+
+/// Reads to the end, unless that is past `limit`. `expected` is the size, if known, and else 0.
+pub fn read_bounded(stream: impl Read, expected: u64, limit: u64) -> Content {
+    let within_limit =
+        |size| if size > limit { Err(ReadFault::TooLarge { size, limit }) } else { Ok(()) };
+    within_limit(expected)?;
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    stream.take(limit + 1).read_to_end(&mut bytes)?;
+    within_limit(bytes.len() as u64)?;
+    Ok(text::decode(bytes))
+}
+
+/// The most bytes that are read of a file with this name.
+pub fn size_limit(path: &Utf8Path) -> u64 {
+    let name = path.file_name().unwrap_or_default();
+    let ends_with = |ends: [&str; 2]| ends.iter().any(|end| text::ends_with_ignore_case(name, end));
+    match ends_with([".yaml", ".yml"]) {
+        true if ends_with([".e2e.yaml", ".e2e.yml"])
+            || ends_with([".compose.yaml", "lacuna.yaml"]) =>
+        {
+            MAX_YAML_BYTES
+        }
+        true => MAX_LARGE_YAML_BYTES,
+        false => MAX_OTHER_BYTES,
+    }
+}
