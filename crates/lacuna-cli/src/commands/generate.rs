@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use clap::{Args, ValueHint};
+use clap::{ArgGroup, Args, ValueHint};
 use lacuna_author::Job;
 use lacuna_author::proposal::Item;
 use lacuna_db::wire::{self, Layout};
@@ -17,6 +17,7 @@ use crate::exit::Exit;
 use crate::terminal;
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("running").arg("runner").requires("run"))]
 pub(crate) struct GenerateArgs {
     /// The JSON of `lacuna propose`, pruned, or - for stdin [default: a new one, to tick]
     #[arg(value_hint = ValueHint::FilePath)]

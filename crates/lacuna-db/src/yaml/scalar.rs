@@ -56,7 +56,7 @@ pub fn quoted(text: &str) -> Cow<'_, str> {
         && Type::of_plain(text) == Type::String
         // Other readers take these for booleans, dates and numbers in other bases.
         && !["yes", "no", "on", "off"].iter().any(|word| text.eq_ignore_ascii_case(word))
-        && !(text.starts_with(|c: char| c.is_ascii_digit()) && !text.ends_with(['s', 'm']));
+        && (!text.starts_with(|c: char| c.is_ascii_digit()) || text.ends_with(['s', 'm']));
     if is_plain {
         return Cow::Borrowed(text);
     }
