@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use self::file::{Fault, HistoryFile};
 use self::source::Source;
+#[cfg(feature = "commands")]
 pub(crate) use self::source::is_history;
 use crate::tree::Effect;
 use crate::{Error, Inputs, Lifetime, Progress};
@@ -58,6 +59,7 @@ impl Store {
     }
 
     /// Starts over from new inputs. A stream comes from a flag, so it is still among them.
+    #[cfg(feature = "commands")]
     pub(crate) fn reload(&mut self, context: &Context<'_>) {
         if self.sources.iter().any(Source::is_stream) {
             return self.rescan(context);
