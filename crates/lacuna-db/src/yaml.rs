@@ -175,6 +175,10 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), Error> {
         match self.parser.next_event() {
             Some(Ok(event)) => Ok(event),
+            // The scanner looks ahead through brackets, and meets a limit of its own first.
+            Some(Err(error)) if error.info() == "recursion limit exceeded" => {
+                Err(too_deep(*error.marker()))
+            }
             Some(Err(error)) => {
                 // The parser puts an unexpected end on a line after the last.
                 let end = LineIndex::new(self.text).position(self.text.trim_end().len());
@@ -277,10 +281,11 @@ impl<'a> Reader<'a> {
 }
 
 fn check_depth(depth: usize, at: Marker) -> Result<(), Error> {
-    if depth > MAX_DEPTH {
-        return Err(fail(at, format!("nesting is deeper than the limit of {MAX_DEPTH} levels")));
-    }
-    Ok(())
+    if depth > MAX_DEPTH { Err(too_deep(at)) } else { Ok(()) }
+}
+
+fn too_deep(at: Marker) -> Error {
+    fail(at, format!("nesting is deeper than the limit of {MAX_DEPTH} levels"))
 }
 
 fn check_keys(entries: &[(Node, Node)]) -> Result<(), Error> {
@@ -360,6 +365,7 @@ mod tests {
         let nested = |levels| "[".repeat(levels) + &"]".repeat(levels);
         assert!(parse(&nested(64)).is_ok());
         assert!(error(&nested(65)).contains("limit of 64"));
+        assert!(error(&nested(1000)).contains("limit of 64"));
         assert!(error(&"- ".repeat(100_000)).contains("limit of 64"));
         let through_alias = format!("a: &x {}\nb: [[*x]]", nested(62));
         assert!(error(&through_alias).contains("limit of 64"));
