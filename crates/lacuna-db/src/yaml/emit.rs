@@ -6,6 +6,9 @@ use serde::{Serialize, Serializer};
 
 use super::{Node, Type, Value, quoted};
 
+/// A key of more characters must be marked with `?`.
+const MAX_IMPLICIT_KEY: usize = 1000;
+
 /// Columns, counted from 0.
 #[derive(Clone, Copy)]
 pub struct Indentation {
@@ -45,6 +48,10 @@ impl Node {
                 // The merge key is one only while it is plain.
                 _ if scalar.plain && scalar.text == "<<" => "<<".into(),
                 Some(Type::String) => quoted(&scalar.text),
+                // The tag alone decides this type, so the text may be anything.
+                _ if scalar.tag.as_deref() == Some("!!null") => {
+                    format!("!!null {}", quoted(&scalar.text)).into()
+                }
                 _ => scalar.text.as_str().into(),
             },
             Value::Sequence(items) => {
@@ -54,10 +61,21 @@ impl Node {
             Value::Mapping(entries) if entries.is_empty() => "{}".into(),
             Value::Mapping(entries) => {
                 let entry = |(key, value): &(Self, Self)| {
-                    format!("{}: {}", key.in_brackets(), value.in_brackets())
+                    format!("{}: {}", key.as_key(key.in_brackets(), " "), value.in_brackets())
                 };
                 format!("{{ {} }}", entries.iter().map(entry).collect::<Vec<_>>().join(", ")).into()
             }
+        }
+    }
+
+    /// What goes before the colon, given how it would be `written` as a value.
+    /// `gap` ends a key that is marked with `?`.
+    fn as_key<'a>(&'a self, written: Cow<'a, str>, gap: &str) -> Cow<'a, str> {
+        // Keys are told apart by their text, so a null keeps its spelling.
+        let written = self.as_str().filter(|_| self.is_null()).map_or(written, Cow::Borrowed);
+        match written.len() {
+            1..=MAX_IMPLICIT_KEY => written,
+            _ => format!("? {written}{gap}").into(),
         }
     }
 
@@ -107,11 +125,13 @@ fn write_block(yaml: &mut String, node: &Node, indent: usize, unit: usize) {
     for item in node.items() {
         *yaml += &item.to_item(Indentation { dash: indent, keys: indent + 2, unit });
     }
+    let gap = format!("\n{margin}");
     for (key, value) in node.as_mapping().unwrap_or_default() {
+        let key = key.as_key(key.to_flow(), &gap);
         if fits_a_line(value) {
-            *yaml += &format!("{margin}{}: {}\n", key.to_flow(), value.to_flow());
+            *yaml += &format!("{margin}{key}: {}\n", value.to_flow());
         } else {
-            *yaml += &format!("{margin}{}:\n", key.to_flow());
+            *yaml += &format!("{margin}{key}:\n");
             write_block(yaml, value, indent + unit, unit);
         }
     }
@@ -129,5 +149,23 @@ mod tests {
         .unwrap();
         assert!(tree.is_read_from(&tree.to_block()), "{}", tree.to_block());
         assert!(tree.is_read_from(&tree.to_flow()), "{}", tree.to_flow());
+    }
+
+    #[test]
+    fn odd_tags_and_keys_read_back_too() {
+        let long = "k".repeat(1100);
+        for text in [
+            "a: !!null",
+            "a: !!null \"b: c\\n\\e[2J\"",
+            "a: [!!null b:c]",
+            "{~: 1, 'null': 2}",
+            "- ? \n  : 1\n  'null': 2",
+            &format!("- ? {long}\n  : {{a: b}}"),
+        ] {
+            let tree = root(text).unwrap();
+            for written in [tree.to_block(), tree.to_flow().into_owned()] {
+                assert!(tree.is_read_from(&written) && !written.contains('\x1b'), "{written}");
+            }
+        }
     }
 }
