@@ -50,6 +50,11 @@ impl<'a> Stored<'a> {
         }
         let document = yaml::parse(text)
             .map_err(|error| Error { line: Some(error.position.line), message: error.message })?;
+        // After an empty first document, the file would pass for an empty one.
+        if let Some(next) = document.next_document {
+            let message = "the file must be one YAML document, and another starts here".into();
+            return Err(Error { line: Some(next.line), message });
+        }
         let root = document.root.filter(|root| !root.is_null());
         let version = root.as_ref().and_then(|root| root.get("version"));
         if version.is_some_and(|version| version.as_str() != Some(VERSION)) {
@@ -103,4 +108,20 @@ pub fn from_json_or_yaml(mut content: Content) -> Content {
         source.text = Node::from_json(&json).to_block();
     }
     content
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::MemorySystem;
+    use crate::{Database, Db};
+
+    #[test]
+    fn a_second_document_is_never_passed_over() {
+        for text in ["---\n# header\n---\na: 1", "a: 1\n\n---\nb: 2"] {
+            let db = Database::new(MemorySystem::with_files(&[("/a.yaml", text)]));
+            let error = Stored::new(db.file("/a.yaml".into()).content(&db)).err().unwrap();
+            assert!(error.to_string().starts_with(":3: the file must be one YAML document"));
+        }
+    }
 }
