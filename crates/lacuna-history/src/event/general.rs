@@ -185,7 +185,8 @@ impl<'de> Visitor<'de> for ObjectVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::with_capacity(12);
+        // Nothing is reserved, since a line may hold half a million empty objects.
+        let mut members = Vec::new();
         while let Some(Key(key)) = map.next_key()? {
             members.push((key, map.next_value::<&RawValue>()?.get()));
         }
