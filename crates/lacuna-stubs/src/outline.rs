@@ -1,6 +1,7 @@
 //! What one file holds that the scan cares about. Judging it is left to `verdict`.
 
 mod comments;
+mod generics;
 mod parse;
 mod skim;
 mod walk;

@@ -419,9 +419,22 @@ fn deep_nesting_is_scanned() {
 
 #[test]
 fn text_that_stalls_the_parser_is_not_scanned() {
-    for (path, text) in [("a.js", "/* ".repeat(100_000)), ("A.java", "a<".repeat(2000))] {
+    for (path, text) in [
+        ("a.js", "/* ".repeat(100_000)),
+        ("A.java", "a<".repeat(2000)),
+        ("A.java", "a</*;*/".repeat(2000)),
+        ("a.ts", "a<a,".repeat(2000)),
+        ("a.tsx", "a<'>',".repeat(2000)),
+    ] {
         let report = scan(&[(path, format!("// TODO\n{text}"))], false);
         assert_eq!(report.unscanned[0].cause, Cause::TooComplex);
         assert_eq!(report.files_scanned(), 0);
     }
+}
+
+#[test]
+fn shifts_and_quoted_brackets_are_no_open_generics() {
+    let text = "a = a << 1 <= f('<') // <\n".repeat(600) + "throw 'todo'";
+    let report = scan(&[("a.ts", text)], false);
+    assert_eq!((report.blockers().count(), report.unscanned.len()), (1, 0));
 }
