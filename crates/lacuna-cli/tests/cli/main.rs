@@ -6,6 +6,8 @@ mod config;
 mod edge_cases;
 mod fix;
 mod flows;
+#[cfg(unix)]
+mod limits;
 mod list;
 mod loopback;
 mod lsp;
