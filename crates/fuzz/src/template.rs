@@ -1,0 +1,26 @@
+//! Templates, and the expressions in them.
+
+use lacuna_db::yaml;
+use lacuna_replay::render;
+use lacuna_story::Value;
+
+const WORLD: &str = "{count: 3, most: 9223372036854775807, ratio: 0.5, name: é b, none: ~, \
+                     done: true, items: [2, 1, a, [], {k: v}], user: {name: n, tags: [x]}}";
+
+pub fn check(text: &str) {
+    let world = Value::from_yaml(&yaml::root(WORLD).expect("the world is YAML"));
+    let world = world.as_map().expect("the world is a mapping");
+    let rendered = render(text, world);
+    if !text.contains("{{") && !text.contains("{%") {
+        assert_eq!(rendered.ok(), Some(text.into()));
+    }
+
+    // Brackets around an expression change nothing. Printed, since NaN is not equal to itself.
+    let evaluate = |source: &str| render(&format!("{{{{ {source} }}}}"), world);
+    if !text.contains("}}")
+        && let Ok(bare) = evaluate(text)
+        && let Ok(bracketed) = evaluate(&format!("({text}\n)"))
+    {
+        assert_eq!(format!("{bare:?}"), format!("{bracketed:?}"));
+    }
+}
