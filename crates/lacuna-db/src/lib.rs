@@ -3,6 +3,7 @@
 //! This crate names no analysis, and reaches the disk only through [`System`].
 //! It is internal to lacuna and has no stable API.
 
+mod content;
 mod database;
 mod files;
 mod finding;
@@ -11,6 +12,8 @@ mod named;
 pub mod paths;
 mod patterns;
 pub mod redact;
+mod setting;
+mod standing;
 pub mod stored;
 mod system;
 pub mod testing;
@@ -19,17 +22,18 @@ mod warning;
 pub mod wire;
 pub mod yaml;
 
-pub use database::{Database, Db};
-pub use files::{
-    Content, File, Listing, MAX_YAML_BYTES, ReadFault, Source, read_bounded, read_content,
-    size_limit,
+pub use content::{
+    Content, MAX_YAML_BYTES, ReadFault, Source, read_bounded, read_content, size_limit,
 };
+pub use database::{Database, Db};
+pub use files::{File, Listing};
 pub use finding::{
     Analysis, Explanation, Finding, FindingId, FindingKind, Observation, Severity, project_root,
     set_project_root,
 };
 pub use line_index::{Line, LineIndex, Position, lines};
 pub use patterns::Patterns;
+pub use standing::{Changes, Identified, Standing};
 pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
 pub use warning::Warning;
 

@@ -2,27 +2,17 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Database, Db, paths};
-use salsa::{Durability, Setter};
 
 use crate::directory_of;
 use crate::fields::{Fields, Result, text_of};
 
 const MANIFEST: &str = "app.yaml";
 
-#[salsa::input(singleton)]
-struct KitsokiRepo {
-    path: Option<Utf8PathBuf>,
-}
+lacuna_db::setting!(KitsokiRepo: Option<Utf8PathBuf>, HIGH);
 
 /// What `$KITSOKI_REPO` names, as an absolute path. To be set before any story is asked for.
 pub fn set_kitsoki_repo(db: &mut Database, path: Option<Utf8PathBuf>) {
-    match KitsokiRepo::try_get(db) {
-        None => drop(KitsokiRepo::builder(path).durability(Durability::HIGH).new(db)),
-        Some(repo) if *repo.path(db) != path => {
-            drop(repo.set_path(db).with_durability(Durability::HIGH).to(path))
-        }
-        Some(_) => {}
-    }
+    KitsokiRepo::install(db, path);
 }
 
 pub(super) fn locate(db: &dyn Db, import: &Fields) -> Result<Utf8PathBuf> {
@@ -58,6 +48,6 @@ fn repository<'a>(db: &'a dyn Db, importer: &'a Utf8Path) -> Option<&'a Utf8Path
             || text_of(db, db.file(&directory.join("go.mod")))
                 .is_ok_and(|text| text.lines().any(declares_kitsoki))
     };
-    let named = KitsokiRepo::try_get(db).and_then(|repo| repo.path(db).as_deref());
+    let named = KitsokiRepo::try_get(db).and_then(|_| KitsokiRepo::current(db).as_deref());
     named.or_else(|| importer.ancestors().find(is_root))
 }
