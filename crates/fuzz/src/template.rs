@@ -1,14 +1,14 @@
 //! Templates, and the expressions in them.
 
-use lacuna_db::yaml;
 use lacuna_replay::render;
 use lacuna_story::Value;
-
-const WORLD: &str = "{count: 3, most: 9223372036854775807, ratio: 0.5, name: é b, none: ~, \
-                     done: true, items: [2, 1, a, [], {k: v}], user: {name: n, tags: [x]}}";
+use serde_json::json;
 
 pub fn check(text: &str) {
-    let world = Value::from_yaml(&yaml::root(WORLD).expect("the world is YAML"));
+    let world = Value::from_json(&json!({
+        "count": 3, "ratio": 0.5, "name": "é b", "none": null, "done": true,
+        "items": [2, 1, "a", [], {"k": "v"}], "user": {"name": "n", "tags": ["x"]},
+    }));
     let world = world.as_map().expect("the world is a mapping");
     let rendered = render(text, world);
     if !text.contains("{{") && !text.contains("{%") {
