@@ -8,7 +8,6 @@ pub fn check(text: &str) {
     let root = match yaml::parse(text) {
         Ok(document) => document.root,
         Err(error) => {
-            assert!(yaml::parse_all(text).is_err());
             return assert_within(text, error.position);
         }
     };

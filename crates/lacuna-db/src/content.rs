@@ -27,7 +27,11 @@ pub struct Source {
 pub enum ReadFault {
     Missing,
     NotAFile,
-    TooLarge { size: u64, limit: u64 },
+    /// A stream has no size, since it is not read to its end.
+    TooLarge {
+        size: Option<u64>,
+        limit: u64,
+    },
     Io(io::ErrorKind),
 }
 
@@ -45,7 +49,10 @@ impl fmt::Display for ReadFault {
         match self {
             Self::Missing => write!(f, "the file does not exist"),
             Self::NotAFile => write!(f, "it is not a regular file"),
-            Self::TooLarge { size, limit } => {
+            Self::TooLarge { size: None, limit } => {
+                write!(f, "the file is over the limit of {limit} bytes")
+            }
+            Self::TooLarge { size: Some(size), limit } => {
                 write!(f, "the file has {size} bytes, over the limit of {limit} bytes")
             }
             Self::Io(kind) => write!(f, "the file cannot be read ({kind})"),
@@ -74,12 +81,13 @@ fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat) -> Content {
 
 /// Reads to the end, unless that is past `limit`. `expected` is the size, if known, and else 0.
 pub fn read_bounded(stream: impl Read, expected: u64, limit: u64) -> Content {
-    let within_limit =
-        |size| if size > limit { Err(ReadFault::TooLarge { size, limit }) } else { Ok(()) };
-    within_limit(expected)?;
+    if expected > limit {
+        return Err(ReadFault::TooLarge { size: Some(expected), limit });
+    }
     let mut bytes = Vec::with_capacity(expected as usize + 1);
-    stream.take(limit + 1).read_to_end(&mut bytes)?;
-    within_limit(bytes.len() as u64)?;
+    if stream.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(ReadFault::TooLarge { size: None, limit });
+    }
     Ok(text::decode(bytes))
 }
 

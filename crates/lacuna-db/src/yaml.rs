@@ -142,12 +142,6 @@ fn line_end(text: &str) -> &'static str {
     }
 }
 
-/// Every document of a text.
-pub fn parse_all(text: &str) -> Result<Vec<Node>, Error> {
-    let mut reader = Reader::new(text)?;
-    std::iter::from_fn(|| reader.document().transpose()).collect()
-}
-
 struct Reader<'a> {
     text: &'a str,
     parser: Parser<'a, saphyr_parser::StrInput<'a>>,
@@ -389,7 +383,6 @@ mod tests {
         assert!(document.root.unwrap().get("a").is_some());
         assert_eq!(document.next_document.unwrap().line, 2);
         assert!(parse("# nothing\n").unwrap().root.is_none());
-        assert_eq!(parse_all("a\n---\nb").unwrap().len(), 2);
     }
 
     #[test]

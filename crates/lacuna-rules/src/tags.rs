@@ -1,7 +1,7 @@
 //! The tags that mean something to lacuna. To the runner they are tags like any other.
 
 use lacuna_db::{Db, File, Position};
-use lacuna_suite::{Group, SuiteSet, tags};
+use lacuna_suite::{Group, SuiteSet, parsed, tags};
 
 /// Puts a suite under the review gate, under whatever name its file goes.
 pub const REVIEW_TAG: &str = "review:required";
@@ -46,7 +46,11 @@ pub(crate) fn group_tags(db: &dyn Db, group: Group) -> Tagged {
 }
 
 pub(crate) fn asks_for_review(db: &dyn Db, file: File) -> bool {
-    tags(db, file).iter().any(|(tag, _)| tag == REVIEW_TAG)
+    // A runner may read YAML that lacuna cannot.
+    let is_unread = || tags(db, file).is_empty() && parsed(db, file).is_err();
+    let is_in_text =
+        || file.content(db).as_ref().is_ok_and(|source| source.text.contains(REVIEW_TAG));
+    tags(db, file).iter().any(|(tag, _)| tag == REVIEW_TAG) || (is_unread() && is_in_text())
 }
 
 /// The tag with which edge cases say what bounds they test.

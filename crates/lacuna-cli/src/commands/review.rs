@@ -4,14 +4,14 @@ use camino::Utf8PathBuf;
 use clap::{Args, Subcommand, ValueHint};
 use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Project};
+use lacuna_host::{Error, Project, Workspace};
 use lacuna_render::rules as render;
 use lacuna_rules::{Decision, Fact, Item, Settings, StepsHash};
 
 use super::session;
 use crate::args::{HistoryArgs, RunArgs, config_only};
 use crate::exit::Exit;
-use crate::terminal;
+use crate::{logging, terminal};
 
 #[derive(Subcommand)]
 pub(crate) enum ReviewCommand {
@@ -84,6 +84,9 @@ pub(crate) fn run(command: &ReviewCommand) -> Result<Exit, Error> {
     };
     let project = session::load(session::project(flags))?;
     project.require_ledger()?;
+    if matches!(command, ReviewCommand::List { .. }) {
+        logging::warn(&project.warnings(), project.cwd());
+    }
     let (db, inputs) = (project.db(), project.inputs());
     let item = |path: &Utf8PathBuf| Ok(Item::new(db, project.suite_file(path)?));
     let said = match command {

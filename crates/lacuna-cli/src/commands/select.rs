@@ -1,16 +1,17 @@
 //! `lacuna select`.
 
 use clap::Args;
+use lacuna_db::File;
 use lacuna_db::text::{count, is_hazard};
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::Error;
+use lacuna_host::{Error, Workspace};
 use lacuna_rules::{held, held_summary, review};
 use lacuna_suite::SuiteSet;
 
 use super::session;
 use crate::args::SuiteArgs;
 use crate::exit::Exit;
-use crate::terminal;
+use crate::{logging, terminal};
 
 #[derive(Args)]
 pub(crate) struct SelectArgs {
@@ -32,7 +33,13 @@ pub(crate) fn run(args: &SelectArgs) -> Result<Exit, Error> {
     project.require_ledger()?;
     let db = project.db();
     let files = SuiteSet::get(db).files(db).filter(|&file| review(db, file).is_selectable());
-    let paths: Vec<_> = files.map(|file| project.inputs().display(file.path(db))).collect();
+    let path = |file: File| {
+        let path = project.inputs().display(file.path(db));
+        let unknown = |fault| Error::Environment(format!("{path}: its tags are unknown: {fault}"));
+        file.content(db).as_ref().map_err(unknown).map(|_| path.clone())
+    };
+    let paths = files.map(path).collect::<Result<Vec<_>, _>>()?;
+    logging::warn(&project.warnings(), project.cwd());
     if args.json {
         terminal::print_line(&wire::to_string(
             &lacuna_rules::wire::selection(db),

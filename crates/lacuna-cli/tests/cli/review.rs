@@ -225,3 +225,12 @@ fn a_reviewer_is_told_of_what_is_masked() {
     );
     assert!(whole.contains("X-Method: DELETE") && !whole.contains("Masked"));
 }
+
+#[test]
+fn a_draft_that_cannot_be_read_is_not_selected() {
+    let case = project();
+    case.append("suites/a.e2e.yaml", "[");
+    assert_eq!(selected(&case), "old ");
+    case.append("suites/b.e2e.yaml", &"#".repeat(1 << 20));
+    case.run("select").assert_refused(2, "b.e2e.yaml: its tags are unknown");
+}

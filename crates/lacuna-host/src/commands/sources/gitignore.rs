@@ -116,7 +116,9 @@ impl Unignored {
         let stat = self.disk.stat(path)?;
         let (size, limit) = (stat.signature.size, MAX_RULES_BYTES);
         match stat.kind {
-            FileKind::File if size > limit => return Err(ReadFault::TooLarge { size, limit }),
+            FileKind::File if size > limit => {
+                return Err(ReadFault::TooLarge { size: Some(size), limit });
+            }
             FileKind::File => {}
             _ => return Err(ReadFault::NotAFile),
         }
