@@ -127,6 +127,9 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
         }
         batch.items.push(outcome);
     }
+    if let Some(cause) = batch.stopped.as_ref().filter(|_| args.json) {
+        tracing::warn!("stopped: {cause}");
+    }
     terminal::print_styled(&match args.json {
         true => wire::to_string(&batch, Layout::Indented) + "\n",
         false => render::totals(&batch),

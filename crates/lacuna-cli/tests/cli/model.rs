@@ -328,7 +328,7 @@ fn a_passing_fault_is_tried_again_and_a_lasting_one_is_not() {
             (expected.to_owned(), calls),
             "{ran:?}"
         );
-        assert!(ran.stderr.contains(said) || ran.stdout.contains(said), "{said}: {ran:?}");
+        assert!(ran.stderr.contains(said), "{said}: {ran:?}");
         assert_eq!(ran.code, if expected.contains("drafted") { 0 } else { 2 });
     }
 }
