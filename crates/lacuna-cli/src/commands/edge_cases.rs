@@ -56,13 +56,13 @@ pub(crate) fn run(args: &EdgeCasesArgs) -> Result<Exit, Error> {
     };
     check(db.file(&suite_path).content(db)).map_err(|it| inputs.stored_error(&suite_path, it))?;
 
-    let (dataset, to_store) = dataset(&project, &cases, args)?;
+    let (computed, mut open) = cases.matrix();
+    let (dataset, to_store) = dataset(&project, &cases, &computed, args)?;
     let built = cases.build(&dataset).map_err(Error::Environment)?;
     if let Some(text) = to_store {
         update(inputs, &dataset_path, |_| Ok((text, ())))?;
     }
     update(inputs, &suite_path, |suite| check(suite).map(|()| (built.text.clone(), ())))?;
-    let mut open = cases.matrix().1;
     open.retain(|(slot, _)| dataset.rows.iter().all(|row| row.slot != *slot));
     let is_held = project.submit(&suite_path)?;
 
@@ -90,6 +90,7 @@ pub(crate) fn run(args: &EdgeCasesArgs) -> Result<Exit, Error> {
 fn dataset(
     project: &Project,
     cases: &EdgeCases<'_>,
+    computed: &Dataset,
     args: &EdgeCasesArgs,
 ) -> Result<(Dataset, Option<String>), Error> {
     let (db, inputs, path) = (project.db(), project.inputs(), cases.dataset_path());
@@ -109,7 +110,6 @@ fn dataset(
             "new values would cost it its comments; edit it instead",
         )));
     }
-    let computed = cases.matrix().0;
     let mut dataset = match edited {
         None => computed.clone(),
         Some(_) => Dataset::read(stored, cases.constraints()).map_err(refuse)?,
@@ -122,7 +122,7 @@ fn dataset(
     }
     if args.ask_model {
         let values = Model::required(inputs, Ceilings::default())?.values(project, cases)?;
-        let values = values.sparing_edits(&dataset, &computed);
+        let values = values.sparing_edits(&dataset, computed);
         dataset = dataset.overlaid(values).map_err(Error::Environment)?;
     }
     let to_store = (edited.is_none() || is_given).then(|| dataset.to_yaml(!is_given));

@@ -66,8 +66,14 @@ pub(crate) struct GenerateArgs {
     inputs: RunArgs,
 }
 
+impl GenerateArgs {
+    fn needs_tick_list(&self) -> bool {
+        self.pick || self.proposal.is_none()
+    }
+}
+
 pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
-    if (args.pick || args.proposal.is_none()) && !terminal::is_interactive() {
+    if args.needs_tick_list() && !terminal::is_interactive() {
         let message = "a tick list needs a terminal; name a proposal, such as `lacuna propose --output` writes";
         return Err(Error::Environment(message.to_owned()));
     }
@@ -154,16 +160,14 @@ fn chosen(project: &Project, args: &GenerateArgs) -> Result<Vec<(usize, Item)>, 
     if let Some(number) = args.only.iter().find(|number| !all.contains(number)) {
         return Err(Error::Environment(format!("the proposal has no item {number}")));
     }
-    let numbers = match args.only.is_empty() {
-        _ if args.pick || args.proposal.is_none() => {
-            let labels: Vec<_> = proposal.items.iter().map(render::label).collect();
-            terminal::tick("Space unticks, Enter drafts, Esc leaves", &labels)?
-                .iter()
-                .map(|it| it + 1)
-                .collect()
-        }
-        true => all.collect(),
-        false => args.only.clone(),
+    let numbers = if args.needs_tick_list() {
+        let labels: Vec<_> = proposal.items.iter().map(render::label).collect();
+        let ticked = terminal::tick("Space unticks, Enter drafts, Esc leaves", &labels)?;
+        ticked.iter().map(|it| it + 1).collect()
+    } else if args.only.is_empty() {
+        all.collect()
+    } else {
+        args.only.clone()
     };
     Ok((1..).zip(proposal.items).filter(|(number, _)| numbers.contains(number)).collect())
 }

@@ -45,8 +45,9 @@ pub(crate) struct ProposeArgs {
 }
 
 pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
-    let output = OutputFile::new(args.output.as_deref(), &args.inputs.check_flags()?)?;
-    let (project, _) = session::checked(args.inputs.check_flags()?)?;
+    let flags = args.inputs.check_flags()?;
+    let output = OutputFile::new(args.output.as_deref(), &flags)?;
+    let (project, _) = session::checked(flags)?;
     let (inputs, goal) = (project.inputs(), args.goal.as_deref());
     if args.show_prompt {
         let gaps = project.open_gaps()?;
