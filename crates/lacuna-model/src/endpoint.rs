@@ -29,12 +29,16 @@ impl Endpoint {
         if key.is_some() && !is_local && url.starts_with("http:") {
             tracing::warn!("the endpoint is not https, so {KEY_VARIABLE} travels in the clear");
         }
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
+            .build();
         let agent = ureq::Agent::config_builder()
             .http_status_as_error(false)
             // The key and the prompt go to the endpoint that was named, and nowhere else.
             .max_redirects(0)
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .tls_config(tls)
             .user_agent(format!("lacuna/{}", lacuna_db::VERSION))
             .build()
             .new_agent();
