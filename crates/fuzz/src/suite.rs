@@ -1,10 +1,10 @@
 //! Reading, validating and redacting a suite.
 
 use camino::Utf8Path;
-use lacuna_db::redact::redact;
 use lacuna_db::testing::MemorySystem;
 use lacuna_db::{Database, Db, set_project_root};
-use lacuna_suite::{Catalogue, SuiteSet, parsed, validation};
+use lacuna_redact::redact;
+use lacuna_suite::{Catalogue, parsed, suite_set, validation};
 
 use crate::assert_within;
 
@@ -20,7 +20,7 @@ pub fn check(text: &str) {
     let mut db = Database::new(MemorySystem::with_files(&[(PATH, text)]));
     Catalogue::built_in().install(&mut db);
     let file = db.file(Utf8Path::new(PATH));
-    SuiteSet::install(&mut db, "/p".into(), vec![file]);
+    suite_set(&db).describe(&mut db, "/p".into(), &[]);
     set_project_root(&mut db, "/p".into());
     let validation = validation(&db, file);
     assert!(!validation.is_valid() || parsed(&db, file).is_ok());

@@ -1,6 +1,6 @@
 //! The YAML tree, and the writing and editing of it.
 
-use lacuna_db::yaml::{self, Node};
+use lacuna_yaml::{self as yaml, Node};
 
 use crate::assert_within;
 

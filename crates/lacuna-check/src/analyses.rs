@@ -1,61 +1,61 @@
-//! The list of analyses.
+//! The analyses that a project is handed.
 
-use std::sync::Arc;
+use lacuna_db::{Analysis, Db, Explanation, File, Finding, FindingKind, Fix, Severity};
 
-use lacuna_db::{Analysis, Db, Finding, FindingKind};
-use lacuna_suite::Group;
-use rustc_hash::FxHashSet;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Analyses(pub &'static [&'static Analysis]);
 
-static ANALYSES: &[&Analysis] = &[
-    &lacuna_plan::checks::ANALYSIS,
-    &lacuna_suite::ANALYSIS,
-    &lacuna_rules::ANALYSIS,
-    &lacuna_stubs::ANALYSIS,
-    &lacuna_flows::ANALYSIS,
-];
+pub(crate) static ANALYSIS_FAILED: FindingKind = FindingKind {
+    name: "analysis-failed",
+    analysis: "check",
+    severity: Severity::Error,
+    rank: 9,
+    title: "lacuna failed on this file",
+    description: "An analysis met a bug in lacuna, so its findings for the file are unknown.",
+    help: "Please report it, with what lacuna printed on stderr.",
+};
 
-pub fn kinds() -> impl Iterator<Item = &'static FindingKind> + Clone {
-    ANALYSES.iter().flat_map(|analysis| analysis.kinds).copied()
-}
+impl Analyses {
+    pub fn iter(self) -> impl Iterator<Item = &'static Analysis> + Clone {
+        self.0.iter().copied()
+    }
 
-pub fn kind(name: &str) -> Option<&'static FindingKind> {
-    kinds().find(|kind| kind.name == name)
-}
+    pub fn kinds(self) -> impl Iterator<Item = &'static FindingKind> + Clone {
+        self.iter().flat_map(|analysis| analysis.kinds).copied().chain([&ANALYSIS_FAILED])
+    }
 
-/// Does the work that one group of suites needs, so that several threads can.
-pub fn prime(db: &dyn Db, group: Group) {
-    lacuna_plan::checks::prime(db, group);
-    lacuna_suite::prime_validation(db, group);
-    lacuna_rules::prime(db, group);
-}
+    pub fn kind(self, name: &str) -> Option<&'static FindingKind> {
+        self.kinds().find(|kind| kind.name == name)
+    }
 
-pub(crate) fn of(kind: &FindingKind) -> Option<&'static Analysis> {
-    ANALYSES.iter().copied().find(|analysis| analysis.name == kind.analysis)
-}
-
-/// Everything that was found, before the project has its say. A held suite is not in service, so
-/// it has no gaps and no health.
-pub(crate) fn findings(db: &dyn Db) -> impl Iterator<Item = Arc<Finding>> {
-    let held: FxHashSet<_> = lacuna_rules::held(db).iter().map(|&(file, _)| file).collect();
-    let is_moot = move |finding: &Finding| {
-        finding.file.is_some_and(|file| held.contains(&file))
-            && lacuna_plan::checks::judges_service(finding.kind)
-    };
-    let all = ANALYSES.iter().flat_map(move |analysis| (analysis.findings)(db));
-    all.filter(move |finding| !is_moot(finding))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_kind_has_its_own_name_and_names_its_analysis() {
-        for analysis in ANALYSES {
-            for own in analysis.kinds {
-                assert_eq!(kinds().filter(|kind| kind.name == own.name).count(), 1, "{}", own.name);
-                assert_eq!(own.analysis, analysis.name);
+    /// Those whose set has the file.
+    pub fn wanting(self, db: &dyn Db, file: File) -> impl Iterator<Item = &'static Analysis> {
+        let mut last = ("", false);
+        self.iter().filter(move |analysis| {
+            let key = analysis.wants.key();
+            if last.0 != key {
+                last = (key, db.file_set(key).contains(db, file));
             }
-        }
+            last.1
+        })
+    }
+
+    pub(crate) fn of(self, kind: &FindingKind) -> Option<&'static Analysis> {
+        self.iter().find(|analysis| analysis.name == kind.analysis)
+    }
+
+    /// `finding` must be of the database's current revision.
+    pub fn explain(self, db: &dyn Db, finding: &Finding) -> Explanation {
+        self.of(finding.kind).map(|analysis| (analysis.explain)(db, finding)).unwrap_or_default()
+    }
+
+    /// The edit, with the text that it is for. `None` if the finding's kind has no fix.
+    pub fn fix<'db>(
+        self,
+        db: &'db dyn Db,
+        finding: &Finding,
+    ) -> Option<Result<(&'db str, Fix), String>> {
+        let text = &finding.file?.content(db).as_ref().ok()?.text;
+        Some((self.of(finding.kind)?.fix)(db, finding)?.map(|fix| (text.as_str(), fix)))
     }
 }

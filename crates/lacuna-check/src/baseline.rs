@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use lacuna_db::stored::{Error, Stored};
-use lacuna_db::yaml::quoted;
 use lacuna_db::{Db, Finding, FindingId, ReadFault, project_root};
+use lacuna_yaml::quoted;
+use lacuna_yaml::stored::{Error, Stored};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -85,7 +85,7 @@ impl Baseline {
     /// Pruned, and with every finding of the report.
     pub fn updated(&self, report: &Report) -> Self {
         let mut baseline = self.pruned(report);
-        let new = report.entries.iter().filter(|entry| !entry.baselined);
+        let new = report.entries().iter().filter(|entry| !entry.baselined);
         baseline.0.extend(new.map(|entry| BaselineEntry::from(&*entry.finding)));
         baseline
     }

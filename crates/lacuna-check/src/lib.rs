@@ -1,19 +1,27 @@
 //! Every analysis as one ranked list, with the project's severities, ignores and baseline applied.
 //!
-//! Pure. Front ends read [`check`] and name no analysis.
+//! Pure, and names no analysis: it is handed [`Analyses`]. Front ends read a [`Report`], and a
+//! watcher the [`Delta`] between two of them.
 //! This crate is internal to lacuna and has no stable API.
 
+mod agenda;
 mod analyses;
 mod baseline;
-mod fixes;
+mod checker;
+mod ignores;
+mod judge;
 mod policy;
 mod report;
-mod unknown;
+mod snapshot;
+mod turnover;
 mod wire;
 
-pub use analyses::{kind, kinds, prime};
+pub use agenda::{Agenda, map_in_parallel};
+pub use analyses::Analyses;
 pub use baseline::{BASELINE_FILE, Baseline, BaselineEntry, stored_baseline};
-pub use fixes::{fix, open_gaps};
+pub use checker::Checker;
 pub use policy::{Policy, Settings};
-pub use report::{Entry, Report, check, explain, find};
-pub use wire::{Document, WireExplanation};
+pub use report::{Entry, FileFindings, Report};
+pub use snapshot::{Delta, Snapshot};
+pub use turnover::{Turnover, Unresolved};
+pub use wire::{Document, WireDelta, WireExplanation};

@@ -3,7 +3,7 @@
 use lacuna_db::{Explanation, FindingId, Observation, Severity};
 use serde::Serialize;
 
-use crate::{BaselineEntry, Entry, Report};
+use crate::{BaselineEntry, Entry, FileFindings, Report, Snapshot};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -12,6 +12,30 @@ pub struct Document<'a> {
     summary: Summary,
     findings: Vec<WireFinding<'a>>,
     obsolete_baseline: &'a [BaselineEntry],
+}
+
+/// The files whose findings differ, each with all that it has now.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WireDelta<'a> {
+    schema_version: u32,
+    summary: Summary,
+    full: bool,
+    files: Vec<WireFile<'a>>,
+}
+
+#[derive(Serialize)]
+struct WireFile<'a> {
+    path: String,
+    findings: Vec<Ranked<'a>>,
+}
+
+/// With what a client needs to put the findings of several files in order.
+#[derive(Serialize)]
+struct Ranked<'a> {
+    #[serde(flatten)]
+    finding: WireFinding<'a>,
+    rank: u8,
 }
 
 /// The three severities count only what is not baselined.
@@ -59,18 +83,46 @@ struct SourceLine {
 
 impl<'a> Document<'a> {
     pub fn new(report: &'a Report) -> Self {
-        let [errors, warnings, notes] = Severity::ALL.map(|severity| report.count(severity));
         Self {
             schema_version: 1,
-            summary: Summary {
-                errors,
-                warnings,
-                notes,
-                baselined: report.baselined(),
-                ignored: report.ignored,
-            },
-            findings: report.entries.iter().map(WireFinding::new).collect(),
+            summary: Summary::new(report),
+            findings: report.entries().iter().map(WireFinding::new).collect(),
             obsolete_baseline: &report.obsolete,
+        }
+    }
+}
+
+impl Summary {
+    fn new(report: &Report) -> Self {
+        let [errors, warnings, notes] = Severity::ALL.map(|severity| report.count(severity));
+        Self { errors, warnings, notes, baselined: report.baselined(), ignored: report.ignored() }
+    }
+}
+
+impl<'a> WireDelta<'a> {
+    /// With no `earlier` snapshot, every file is in it.
+    pub fn new(report: &'a Report, earlier: Option<&Snapshot<FileFindings>>) -> Self {
+        let nothing = Snapshot::default();
+        let delta = report.files.since(earlier.unwrap_or(&nothing));
+        let entries =
+            |file: Option<&'_ FileFindings>| file.map(|it| it.entries.clone()).unwrap_or_default();
+        let changed =
+            delta.0.iter().filter(|(_, before, after)| entries(*before) != entries(*after));
+        let file = |&(path, ..): &(&str, _, _)| {
+            let ranked = |entry: &'a Entry| Ranked {
+                finding: WireFinding::new(entry),
+                rank: entry.finding.kind.rank,
+            };
+            WireFile {
+                path: path.to_owned(),
+                findings: report.entries_in(path).iter().map(ranked).collect(),
+            }
+        };
+        Self {
+            schema_version: 1,
+            summary: Summary::new(report),
+            full: earlier.is_none(),
+            files: changed.map(file).collect(),
         }
     }
 }

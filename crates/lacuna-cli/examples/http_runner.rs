@@ -10,9 +10,9 @@ use std::net::TcpStream;
 use std::process::ExitCode;
 use std::time::{Duration, Instant, SystemTime};
 
-use lacuna_db::yaml::{self, Node};
 use lacuna_suite::duration_ms;
 use lacuna_suite::template::braced_names;
+use lacuna_yaml::{self as yaml, Node};
 use serde_json::{Value, json};
 
 struct Run {

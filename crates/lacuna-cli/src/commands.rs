@@ -22,3 +22,4 @@ pub(crate) mod servers;
 mod session;
 pub(crate) mod stubs;
 pub(crate) mod validate;
+mod watch;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use lacuna_host::Error;
+use lacuna_project::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {

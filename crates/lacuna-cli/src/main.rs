@@ -1,5 +1,6 @@
 //! The `lacuna` binary: arguments in, exit code out.
 
+mod analyses;
 mod args;
 mod commands;
 mod exit;

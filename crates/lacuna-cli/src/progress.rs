@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{RecvTimeoutError, bounded};
 use indicatif::{ProgressBar, ProgressStyle};
-use lacuna_host::Progress;
+use lacuna_project::Progress;
 
 const DELAY: Duration = Duration::from_secs(1);
 const FRAME: Duration = Duration::from_millis(100);

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
 use lacuna_db::text::{is_hazard, printable};
-use lacuna_host::Error;
+use lacuna_project::Error;
 
 use crate::exit::Exit;
 

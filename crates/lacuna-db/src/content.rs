@@ -1,4 +1,4 @@
-//! Reading a file's text, up to the limit for its kind.
+//! Reading a file's text, up to a limit.
 
 use std::fmt;
 use std::io::{self, Read};
@@ -6,11 +6,6 @@ use std::io::{self, Read};
 use camino::Utf8Path;
 
 use crate::{FileKind, Stat, System, text};
-
-pub const MAX_YAML_BYTES: u64 = 1 << 20;
-/// For YAML that is no suite or config: stories and what lacuna stores grow with the project.
-const MAX_LARGE_YAML_BYTES: u64 = 16 << 20;
-const MAX_OTHER_BYTES: u64 = 2 << 20;
 
 pub type Content = Result<Source, ReadFault>;
 
@@ -60,23 +55,22 @@ impl fmt::Display for ReadFault {
     }
 }
 
-pub(crate) fn read(system: &dyn System, path: &Utf8Path) -> (Option<Stat>, Content) {
+pub(crate) fn read(system: &dyn System, path: &Utf8Path, limit: u64) -> (Option<Stat>, Content) {
     match system.stat(path) {
-        Ok(stat) => (Some(stat), read_source(system, path, stat)),
+        Ok(stat) => (Some(stat), read_source(system, path, stat, limit)),
         Err(error) => (None, Err(error.into())),
     }
 }
 
-/// The file as it is now, for whoever must not rely on what a database remembers.
-pub fn read_content(system: &dyn System, path: &Utf8Path) -> Content {
-    read(system, path).1
+pub fn read_content(system: &dyn System, path: &Utf8Path, limit: u64) -> Content {
+    read(system, path, limit).1
 }
 
-fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat) -> Content {
+fn read_source(system: &dyn System, path: &Utf8Path, stat: Stat, limit: u64) -> Content {
     if stat.kind != FileKind::File {
         return Err(ReadFault::NotAFile);
     }
-    read_bounded(system.open(path)?, stat.signature.size, size_limit(path))
+    read_bounded(system.open(path)?, stat.signature.size, limit)
 }
 
 /// Reads to the end, unless that is past `limit`. `expected` is the size, if known, and else 0.
@@ -89,19 +83,4 @@ pub fn read_bounded(stream: impl Read, expected: u64, limit: u64) -> Content {
         return Err(ReadFault::TooLarge { size: None, limit });
     }
     Ok(text::decode(bytes))
-}
-
-/// The most bytes that are read of a file with this name.
-pub fn size_limit(path: &Utf8Path) -> u64 {
-    let name = path.file_name().unwrap_or_default();
-    let ends_with = |ends: [&str; 2]| ends.iter().any(|end| text::ends_with_ignore_case(name, end));
-    match ends_with([".yaml", ".yml"]) {
-        true if ends_with([".e2e.yaml", ".e2e.yml"])
-            || ends_with([".compose.yaml", "lacuna.yaml"]) =>
-        {
-            MAX_YAML_BYTES
-        }
-        true => MAX_LARGE_YAML_BYTES,
-        false => MAX_OTHER_BYTES,
-    }
 }

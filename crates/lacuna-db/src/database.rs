@@ -1,16 +1,28 @@
 //! The salsa database. Analyses add their own inputs to it as singletons.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::files::Files;
-use crate::{File, Listing, System};
+use crate::topics::Index;
+use crate::{Changes, File, FileSet, Listing, Subject, System, Topic};
 
 #[salsa::db]
 pub trait Db: salsa::Database {
     /// The input for an absolute path, read on first use. A missing file has one too.
+    ///
+    /// Nothing records who asked, so from now on a change to the file may reach any finding.
     fn file(&self, path: &Utf8Path) -> File;
+
+    /// Empty until the project fills it.
+    fn file_set(&self, key: &'static str) -> FileSet;
+
+    /// In path order. A query that reads this runs again in every revision.
+    fn files_about(&self, topic: &Topic) -> &[File];
+
+    /// The absolute path that a variable of the environment holds. It never changes.
+    fn path_variable(&self, name: &str) -> Option<Utf8PathBuf>;
 
     /// With every symlink resolved, if it exists. Not tracked.
     fn real_path(&self, path: &Utf8Path) -> Utf8PathBuf;
@@ -22,6 +34,14 @@ pub trait Db: salsa::Database {
     fn listing(&self, directory: &Utf8Path) -> &Listing;
 }
 
+/// What a database must be told, since it knows no file name and no process.
+#[derive(Clone, Copy)]
+pub struct Host {
+    /// The most bytes that are read of a file with this name.
+    pub size_limit: fn(&Utf8Path) -> u64,
+    pub path_variable: fn(&str) -> Option<Utf8PathBuf>,
+}
+
 /// Clones share all state, and let other threads run queries. A write waits until they are dropped.
 #[salsa::db]
 #[derive(Clone)]
@@ -29,13 +49,57 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     pub(crate) files: Arc<Files>,
     pub(crate) system: Arc<dyn System>,
+    pub(crate) host: Host,
+    pub(crate) index: Arc<Index>,
+    sets: Arc<RwLock<Vec<(&'static str, FileSet)>>>,
+    changes: Arc<Mutex<Changes>>,
     executions: Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>,
 }
 
 impl Database {
     pub fn new(system: Arc<dyn System>) -> Self {
-        let storage = salsa::Storage::new(None);
-        Self { storage, files: Arc::default(), system, executions: Arc::default() }
+        Self {
+            storage: salsa::Storage::new(None),
+            files: Arc::default(),
+            system,
+            host: Host { size_limit: |_| 16 << 20, path_variable: |_| None },
+            index: Arc::default(),
+            sets: Arc::default(),
+            changes: Arc::new(Mutex::new(Changes::everything())),
+            executions: Arc::default(),
+        }
+    }
+
+    /// To be called before any file is read.
+    pub fn hosted_by(self, host: Host) -> Self {
+        Self { host, ..self }
+    }
+
+    /// What has changed since the last call. At first that is everything.
+    pub fn take_changes(&mut self) -> Changes {
+        let mut changes = std::mem::take(&mut *self.changes.lock().unwrap());
+        for set in self.file_sets() {
+            if changes.files().any(|file| set.contains(self, file)) {
+                changes.subjects.insert(Subject::Topic(set.topic(self)));
+            }
+        }
+        changes
+    }
+
+    pub fn note_change(&mut self, subject: Subject) {
+        let mut changes = self.changes.lock().unwrap();
+        if !changes.everything {
+            changes.subjects.insert(subject);
+        }
+    }
+
+    /// For an input that any query may have read.
+    pub fn note_wide_change(&mut self) {
+        *self.changes.lock().unwrap() = Changes::everything();
+    }
+
+    pub fn file_sets(&self) -> Vec<FileSet> {
+        self.sets.read().unwrap().iter().map(|&(_, set)| set).collect()
     }
 
     /// A database that remembers which queries ran, for [`Database::take_executions`].
@@ -70,7 +134,25 @@ impl salsa::Database for Database {}
 #[salsa::db]
 impl Db for Database {
     fn file(&self, path: &Utf8Path) -> File {
-        self.file_input(path)
+        self.file_input(path, true)
+    }
+
+    fn file_set(&self, key: &'static str) -> FileSet {
+        let find = |sets: &[(&str, FileSet)]| Some(sets.iter().find(|it| it.0 == key)?.1);
+        let known = find(&self.sets.read().unwrap());
+        known.unwrap_or_else(|| {
+            let mut sets = self.sets.write().unwrap();
+            find(&sets).unwrap_or_else(|| sets.push_mut((key, FileSet::empty(self, key))).1)
+        })
+    }
+
+    fn files_about(&self, topic: &Topic) -> &[File] {
+        salsa::Database::report_untracked_read(self);
+        self.index.files.get(topic).map_or(&[], |files| files)
+    }
+
+    fn path_variable(&self, name: &str) -> Option<Utf8PathBuf> {
+        (self.host.path_variable)(name)
     }
 
     fn real_path(&self, path: &Utf8Path) -> Utf8PathBuf {

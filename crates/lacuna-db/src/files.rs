@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
 
 use crate::content::read;
-use crate::{Content, Database, FileKind, ReadFault, Stat, System};
+use crate::{Content, Database, FileKind, ReadFault, Stat, Subject, System};
 
 #[salsa::input(debug)]
 pub struct File {
@@ -36,11 +36,19 @@ pub(crate) struct Files(Mutex<Registry>);
 
 #[derive(Default)]
 struct Registry {
-    files: FxHashMap<String, (File, Option<Stat>)>,
+    files: FxHashMap<String, Known>,
     probes: FxHashMap<String, Probe>,
     listed: FxHashMap<String, Directory>,
     /// Every ancestor of a registered path, so that an unrelated change costs one lookup.
     directories: FxHashSet<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    file: File,
+    stat: Option<Stat>,
+    /// Somebody has asked for it by name, so there is no telling what rests on it.
+    is_named: bool,
 }
 
 impl Registry {
@@ -59,20 +67,27 @@ impl Registry {
 }
 
 impl Database {
-    pub(crate) fn file_input(&self, path: &Utf8Path) -> File {
-        if let Some(&(file, _)) = self.registry().files.get(path.as_str()) {
-            return file;
+    /// Like [`crate::Db::file`], for the project and its front ends. No query may call it.
+    pub fn member(&self, path: &Utf8Path) -> File {
+        self.file_input(path, false)
+    }
+
+    pub(crate) fn file_input(&self, path: &Utf8Path, is_named: bool) -> File {
+        if let Some(known) = self.registry().files.get_mut(path.as_str()) {
+            known.is_named |= is_named;
+            return known.file;
         }
         // Read outside the lock, so that threads load files side by side.
-        let (stat, content) = read(&*self.system, path);
+        let (stat, content) = read(&*self.system, path, (self.host.size_limit)(path));
         let mut registry = self.registry();
         registry.note_ancestors(path);
         let entry = registry.files.entry(path.to_string()).or_insert_with(|| {
             let builder = File::builder(path.to_owned(), content);
             let builder = builder.durability(Durability::MEDIUM);
-            (builder.path_durability(Durability::HIGH).new(self), stat)
+            Known { file: builder.path_durability(Durability::HIGH).new(self), stat, is_named }
         });
-        entry.0
+        entry.is_named |= is_named;
+        entry.file
     }
 
     pub(crate) fn probe_input(&self, path: &Utf8Path) -> Probe {
@@ -133,6 +148,7 @@ impl Database {
         let now = list(&*self.system, path);
         if *directory.listing(self) != now {
             let _old = directory.set_listing(self).with_durability(Durability::MEDIUM).to(now);
+            self.note_wide_change();
         }
     }
 
@@ -143,24 +159,30 @@ impl Database {
             let now = is_file(&*self.system, path);
             if probe.is_file(self) != now {
                 probe.set_is_file(self).with_durability(Durability::MEDIUM).to(now);
+                self.note_wide_change();
             }
         }
 
-        let Some((file, before)) = self.registry().files.get(path.as_str()).copied() else {
+        let Some(known @ Known { file, .. }) = self.registry().files.get(path.as_str()).copied()
+        else {
             return;
         };
         if !always_read
-            && let Some(before) = before.filter(|stat| !stat.recent)
+            && let Some(before) = known.stat.filter(|stat| !stat.recent)
             && self.system.stat(path).is_ok_and(|now| now.signature == before.signature)
         {
             return;
         }
-        let (stat, content) = read(&*self.system, path);
-        self.registry().files.insert(path.to_string(), (file, stat));
+        let (stat, content) = read(&*self.system, path, (self.host.size_limit)(path));
+        self.registry().files.insert(path.to_string(), Known { stat, ..known });
         if *file.content(self) != content {
             // Never lowered: salsa will not backdate a result whose durability fell, so a
             // file's first edit would pass every firewall.
             let _old = file.set_content(self).with_durability(Durability::MEDIUM).to(content);
+            match known.is_named {
+                true => self.note_wide_change(),
+                false => self.note_change(Subject::File(file)),
+            }
         }
     }
 

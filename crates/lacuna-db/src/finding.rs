@@ -1,42 +1,13 @@
 //! The one finding model that every analysis reports in, and every front end shows.
 
 use std::fmt;
-use std::sync::Arc;
+use std::hash::Hash;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::{Database, Db, File, Position, paths};
-
-/// What an analysis registers with `check`.
-pub struct Analysis {
-    pub name: &'static str,
-    pub kinds: &'static [&'static FindingKind],
-    /// In any order, and with each cause folded into one finding.
-    pub findings: fn(&dyn Db) -> Vec<Arc<Finding>>,
-    /// The evidence for one of its own findings.
-    pub explain: fn(&dyn Db, &Finding) -> Explanation,
-    /// The kinds that say a file could not be looked into, so that its other findings are unknown.
-    pub hiding_a_file: &'static [&'static FindingKind],
-    /// The kinds that make all of this analysis's findings unknown.
-    pub hiding_all: &'static [&'static FindingKind],
-    /// The config alone names its inputs, so no path argument leaves one out.
-    pub is_project_wide: bool,
-}
-
-impl Analysis {
-    /// For the members that an analysis leaves as they are.
-    pub const DEFAULT: Self = Self {
-        name: "",
-        kinds: &[],
-        findings: |_| Vec::new(),
-        explain: |_, _| Explanation::default(),
-        hiding_a_file: &[],
-        hiding_all: &[],
-        is_project_wide: false,
-    };
-}
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct FindingKind {
@@ -125,12 +96,22 @@ impl Finding {
         subject: &str,
     ) -> Self {
         let path = paths::relative(project_root(db), file.path(db));
+        Self { file: Some(file), ..Self::at_path(kind, path, position, subject) }
+    }
+
+    /// For a place whose lines are not shown.
+    pub fn at_path(
+        kind: &'static FindingKind,
+        path: String,
+        position: Position,
+        subject: &str,
+    ) -> Self {
         Self {
             id: FindingId::new(&[kind.name, &path, subject]),
             kind,
             subject: subject.to_owned(),
             path,
-            file: Some(file),
+            file: None,
             position,
             message: kind.title.to_owned(),
             remedy: kind.help.to_owned(),
@@ -145,6 +126,18 @@ impl Finding {
     /// `key` must survive the moving of lines.
     pub fn told_apart_by(self, key: &str) -> Self {
         Self { id: FindingId::new(&[self.kind.name, &self.path, &self.subject, key]), ..self }
+    }
+}
+
+/// Anything that `--watch` reports as having appeared or been resolved.
+pub trait Identified: Clone {
+    /// Stays the same when lines move and counts grow.
+    fn identity(&self) -> impl Eq + Hash;
+}
+
+impl<T: Identified> Identified for std::sync::Arc<T> {
+    fn identity(&self) -> impl Eq + Hash {
+        T::identity(self)
     }
 }
 

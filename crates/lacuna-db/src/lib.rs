@@ -1,40 +1,45 @@
 //! What every analysis stands on: the salsa database, files as inputs, and text handling.
 //!
-//! This crate names no analysis, and reaches the disk only through [`System`].
+//! This crate names no analysis and no file, and reaches the disk only through [`System`].
 //! It is internal to lacuna and has no stable API.
 
+mod analysis;
+mod bug;
+mod changes;
 mod content;
+mod context;
 mod database;
+mod file_set;
 mod files;
 mod finding;
 mod line_index;
 mod named;
 pub mod paths;
 mod patterns;
-pub mod redact;
 mod setting;
-mod standing;
-pub mod stored;
 mod system;
 pub mod testing;
 pub mod text;
+mod topics;
 mod warning;
 pub mod wire;
-pub mod yaml;
 
-pub use content::{
-    Content, MAX_YAML_BYTES, ReadFault, Source, read_bounded, read_content, size_limit,
-};
-pub use database::{Database, Db};
+pub use analysis::{Analysis, Fix, Insertion, Wanted};
+pub use bug::{Bug, contain};
+pub use changes::{Changes, Subject};
+pub use content::{Content, ReadFault, Source, read_bounded, read_content};
+pub use context::{Context, Needs};
+pub use database::{Database, Db, Host};
+pub use file_set::{FileSet, Group, Unlisted};
 pub use files::{File, Listing};
 pub use finding::{
-    Analysis, Explanation, Finding, FindingId, FindingKind, Observation, Severity, project_root,
+    Explanation, Finding, FindingId, FindingKind, Identified, Observation, Severity, project_root,
     set_project_root,
 };
 pub use line_index::{Line, LineIndex, Position, lines};
 pub use patterns::Patterns;
-pub use standing::{Changes, Identified, Standing};
 pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
+pub use topics::Topic;
 pub use warning::Warning;
 
 /// The `engineVersion` of every report.

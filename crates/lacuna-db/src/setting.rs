@@ -18,6 +18,7 @@ macro_rules! setting {
                     Some(input) if *input.value(db) != new => {
                         use salsa::Setter;
                         _ = input.set_value(db).with_durability(durability).to(new);
+                        db.note_wide_change();
                     }
                     Some(_) => {}
                 }

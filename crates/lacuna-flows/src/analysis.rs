@@ -9,28 +9,31 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use lacuna_db::text::count;
 use lacuna_db::{
-    Analysis, Db, Explanation, File, Finding, FindingKind, Position, paths, project_root,
+    Analysis, Database, Db, Explanation, File, Finding, FindingKind, Position, Wanted, paths,
+    project_root,
 };
 use lacuna_story::{LoadError, fixtures, location};
 
-pub use self::stories::{checked_stories, set_checked_stories};
+use self::stories::{KEY, checked_stories};
 use crate::credit::TroubleKind;
 use crate::report::Cause;
+use crate::request::prime;
 use crate::{Mode, Problem, Report, Row, Selection, Table, report, rows};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "flows",
     kinds: kinds::ALL,
-    findings,
+    wants: Wanted::Named { key: KEY, may_read },
+    project_findings: |cx| findings(cx.db),
+    prime: prime_checked,
     explain,
     // A story that does not load cannot say which files are its own.
     hiding_all: &[&kinds::STORY_UNLOADABLE, &kinds::FIXTURE_UNREADABLE],
-    is_project_wide: true,
     ..Analysis::DEFAULT
 };
 
 /// A claim is no evidence, so `check` credits only what fires.
-pub const CHECKED: Mode = Mode { exact: true, starlark: true };
+const CHECKED: Mode = Mode { exact: true, starlark: true };
 
 /// How many sites a message names, and how many an explanation does.
 const NAMED: usize = 3;
@@ -42,6 +45,21 @@ struct Found(Arc<Finding>, Vec<String>);
 
 fn all_found(db: &dyn Db) -> impl Iterator<Item = &Found> {
     checked_stories(db).into_iter().flat_map(move |manifest| story_findings(db, manifest))
+}
+
+/// Which files a story reads is known only after a run.
+fn may_read(name: &str) -> bool {
+    matches!(Utf8Path::new(name).extension(), Some("yaml" | "yml" | "star"))
+}
+
+fn prime_checked(db: &Database) {
+    for manifest in checked_stories(db) {
+        let root = project_root(db);
+        let shown = paths::relative(root, manifest.path(db));
+        if let Ok(selection) = Selection::new(db, root, shown.as_str().into(), &[]) {
+            prime(db, manifest, &selection.files, CHECKED);
+        }
+    }
 }
 
 fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {

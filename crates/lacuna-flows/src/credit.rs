@@ -60,7 +60,7 @@ pub(crate) enum TroubleKind {
 }
 
 /// Does one file's share of a report, so that several threads can.
-pub fn prime_fixture(db: &dyn Db, manifest: File, file: File, mode: Mode) {
+pub(crate) fn prime_fixture(db: &dyn Db, manifest: File, file: File, mode: Mode) {
     if !mode.exact {
         claimed(db, manifest, file);
     }

@@ -20,6 +20,9 @@ pub struct Origin {
 
 impl Ord for Origin {
     fn cmp(&self, other: &Self) -> Ordering {
+        if std::ptr::eq(self, other) {
+            return Ordering::Equal;
+        }
         self.rank
             .cmp(&other.rank)
             .then_with(|| text::cmp_utf16(self.path.as_str(), other.path.as_str()))

@@ -24,7 +24,7 @@ pub struct Digest {
     pub(crate) marks: ByRun<Mark>,
     /// The earliest event.
     pub(crate) first: Option<(Timestamp, Spot)>,
-    pub(crate) days: Vec<Day<Spot>>,
+    pub(crate) days: Vec<Day>,
     pub(crate) skipped: u64,
     pub(crate) flaws: Vec<(Spot, Flaw)>,
     lines: u32,
@@ -39,11 +39,11 @@ pub(crate) struct Seen {
 
 /// The events of one UTC date.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Day<P> {
+pub(crate) struct Day {
     pub(crate) events: u64,
     pub(crate) latest: Timestamp,
     /// Of the latest.
-    pub(crate) place: P,
+    pub(crate) place: Spot,
 }
 
 /// Where in its block an event is.
@@ -234,7 +234,7 @@ impl Builder {
     }
 
     #[inline(always)]
-    fn day(&mut self, time: Timestamp, spot: Spot) -> &mut Day<Spot> {
+    fn day(&mut self, time: Timestamp, spot: Spot) -> &mut Day {
         let days = &mut self.digest.days;
         if days.get(self.today).is_none_or(|day| day.latest.utc_day() != time.utc_day()) {
             self.today = *self.day_positions.entry(time.utc_day()).or_insert_with(|| {

@@ -4,14 +4,16 @@
 //! It is internal to lacuna and has no stable API.
 
 mod chunk;
+mod counter;
 mod digest;
 mod event;
-mod index;
+pub mod health;
 pub mod lines;
 mod now;
+mod pages;
 mod problem;
-mod queries;
 mod recording;
+mod router;
 mod run;
 mod strings;
 mod summary;
@@ -21,12 +23,11 @@ mod totals;
 pub use chunk::{Chunk, Origin, Place};
 pub use digest::Digest;
 pub use event::Verdict;
-pub use now::{first_stray_day, fix_now, now, stray_events};
+pub use now::{first_stray_day, fix_now, is_older_than, now, stray_events};
+pub use pages::{History, NewestRun, Observed, newest_run, summary, totals, verdicts};
 pub use problem::{SourceFault, SourceProblem};
-pub use queries::{
-    History, Layer, Observed, sealed_scenarios, summary, totals, touched_scenarios, verdicts,
-};
 pub use recording::Recording;
-pub use summary::{Lineage, NewestRun, RecordedFile, Summary, Tally};
+pub use router::Router;
+pub use summary::{Lineage, RecordedFile, Summary, Tally};
 pub use timestamp::Timestamp;
 pub use totals::{FarFuture, Totals};

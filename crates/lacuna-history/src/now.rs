@@ -1,6 +1,6 @@
 //! What counts as now. There is no clock: it is a fixed time, or else the history says.
 
-use lacuna_db::{Database, Db};
+use lacuna_db::{Context, Database, Db};
 
 use crate::{FarFuture, Timestamp, totals};
 
@@ -15,14 +15,23 @@ pub fn fix_now(db: &mut Database, time: Option<Timestamp>) {
 pub fn now(db: &dyn Db) -> Option<Timestamp> {
     let totals = totals(db);
     FixedNow::current(db)
-        .or_else(|| totals.far_future().map(|stray| stray.credible))
-        .or(totals.last())
+        .or_else(|| totals.far_future.as_ref().map(|stray| stray.credible))
+        .or(totals.last)
+}
+
+/// Whether `time` is more than `days` times 24 hours before `now`. Findings that ask this way
+/// lapse when the answer changes.
+pub fn is_older_than(cx: &Context<'_>, time: Timestamp, days: u32, now: Timestamp) -> bool {
+    cx.has_passed(time.instant_after(days).saturating_add(1), now.instant())
 }
 
 /// The events from the far future. A fixed time vouches for the dates up to it.
-pub fn stray_events(db: &dyn Db) -> Option<FarFuture<'_>> {
+pub fn stray_events(db: &dyn Db) -> Option<&FarFuture> {
     let fixed = FixedNow::current(db);
-    totals(db).far_future().filter(|stray| fixed.is_none_or(|now| now.utc_day() < stray.first_day))
+    totals(db)
+        .far_future
+        .as_ref()
+        .filter(|stray| fixed.is_none_or(|now| now.utc_day() < stray.first_day))
 }
 
 /// A firewall: unlike "now", an append leaves it as it is.

@@ -9,8 +9,8 @@ use crate::chunk::Location;
 use crate::digest::Seen;
 use crate::{Chunk, Timestamp, Verdict};
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Run {
+#[derive(Clone, Debug, Default)]
+pub struct Run {
     /// In read order.
     pub(crate) parts: SmallVec<[Part; 2]>,
     /// `None` if no event is repeated, which is nearly always.
@@ -91,7 +91,11 @@ impl Run {
     }
 
     /// To be called once all parts are in place.
-    pub(crate) fn find_repeats(&mut self) {
+    pub(crate) fn settle(&mut self) {
+        // An append can land in a file that is not the last.
+        self.parts.sort_by(|Part { chunk: a, .. }, Part { chunk: b, .. }| {
+            (&a.origin, a.lines_before).cmp(&(&b.origin, b.lines_before))
+        });
         let marks = if self
             .parts
             .iter()
@@ -164,17 +168,6 @@ impl Part {
             time: mark.time,
             location: chunk.locate(mark.spot),
         })
-    }
-}
-
-/// By content: the end of a growing file is digested anew with each append.
-impl PartialEq for Part {
-    fn eq(&self, other: &Self) -> bool {
-        (Arc::ptr_eq(&self.chunk, &other.chunk) && self.run == other.run)
-            || (self.run_id() == other.run_id()
-                && self.seen() == other.seen()
-                && self.completions().eq(other.completions())
-                && self.marks().eq(other.marks()))
     }
 }
 

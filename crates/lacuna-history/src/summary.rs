@@ -1,12 +1,12 @@
 //! What the history says of one scenario id.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::chunk::Location;
-use crate::run::{Marked, Run};
+use crate::run::Run;
 use crate::{Place, Timestamp, Verdict};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -17,20 +17,8 @@ pub struct Summary {
     pub files: Vec<(RecordedFile, u64)>,
     /// The completions of the runs it owns, by the starts those runs went through.
     pub completions: BTreeMap<Lineage, u64>,
-    /// Of the runs it owns, the one that started last.
-    pub newest_run: Option<NewestRun>,
-    /// Sorted by step id.
-    steps: Vec<(Box<str>, Tally)>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct NewestRun {
-    pub id: String,
-    pub started: Timestamp,
-    /// It is over, or its environment failed, and it completed no step.
-    pub came_to_nothing: bool,
-    /// What the newest run that has `environment-error` events names in them. Sorted.
-    pub failed_resources: Vec<String>,
+    /// Sorted by step id, each with the place of its last observation.
+    steps: Vec<(Box<str>, Tally, Place)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,83 +46,86 @@ impl Tally {
 
 impl Summary {
     pub fn step(&self, id: &str) -> Option<&Tally> {
-        let index = self.steps.binary_search_by(|(step, _)| (**step).cmp(id)).ok()?;
+        let index = self.steps.binary_search_by(|(step, ..)| (**step).cmp(id)).ok()?;
         Some(&self.steps[index].1)
     }
 
     /// Sorted by step id.
     pub fn steps(&self) -> impl Iterator<Item = (&str, &Tally)> {
-        self.steps.iter().map(|(step, tally)| (&**step, tally))
+        self.steps.iter().map(|(step, tally, _)| (&**step, tally))
     }
 
-    pub(crate) fn new<'a>(
-        starts: impl Iterator<Item = Option<&'a RecordedFile>>,
-        owned: impl Iterator<Item = &'a Run>,
-    ) -> Self {
-        let mut summary = Self::default();
-        let mut files: FxHashMap<&str, (&RecordedFile, u64)> = FxHashMap::default();
-        for file in starts {
-            summary.starts += 1;
-            if let Some(file) = file {
-                let (first, count) = files.entry(&file.name).or_insert((file, 0));
-                (*first, *count) = (file.min(first), *count + 1);
+    /// `runs` each have a start that names `id`.
+    pub(crate) fn new(id: &str, runs: &[Run]) -> Self {
+        let (mut summary, mut steps) = (Self::default(), Steps::default());
+        let mut files = Vec::new();
+        for (ordinal, run) in runs.iter().enumerate() {
+            let (mut is_owned, mut has_file) = (false, false);
+            for (scenario, start) in run.starts() {
+                (is_owned, has_file) = (scenario == id, has_file || start.detail.is_some());
+                summary.starts += u64::from(is_owned);
+                files.extend(start.detail.filter(|_| is_owned).map(|name| {
+                    (RecordedFile { place: start.location.to_place(), name: name.into() }, 1)
+                }));
+            }
+            if is_owned {
+                let lineage = if has_file { lineage(run) } else { Lineage::new() };
+                *summary.completions.entry(lineage).or_default() += steps.add(ordinal, run);
             }
         }
-        summary.files = files.into_values().map(|(file, count)| (file.clone(), count)).collect();
-        summary.files.sort();
-
-        let mut steps = Steps::default();
-        let (mut newest, mut newest_with_errors) = (Newest::default(), Newest::default());
-        for (ordinal, run) in owned.enumerate() {
-            let (mut last_start, mut has_file, mut has_errors) = (None, false, false);
-            run.marks().for_each(|mark| match mark.scenario {
-                Some(_) => (last_start, has_file) = (Some(mark), has_file || mark.detail.is_some()),
-                None => has_errors = true,
-            });
-            let lineage = if has_file { lineage(run) } else { Lineage::new() };
-            *summary.completions.entry(lineage).or_default() += steps.add(ordinal, run);
-            newest.offer(last_start, run);
-            newest_with_errors.offer(last_start.filter(|_| has_errors), run);
-        }
-        summary.newest_run = newest.0.map(|(start, run)| {
-            let is_over = run.has_ended() || errors(run).next().is_some();
-            let resources = newest_with_errors.0.iter().flat_map(|(_, run)| errors(run).flatten());
-            NewestRun {
-                id: run.id().to_owned(),
-                started: start.time,
-                came_to_nothing: is_over && run.completions().next().is_none(),
-                failed_resources: Vec::from_iter(BTreeSet::from_iter(resources.map(str::to_owned))),
-            }
-        });
-        summary.steps = steps
-            .counters
-            .into_iter()
-            .map(|counter| (counter.step.into(), counter.tally))
-            .collect();
-        summary.steps.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
+        let finished = |it: Counter<'_>| (it.step.into(), it.tally, it.last_location.to_place());
+        summary.steps = steps.counters.into_iter().map(finished).collect();
+        summary.steps.sort_unstable_by(|(left, ..), (right, ..)| left.cmp(right));
+        summary.files = first_of_each(files);
         summary
     }
+
+    /// Of pages that share no run.
+    pub(crate) fn merged<'a>(pages: impl Iterator<Item = &'a Self>) -> Self {
+        let (mut merged, mut files) = (Self::default(), Vec::new());
+        let mut steps: BTreeMap<&str, (Tally, &Place)> = BTreeMap::new();
+        for page in pages {
+            merged.starts += page.starts;
+            files.extend_from_slice(&page.files);
+            for (lineage, count) in &page.completions {
+                *merged.completions.entry(lineage.clone()).or_default() += count;
+            }
+            for (step, more, at) in &page.steps {
+                let add = |(tally, place): &mut (Tally, &'a Place)| {
+                    tally.counts.iter_mut().zip(more.counts).for_each(|(sum, count)| *sum += count);
+                    tally.distinct_runs += more.distinct_runs;
+                    if (more.last_observed.instant(), *place) > (tally.last_observed.instant(), at)
+                    {
+                        (tally.last_observed, *place) = (more.last_observed, at);
+                    }
+                };
+                steps.entry(step).and_modify(add).or_insert((*more, at));
+            }
+        }
+        merged.steps =
+            steps.into_iter().map(|(step, (tally, at))| (step.into(), tally, at.clone())).collect();
+        merged.files = first_of_each(files);
+        merged
+    }
+}
+
+/// One entry for each name, with the counts added up. In read order.
+fn first_of_each(mut files: Vec<(RecordedFile, u64)>) -> Vec<(RecordedFile, u64)> {
+    files.sort_by(|(left, _), (right, _)| {
+        (&left.name, &left.place).cmp(&(&right.name, &right.place))
+    });
+    files.dedup_by(|(later, more), (first, count)| {
+        let is_same = later.name == first.name;
+        *count += if is_same { *more } else { 0 };
+        is_same
+    });
+    files.sort();
+    files.shrink_to_fit();
+    files
 }
 
 fn lineage(run: &Run) -> Lineage {
     run.starts().map(|(scenario, start)| (scenario.into(), start.detail.map(Arc::from))).collect()
-}
-
-/// The resource of each environment error, if it names one.
-fn errors(run: &Run) -> impl Iterator<Item = Option<&str>> {
-    run.marks().filter(|mark| mark.scenario.is_none()).map(|error| error.detail)
-}
-
-#[derive(Default)]
-struct Newest<'a>(Option<(Marked<'a>, &'a Run)>);
-
-impl<'a> Newest<'a> {
-    fn offer(&mut self, start: Option<Marked<'a>>, run: &'a Run) {
-        let key = |start: Marked<'a>| (start.time.instant(), start.location);
-        if start.map(key) > self.0.map(|(start, _)| key(start)) {
-            self.0 = start.map(|start| (start, run));
-        }
-    }
 }
 
 #[derive(Default)]

@@ -70,7 +70,11 @@ impl Timestamp {
 
     /// Whether this is more than `days` times 24 hours before `now`.
     pub fn is_older_than(self, days: u32, now: Self) -> bool {
-        now.ticks - self.ticks > i64::from(days).saturating_mul(TICKS_PER_DAY)
+        now.ticks > self.instant_after(days)
+    }
+
+    pub(crate) fn instant_after(self, days: u32) -> i64 {
+        self.ticks.saturating_add(i64::from(days).saturating_mul(TICKS_PER_DAY))
     }
 
     /// `2026-01-02`, in the offset written.

@@ -1,37 +1,32 @@
 //! What is counted over the whole history, whichever scenarios are declared.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use lacuna_db::{Warning, text};
 
-use crate::digest::{Day, MAX_FLAWS};
 use crate::event::Flaw;
-use crate::run::Run;
-use crate::{Chunk, Place, Timestamp};
+use crate::{Place, Timestamp};
 
-/// The same whatever order chunks and runs are added in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
     pub runs: u64,
     pub skipped_lines: u64,
     /// Completions whose run has no start.
     pub unbound_completions: u64,
-    first: Option<(Timestamp, Place)>,
-    /// By UTC date. Shared, because the tail's totals start as a copy of the sealed ones.
-    days: BTreeMap<i64, Arc<Day<Place>>>,
+    pub first: Option<Timestamp>,
+    pub last: Option<Timestamp>,
+    pub(crate) far_future: Option<FarFuture>,
     /// The first few, in read order.
-    flaws: Vec<(Place, Flaw)>,
-    repeats: u64,
-    first_repeat: Option<Place>,
+    pub(crate) flaws: Vec<(Place, Flaw)>,
+    pub(crate) repeats: u64,
+    pub(crate) first_repeat: Option<Place>,
 }
 
 /// The end of a history, where its dates cannot be believed.
-pub struct FarFuture<'a> {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FarFuture {
     pub events: u64,
     pub latest: Timestamp,
     /// Of the latest.
-    pub place: &'a Place,
+    pub place: Place,
     /// The newest event that is not one of them.
     pub credible: Timestamp,
     /// The [`Timestamp::utc_day`] of the first of them.
@@ -39,36 +34,6 @@ pub struct FarFuture<'a> {
 }
 
 impl Totals {
-    pub fn first(&self) -> Option<Timestamp> {
-        self.first.as_ref().map(|(time, _)| *time)
-    }
-
-    pub fn last(&self) -> Option<Timestamp> {
-        self.days.values().next_back().map(|day| day.latest)
-    }
-
-    /// There is no clock to ask. So the newest events are stray if they are few and a year after
-    /// the rest, or if they are no more than the rest and ten years after it.
-    pub(crate) fn far_future(&self) -> Option<FarFuture<'_>> {
-        let newest = self.days.values().next_back()?;
-        let all: u64 = self.days.values().map(|day| day.events).sum();
-        let (mut events, mut found) = (0, None);
-        for (later, earlier) in self.days.values().rev().zip(self.days.values().rev().skip(1)) {
-            events += later.events;
-            let gap = earlier.latest.days_before(later.latest);
-            if (gap >= 360 && events <= (all / 10).max(1)) || (gap >= 3650 && events <= all / 2) {
-                found = Some(FarFuture {
-                    events,
-                    latest: newest.latest,
-                    place: &newest.place,
-                    credible: earlier.latest,
-                    first_day: later.latest.utc_day(),
-                });
-            }
-        }
-        found
-    }
-
     /// The first line that was skipped, and why.
     pub fn first_skipped(&self) -> Option<Warning> {
         let skipped = self.flaws.iter().find(|(_, flaw)| *flaw != Flaw::NotUtf8);
@@ -91,52 +56,4 @@ impl Totals {
         }));
         warnings
     }
-
-    pub(crate) fn add_chunk(&mut self, chunk: &Chunk) {
-        let digest = &chunk.digest;
-        self.skipped_lines += digest.skipped;
-        if !digest.flaws.is_empty() {
-            self.flaws.extend(
-                digest.flaws.iter().map(|&(spot, flaw)| (chunk.locate(spot).to_place(), flaw)),
-            );
-            self.flaws.sort_by(|(left, _), (right, _)| left.cmp(right));
-            self.flaws.truncate(MAX_FLAWS);
-        }
-        // On a tie the first read wins, which decides the offset that is reported.
-        let first = digest.first.map(|(time, spot)| (time, chunk.locate(spot).to_place()));
-        let earliest = self.first.take().into_iter().chain(first);
-        self.first = earliest
-            .min_by(|left, right| (left.0.instant(), &left.1).cmp(&(right.0.instant(), &right.1)));
-        for &Day { events, latest, place } in &digest.days {
-            let place = chunk.locate(place).to_place();
-            let new = || Arc::new(Day { events: 0, latest, place: place.clone() });
-            let day = Arc::make_mut(self.days.entry(latest.utc_day()).or_insert_with(new));
-            day.events += events;
-            if (latest.instant(), &day.place) > (day.latest.instant(), &place) {
-                (day.latest, day.place) = (latest, place);
-            }
-        }
-    }
-
-    pub(crate) fn add_run(&mut self, run: &Run) {
-        self.runs += u64::from(run.is_counted());
-        self.unbound_completions += unbound_completions(run);
-        let repeated = run.repeated();
-        self.repeats += repeated.len() as u64;
-        if let Some(first) = repeated.into_iter().min() {
-            self.first_repeat =
-                self.first_repeat.take().into_iter().chain([first.to_place()]).min();
-        }
-    }
-
-    /// For a run that is about to be added again with more events. Its repeats can only grow.
-    pub(crate) fn remove_run(&mut self, run: &Run) {
-        self.runs -= u64::from(run.is_counted());
-        self.unbound_completions -= unbound_completions(run);
-        self.repeats -= run.repeated().len() as u64;
-    }
-}
-
-fn unbound_completions(run: &Run) -> u64 {
-    if run.starts().next().is_none() { run.completions().count() as u64 } else { 0 }
 }

@@ -1,7 +1,6 @@
 //! The planner's part in `check`: its gaps folded by cause, and health judged from verdicts in order.
 
 mod explain;
-mod health;
 mod kinds;
 mod overview;
 mod renames;
@@ -12,25 +11,36 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use lacuna_db::text::count;
 use lacuna_db::{
-    Analysis, Db, Finding, FindingId, FindingKind, Position, Warning, paths, project_root,
+    Analysis, Context, Db, File, Finding, FindingId, FindingKind, Fix, Position, Topic, Warning,
+    paths, project_root,
 };
 use lacuna_history::{
-    History, Layer, Observed, SourceFault, Timestamp, first_stray_day, now, stray_events, totals,
-    verdicts,
+    History, Observed, SourceFault, first_stray_day, now, stray_events, totals, verdicts,
 };
-use lacuna_suite::{Group, Suite, SuiteSet};
+use lacuna_suite::{Gap, Suite, scenario_topic};
 
 pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
-use self::suite::{live_checks, sealed_checks};
-use crate::assembly::{Layers, collisions};
-use crate::strays::strays;
-use crate::{About, Thresholds, locate};
+use self::suite::suite_checks;
+use crate::part::scenario_finding;
+use crate::suite::suite_findings;
+use crate::triage::locate;
+use crate::{About, Kind, Thresholds};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "plan",
     kinds: kinds::ALL,
-    findings,
+    topics: |db, file| Vec::from_iter(scenario_topic(db, file)),
+    other_topics: |db| History::get(db).scenario_ids(db).iter().map(Topic::scenario).collect(),
+    file_findings,
+    topic_findings,
+    project_findings: |cx| {
+        cx.watch(History::topic());
+        history_findings(cx.db).into_iter().map(Arc::new).collect()
+    },
     explain: explain::explain,
+    fix,
+    needs_service: |kind| !kind.is_about_input(),
+    lacks_evidence_for,
     hiding_a_file: &[&kinds::SUITE_UNANALYSABLE],
     ..Analysis::DEFAULT
 };
@@ -40,10 +50,9 @@ pub static ANALYSIS: Analysis = Analysis {
 fn credible_verdicts<'db>(
     db: &'db dyn Db,
     suite: &Suite,
-    layer: Layer,
     steps: &[&str],
 ) -> Vec<Vec<Observed<'db>>> {
-    let mut lists = verdicts(db, &suite.scenario_id, layer, steps);
+    let mut lists = verdicts(db, &suite.scenario_id, steps);
     for list in &mut lists {
         if let Some(day) = first_stray_day(db) {
             list.retain(|observed| observed.time.utc_day() < day);
@@ -52,64 +61,48 @@ fn credible_verdicts<'db>(
     lists
 }
 
-/// Whether a finding of this kind could be absent only because no run was read.
-pub fn lacks_evidence_for(db: &dyn Db, kind: &str) -> bool {
+fn lacks_evidence_for(db: &dyn Db, kind: &FindingKind) -> bool {
     let from_runs =
         [&kinds::SUITE_RUNS_NO_STEP, &kinds::SUITE_LAST_RUN_EMPTY, &kinds::DEPENDENCY_UNVERIFIED];
-    let needs_runs = |own: &&FindingKind| own.name.starts_with("step-") || from_runs.contains(own);
-    totals(db).runs == 0
-        && kinds::ALL.iter().copied().filter(needs_runs).any(|own| own.name == kind)
+    totals(db).runs == 0 && (kind.name.starts_with("step-") || from_runs.contains(&kind))
 }
 
-/// Whether this kind is about a suite's gaps or health, which matter only while it is in service.
-pub fn judges_service(kind: &FindingKind) -> bool {
-    kind.analysis == ANALYSIS.name
-        && !kind.is_about_input()
-        && *kind != kinds::SUITE_IDENTITY_AMBIGUOUS
-}
-
-/// Does one group's share of the findings, so that several threads can.
-pub fn prime(db: &dyn Db, group: Group) {
-    crate::prime(db, group);
-    group_checks(db, group);
-}
-
-#[salsa::tracked]
-fn group_checks(db: &dyn Db, group: Group) -> Vec<Arc<Finding>> {
-    group.files(db).iter().flat_map(|&file| sealed_checks(db, file)).cloned().collect()
-}
-
-fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
-    let (layers, now) = (Layers::new(db), now(db));
-    let (collision_findings, colliding_ids) = collisions(db);
-    let sealed = SuiteSet::get(db).groups(db).iter().flat_map(|&group| group_checks(db, group));
-    let sealed =
-        sealed.filter(|finding| finding.file.is_some_and(|file| layers.of(file) == Layer::Sealed));
-    let live = layers.touched.iter().flat_map(|&file| live_checks(db, file));
+fn file_findings(cx: &Context<'_>, file: File) -> Vec<Arc<Finding>> {
+    let (db, mut findings) = (cx.db, suite_checks(cx.db, file).clone());
+    let Some(planned) = suite_findings(db, file) else { return findings };
     // Where suites share an id, a step that one of them lacks is most likely the other's.
-    let is_doubtful = |finding: &Finding| {
-        finding.kind.name == kinds::STEP_LIKELY_RENAMED.name
-            && suite::of(db, finding)
-                .is_some_and(|suite| colliding_ids.contains(&suite.scenario_id))
-    };
-    let mut findings: Vec<_> =
-        sealed.chain(live).filter(|finding| !is_doubtful(finding)).cloned().collect();
-
-    let (stale, (_, missing_files)) =
-        (layers.stale(Thresholds::installed(db).stale_days, now), strays(db));
-    let planned = stale.iter().chain(&missing_files).chain(collision_findings);
-    findings.extend(
-        planned
-            .map(|finding| translate(db, finding, now))
-            .chain(history_findings(db))
-            .map(Arc::new),
-    );
+    if cx.files_about(Topic::scenario(&planned.suite.scenario_id)).len() > 1 {
+        findings.retain(|finding| *finding.kind != kinds::STEP_LIKELY_RENAMED);
+    }
+    let stale = planned.stale(cx, Thresholds::installed(db).stale_days, now(db));
+    findings.extend(stale.map(|finding| Arc::new(translate(db, &finding))));
     findings
 }
 
+fn topic_findings(cx: &Context<'_>, topic: &Topic) -> Vec<Arc<Finding>> {
+    let finding = topic.as_scenario().and_then(|id| scenario_finding(cx, id).1);
+    Vec::from_iter(finding.map(|finding| Arc::new(translate(cx.db, &finding))))
+}
+
+/// The gap that a step can close, if the finding is one.
+pub fn gap(finding: &Finding) -> Option<Gap<'_>> {
+    let is = |kind: Kind| finding.kind.name == kind.name();
+    if is(Kind::ServiceMissingHttpStep) {
+        Some(Gap::Service(&finding.subject))
+    } else if is(Kind::DependencyNotAsserted) || is(Kind::DependencyMissingStepType) {
+        Some(Gap::Dependency(&finding.subject))
+    } else {
+        None
+    }
+}
+
+fn fix(db: &dyn Db, finding: &Finding) -> Option<Result<Fix, String>> {
+    Some(lacuna_suite::fix(db, finding.file?, gap(finding)?).map_err(|refusal| refusal.to_string()))
+}
+
 /// A finding of `plan`, as `check` shows it.
-fn translate(db: &dyn Db, planned: &crate::Finding, now: Option<Timestamp>) -> Finding {
-    let (kind, located) = (kinds::of(planned.kind), locate(db, planned));
+fn translate(db: &dyn Db, planned: &crate::Finding) -> Finding {
+    let (kind, located) = (kinds::of(planned.kind), locate(db, planned.clone()));
     let finding = match &planned.about {
         About::Suite(suite) | About::Step(suite, ..) | About::Target(suite, _) => {
             Finding::new(db, kind, suite.file, located.position, planned.subject())
@@ -126,7 +119,7 @@ fn translate(db: &dyn Db, planned: &crate::Finding, now: Option<Timestamp>) -> F
             in_history(db, kind, &located.path, located.position.line.into(), scenario)
         }
     };
-    finding.saying(planned.reason(now), planned.remedy())
+    finding.saying(planned.reason(None), planned.remedy())
 }
 
 /// History files come and go, so their names are no part of an id.

@@ -19,7 +19,7 @@ pub struct Inventory<'a> {
 impl<'a> Inventory<'a> {
     pub fn new(report: &'a Report) -> Self {
         let suites: Vec<&Suite> =
-            report.suites().filter_map(|parsed| parsed.as_deref().ok()).collect();
+            report.suites.iter().filter_map(|parsed| parsed.as_deref().ok()).collect();
         let declared = |&suite: &&'a Suite| {
             suite.dependencies.iter().map(move |dependency| (dependency, suite))
         };
@@ -31,7 +31,8 @@ impl<'a> Inventory<'a> {
         let steps = suites.iter().flat_map(|suite| &suite.steps);
         Self {
             unanalysable: report
-                .suites()
+                .suites
+                .iter()
                 .filter_map(|parsed| Some(&**parsed.as_ref().err()?))
                 .collect(),
             services: distinct(suites.iter().flat_map(|suite| &suite.services)),

@@ -4,77 +4,31 @@ use std::cmp::Ordering;
 
 use lacuna_db::text::cmp_utf16;
 
-use crate::{About, Finding, Kind};
+use crate::{About, Finding, Kind, Part};
 
-pub(crate) fn sorted<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<&'a Finding> {
+/// `parts` are in path order.
+pub(crate) fn sorted<'a>(parts: impl Iterator<Item = &'a Part>) -> Vec<Finding> {
     // Keys are looked up once, because following a finding into its suite costs more than comparing.
-    let mut keys: Vec<_> = findings.map(Key::new).collect();
-    keys.sort_by(Key::compare);
-    keys.into_iter().map(|key| key.finding).collect()
-}
-
-/// The findings of one group that share a kind and a target, in order.
-#[derive(PartialEq, Eq)]
-pub(crate) struct Bucket {
-    kind: Kind,
-    target: Option<Box<str>>,
-    findings: Vec<Finding>,
-}
-
-pub(crate) fn buckets<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Bucket> {
-    let label = |&finding: &&'a Finding| (finding.kind, Key::new(finding).target);
-    let bucket = |findings: &[&'a Finding]| {
-        let (kind, target) = label(&findings[0]);
-        Bucket {
-            kind,
-            target: target.map(Box::from),
-            findings: findings.iter().copied().cloned().collect(),
-        }
+    let keys = |(suite, part): (_, &'a Part)| {
+        part.findings.iter().map(move |it| Key::new(suite, &it.finding))
     };
-    sorted(findings).chunk_by(|left, right| label(left) == label(right)).map(bucket).collect()
-}
-
-/// `buckets` come group by group. Groups are in path order, so no finding has to be looked at.
-pub(crate) fn laid_out<'a>(
-    buckets: impl Iterator<Item = &'a Bucket>,
-) -> impl Iterator<Item = &'a Finding> {
-    let mut buckets: Vec<_> = buckets.collect();
-    buckets.sort_by(|left, right| {
-        left.kind
-            .cmp(&right.kind)
-            .then_with(|| nulls_last(left.target.as_deref(), right.target.as_deref()))
-    });
-    buckets.into_iter().flat_map(|bucket| &bucket.findings)
-}
-
-/// Merges two sorted lists, with comparisons for the `few` only.
-pub(crate) fn merged(mut many: &[&Finding], few: &[&Finding]) -> Vec<Finding> {
-    let mut merged = Vec::with_capacity(many.len() + few.len());
-    for &finding in few {
-        let key = Key::new(finding);
-        let is_before = |other: &&Finding| Key::new(other).compare(&key).is_lt();
-        let count =
-            if many.first().is_some_and(is_before) { many.partition_point(is_before) } else { 0 };
-        merged.extend(many[..count].iter().copied().chain([finding]).cloned());
-        many = &many[count..];
-    }
-    merged.extend(many.iter().copied().cloned());
-    merged
+    let mut keys: Vec<_> = parts.enumerate().flat_map(keys).collect();
+    keys.sort_by(Key::compare);
+    keys.into_iter().map(|key| key.finding.clone()).collect()
 }
 
 struct Key<'a> {
     kind: Kind,
     target: Option<&'a str>,
-    suite: Option<&'a str>,
+    /// Its suite's place in path order. With no suite it comes last.
+    suite: usize,
     finding: &'a Finding,
 }
 
 impl<'a> Key<'a> {
-    fn new(finding: &'a Finding) -> Self {
-        let (target, suite) = (
-            finding.target().map(|(_, name)| name),
-            finding.suite().map(|suite| suite.path.as_str()),
-        );
+    fn new(suite: usize, finding: &'a Finding) -> Self {
+        let target = finding.target().map(|(_, name)| name);
+        let suite = finding.suite().map_or(usize::MAX, |_| suite);
         Self { kind: finding.kind, target, suite, finding }
     }
 
@@ -86,7 +40,7 @@ impl<'a> Key<'a> {
         self.kind
             .cmp(&other.kind)
             .then_with(|| nulls_last(self.target, other.target))
-            .then_with(|| nulls_last(self.suite, other.suite))
+            .then_with(|| self.suite.cmp(&other.suite))
             .then_with(|| nulls_last(step(self), step(other)))
             .then_with(|| is_collision(self).cmp(&is_collision(other)))
             .then_with(|| cmp_utf16(&quoted(self), &quoted(other)))

@@ -2,64 +2,32 @@
 
 use std::sync::Arc;
 
-use lacuna_db::{Db, paths};
-use lacuna_history::{
-    Layer, Lineage, RecordedFile, sealed_scenarios, summary, totals, touched_scenarios,
-};
-use lacuna_suite::{SuiteSet, scenario_index};
-use rustc_hash::{FxHashMap, FxHashSet};
+use lacuna_db::{Context, Db, Topic, paths};
+use lacuna_history::{Lineage, summary};
+use lacuna_suite::suite_root;
 
-use crate::{About, Finding, Kind};
+use crate::About;
 
-/// What one undeclared scenario id leaves over.
-#[derive(Clone, PartialEq, Eq)]
-struct Stray {
-    unmatched: u64,
-    missing_file: Option<Arc<RecordedFile>>,
-}
-
-/// The number of unmatched observations, and the missing-file findings in no particular order.
-pub(crate) fn strays(db: &dyn Db) -> (u64, Vec<Finding>) {
-    let declared = scenario_index(db);
-    let touched: FxHashSet<_> =
-        touched_scenarios(db).filter(|id| !declared.contains_key(*id)).collect();
-    let live = touched.iter().map(|&id| (id, stray(db, id, Layer::Live)));
-    let sealed = sealed_strays(db).iter().filter(|(id, _)| !touched.contains(id));
-
-    let (mut unmatched, mut findings) = (totals(db).unbound_completions, Vec::new());
-    for (id, stray) in live.chain(sealed.map(|(id, stray)| (id, stray.clone()))) {
-        unmatched += stray.unmatched;
-        let about = stray.missing_file.map(|file| About::MissingFile(id.clone(), file));
-        findings.extend(about.map(|about| Finding { kind: Kind::SuiteIdentityAmbiguous, about }));
-    }
-    (unmatched, findings)
-}
-
-#[salsa::tracked]
-fn sealed_strays(db: &dyn Db) -> FxHashMap<Arc<str>, Stray> {
-    let declared = scenario_index(db);
-    let undeclared = sealed_scenarios(db).filter(|id| !declared.contains_key(*id));
-    undeclared.map(|id| (id.clone(), stray(db, id, Layer::Sealed))).collect()
-}
-
-fn stray(db: &dyn Db, scenario: &Arc<str>, layer: Layer) -> Stray {
-    let history = summary(db, scenario, layer);
+/// What an undeclared scenario id leaves over: its unmatched observations, and its missing file.
+pub(crate) fn stray(cx: &Context<'_>, scenario: &Arc<str>) -> (u64, Option<About>) {
+    let history = summary(cx.db, scenario);
     let missing: Vec<_> =
-        history.files.iter().filter(|(file, _)| is_missing(db, &file.name)).collect();
+        history.files.iter().filter(|(file, _)| is_missing(cx.db, &file.name)).collect();
     let orphaning_starts: u64 = missing.iter().map(|(_, starts)| starts).sum();
-    let completions = history.completions.iter().filter(|(lineage, _)| !is_orphaned(db, lineage));
-    Stray {
-        unmatched: history.starts - orphaning_starts
-            + completions.map(|(_, count)| count).sum::<u64>(),
-        missing_file: missing.first().map(|(file, _)| Arc::new(file.clone())),
-    }
+    let completions = history.completions.iter().filter(|(lineage, _)| !is_orphaned(cx, lineage));
+    (
+        history.starts - orphaning_starts + completions.map(|(_, count)| count).sum::<u64>(),
+        missing
+            .first()
+            .map(|(file, _)| About::MissingFile(scenario.clone(), Arc::new(file.clone()))),
+    )
 }
 
 /// A start that records a missing file orphans its run, until a declared one claims it.
-fn is_orphaned(db: &dyn Db, lineage: &Lineage) -> bool {
-    let declared = scenario_index(db);
-    let mut since_claimed = lineage.iter().rev().take_while(|(id, _)| !declared.contains_key(id));
-    since_claimed.any(|(_, file)| file.as_ref().is_some_and(|file| is_missing(db, file)))
+fn is_orphaned(cx: &Context<'_>, lineage: &Lineage) -> bool {
+    let mut since_claimed =
+        lineage.iter().rev().take_while(|(id, _)| cx.files_about(Topic::scenario(id)).is_empty());
+    since_claimed.any(|(_, file)| file.as_ref().is_some_and(|file| is_missing(cx.db, file)))
 }
 
 /// A file outside the suite root belongs to some other analysis, and so is never missing.
@@ -67,7 +35,7 @@ fn is_missing(db: &dyn Db, recorded: &str) -> bool {
     if recorded.trim().is_empty() || recorded.contains('\0') {
         return false;
     }
-    let root = SuiteSet::get(db).root(db);
+    let root = suite_root(db);
     let path = paths::resolve(root, recorded);
     let mut names = path.iter();
     let under_root = root

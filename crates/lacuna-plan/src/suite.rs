@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use lacuna_db::{Db, File};
-use lacuna_history::{Layer, Summary, Tally, Timestamp, Verdict, summary};
+use lacuna_db::{Context, Db, File};
+use lacuna_history::{Summary, Tally, Timestamp, Verdict, is_older_than, summary};
 use lacuna_suite::{Step, Suite, Target, parsed};
 
 use crate::{About, Finding, Kind, Thresholds};
@@ -18,19 +18,9 @@ pub(crate) struct SuiteFindings {
 }
 
 #[salsa::tracked]
-pub(crate) fn sealed_findings(db: &dyn Db, file: File) -> Option<Arc<SuiteFindings>> {
-    findings(db, file, Layer::Sealed)
-}
-
-#[salsa::tracked]
-pub(crate) fn live_findings(db: &dyn Db, file: File) -> Option<Arc<SuiteFindings>> {
-    findings(db, file, Layer::Live)
-}
-
-fn findings(db: &dyn Db, file: File, layer: Layer) -> Option<Arc<SuiteFindings>> {
+pub(crate) fn suite_findings(db: &dyn Db, file: File) -> Option<SuiteFindings> {
     let suite = parsed(db, file).as_ref().ok()?;
-    let history = summary(db, &suite.scenario_id, layer);
-    Some(Arc::new(SuiteFindings::new(suite, history, Thresholds::installed(db))))
+    Some(SuiteFindings::new(suite, summary(db, &suite.scenario_id), Thresholds::installed(db)))
 }
 
 impl SuiteFindings {
@@ -56,16 +46,15 @@ impl SuiteFindings {
         Self { suite: suite.clone(), findings, observed }
     }
 
-    /// When the step that has gone longest unseen was last observed.
-    pub(crate) fn oldest(&self) -> Option<Timestamp> {
-        self.observed.first().map(|(_, tally)| tally.last_observed)
-    }
-
-    pub(crate) fn stale(&self, days: u32, now: Timestamp) -> impl Iterator<Item = Finding> {
-        let stale = self
-            .observed
-            .iter()
-            .take_while(move |(_, tally)| tally.last_observed.is_older_than(days, now));
+    pub(crate) fn stale(
+        &self,
+        cx: &Context<'_>,
+        days: u32,
+        now: Option<Timestamp>,
+    ) -> impl Iterator<Item = Finding> {
+        let stale = self.observed.iter().take_while(move |(_, tally)| {
+            now.is_some_and(|now| is_older_than(cx, tally.last_observed, days, now))
+        });
         stale.map(|&(index, tally)| Finding {
             kind: Kind::StepStale,
             about: About::Step(self.suite.clone(), index, Some(tally)),

@@ -30,7 +30,7 @@ pub struct Located {
 }
 
 /// `finding` must be of the database's current revision.
-pub fn locate(db: &dyn Db, finding: &Finding) -> Located {
+pub(crate) fn locate(db: &dyn Db, finding: Finding) -> Located {
     let (file, position) = match &finding.about {
         About::Suite(suite) => (suite.file, spans(db, suite.file).name),
         About::Step(suite, index, _) => (suite.file, spans(db, suite.file).steps[*index]),
@@ -39,14 +39,10 @@ pub fn locate(db: &dyn Db, finding: &Finding) -> Located {
         About::MissingFile(_, recorded) => {
             let position =
                 Position { line: recorded.place.line.try_into().unwrap_or(u32::MAX), column: 1 };
-            return Located {
-                finding: finding.clone(),
-                path: recorded.place.origin.path.clone(),
-                position,
-            };
+            return Located { path: recorded.place.origin.path.clone(), position, finding };
         }
     };
-    Located { finding: finding.clone(), path: file.path(db).to_owned(), position }
+    Located { finding, path: file.path(db).to_owned(), position }
 }
 
 /// One thing to do.
@@ -87,6 +83,7 @@ pub fn triage<'a>(findings: impl Iterator<Item = &'a Located> + Clone) -> Vec<Ac
             RANKING.iter().position(|&kind| kind == located.finding.kind),
             located.path.as_str(),
             located.position,
+            located.finding.subject(),
         )
     });
     actions

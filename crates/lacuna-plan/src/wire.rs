@@ -12,7 +12,7 @@ pub fn to_json(report: &Report, layout: Layout) -> String {
     let document = Document {
         schema_version: 1,
         engine_version: lacuna_db::VERSION,
-        thresholds: report.thresholds,
+        thresholds: report.counts.thresholds,
         inventory: inventory(report),
         findings: Findings(report),
     };
@@ -131,11 +131,11 @@ fn inventory(report: &Report) -> WireInventory<'_> {
     WireInventory {
         suites: suites.collect(),
         dependencies: dependencies(inventory.dependencies.iter().copied(), None),
-        run_count: report.run_count,
-        first_event_ts: report.first_event.map(Time),
-        last_event_ts: report.last_event.map(Time),
-        skipped_event_lines: report.skipped_event_lines,
-        unmatched_observations: report.unmatched_observations,
+        run_count: report.counts.runs,
+        first_event_ts: report.counts.first_event.map(Time),
+        last_event_ts: report.counts.last_event.map(Time),
+        skipped_event_lines: report.counts.skipped_event_lines,
+        unmatched_observations: report.counts.unmatched_observations(),
         unanalysable_suites: unanalysable
             .map(|suite| WireUnanalysable { path: &suite.path, error: suite.fault.report_error() })
             .collect(),

@@ -9,16 +9,16 @@ impl Report {
     /// The `detail` of the v1 report: the reason, and for a health finding its suite and threshold.
     pub fn detail(&self, finding: &Finding) -> String {
         let threshold = match finding.kind {
-            Kind::StepStale => count(self.thresholds.stale_days, "day"),
-            Kind::StepFlaky => count(self.thresholds.flaky_min_runs, "run"),
-            Kind::StepFragile => self.thresholds.fragile_min_env_errors.to_string(),
-            Kind::StepInconclusiveProne => self.thresholds.inconclusive_min.to_string(),
-            _ => return finding.reason(self.last_event),
+            Kind::StepStale => count(self.counts.thresholds.stale_days, "day"),
+            Kind::StepFlaky => count(self.counts.thresholds.flaky_min_runs, "run"),
+            Kind::StepFragile => self.counts.thresholds.fragile_min_env_errors.to_string(),
+            Kind::StepInconclusiveProne => self.counts.thresholds.inconclusive_min.to_string(),
+            _ => return finding.reason(self.counts.last_event),
         };
         let About::Step(suite, index, _) = &finding.about else {
-            return finding.reason(self.last_event);
+            return finding.reason(self.counts.last_event);
         };
-        let (step, symptom) = (&suite.steps[*index], finding.symptom(self.last_event));
+        let (step, symptom) = (&suite.steps[*index], finding.symptom(self.counts.last_event));
         format!(
             "Step '{}' ({}) of '{}' {symptom} (threshold: {threshold}).",
             step.id, step.step_type.name, suite.path
@@ -27,7 +27,7 @@ impl Report {
 }
 
 impl Finding {
-    /// What is wrong, in one sentence. Ages are measured from `now`.
+    /// What is wrong, in one sentence. With `now`, it gives ages.
     pub fn reason(&self, now: Option<Timestamp>) -> String {
         let (subject, symptom) = (self.subject(), self.symptom(now));
         match (&self.about, self.dependency()) {
@@ -55,10 +55,13 @@ impl Finding {
             Kind::DependencyMissingStepType => "has no step of a type that can assert it".into(),
             Kind::ServiceMissingHttpStep => "is called by no http.* step".into(),
             Kind::StepStale => {
-                let Some((tally, now)) = self.tally().zip(now) else { return "is stale".into() };
-                let (then, age) =
-                    (tally.last_observed, count(tally.last_observed.days_before(now), "day"));
-                format!("last completed on {}, {age} before {}", then.date(), now.date())
+                let Some(then) = self.tally().map(|it| it.last_observed) else {
+                    return "is stale".into();
+                };
+                let age = now.map(|now| {
+                    format!(", {} before {}", count(then.days_before(now), "day"), now.date())
+                });
+                format!("last completed on {}{}", then.date(), age.unwrap_or_default())
             }
             Kind::StepFlaky => {
                 let (passes, failures) = (verdicts(Verdict::Pass), verdicts(Verdict::Fail));

@@ -18,7 +18,7 @@ use lacuna_db::{Db, Finding, Severity, paths, project_root};
 pub use self::explain::{explanation, explanation_json, kind, kinds};
 pub use self::hover::step_health;
 pub use self::html::html;
-pub use self::text::{changes, text};
+pub use self::text::{text, update};
 pub use self::{ci::github, ci::gitlab, markdown::markdown, sarif::sarif, sarif::uri_path};
 
 /// A report, and what it takes to show it.
@@ -47,10 +47,10 @@ pub fn json(report: &Report, layout: Layout) -> String {
 }
 
 /// `2 errors, 1 warning, 0 notes; 3 baselined`.
-pub fn totals(report: &Report) -> String {
+fn totals(report: &Report) -> String {
     let mut totals =
         Severity::ALL.map(|severity| count(report.count(severity), severity.name())).join(", ");
-    for (number, label) in [(report.baselined(), "baselined"), (report.ignored, "ignored")] {
+    for (number, label) in [(report.baselined(), "baselined"), (report.ignored(), "ignored")] {
         if number > 0 {
             totals += &format!("; {number} {label}");
         }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
-use std::time::Duration;
 
 use camino::Utf8Path;
 use lacuna_db::paths;
@@ -10,6 +9,7 @@ use lacuna_db::text::printable;
 use lacuna_flows::{Problem, Report, Row, Table, Tally};
 
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
+use crate::update::{Mark, Update};
 
 /// A report with what was worked out from it.
 #[derive(PartialEq)]
@@ -37,25 +37,22 @@ pub fn report(coverage: &Coverage, cwd: &Utf8Path) -> String {
 }
 
 /// One update of `--watch`: the sites whose coverage is new. `None` if only lines have moved.
-pub fn changes(
-    before: &Coverage,
-    after: &Coverage,
-    took: Duration,
-    cwd: &Utf8Path,
-) -> Option<String> {
+pub fn update(before: &Coverage, after: &Coverage, cwd: &Utf8Path) -> Option<Update> {
     fn standing(row: &Row) -> (Table, &Utf8Path, &str, bool) {
         (row.table, &row.path, &row.name, row.advice.is_none())
     }
-    let mut out = Writer::new(cwd);
     let known: BTreeSet<_> = before.rows.iter().map(standing).collect();
-    after.rows.iter().filter(|row| !known.contains(&standing(row))).for_each(|row| out.row(row));
+    let moved = after.rows.iter().filter(|row| !known.contains(&standing(row)));
+    let (hit, missed): (Vec<_>, Vec<_>) = moved.partition(|row| row.advice.is_none());
     let known: BTreeSet<_> = before.report.problems.iter().map(|it| &it.message).collect();
-    let problems = after.report.problems.iter().filter(|it| !known.contains(&it.message));
-    problems.for_each(|problem| out.problem(problem));
-
-    let (summary, milliseconds) = (totals(after), took.as_secs_f64() * 1000.0);
-    (!out.text.is_empty() || summary != totals(before))
-        .then(|| format!("\n{}{summary}{DIM}Updated in {milliseconds:.1} ms.{DIM:#}\n", out.text))
+    let problems: Vec<_> =
+        after.report.problems.iter().filter(|it| !known.contains(&it.message)).collect();
+    let row = |row: &&Row| Writer::text_of(cwd, |out| out.row(row));
+    Update::new(totals(after))
+        .list(Mark::Resolved, &hit, row)
+        .list(Mark::Appeared, &missed, row)
+        .list(Mark::Appeared, &problems, |it| Writer::text_of(cwd, |out| out.problem(it)))
+        .unless_as(&totals(before))
 }
 
 fn title(table: Table) -> &'static str {
@@ -105,6 +102,12 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    fn text_of(cwd: &'a Utf8Path, write: impl FnOnce(&mut Self)) -> String {
+        let mut out = Self::new(cwd);
+        write(&mut out);
+        out.text
+    }
+
     fn new(cwd: &'a Utf8Path) -> Self {
         Self { text: String::new(), cwd, paths: HashMap::new() }
     }

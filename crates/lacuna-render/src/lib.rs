@@ -7,8 +7,10 @@ pub mod catalogue;
 pub mod check;
 pub mod flows;
 pub mod plan;
-pub mod proposal;
 pub mod rules;
 pub mod stubs;
 pub mod style;
+mod update;
 pub mod validate;
+
+pub use update::Update;

@@ -1,16 +1,16 @@
 //! The planner's summary, and what to act on.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use camino::Utf8Path;
-use lacuna_db::Changes;
+use lacuna_check::Turnover;
 use lacuna_db::paths;
 use lacuna_db::text::{count, printable};
 use lacuna_history::Timestamp;
-use lacuna_plan::{Action, Inventory, Located, Report, triage};
+use lacuna_plan::{Action, Counts, Inventory, Located, Report, triage};
 
-use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
+use crate::style::{BOLD, DIM, ERROR, WARNING};
+use crate::update::{Mark, Update};
 
 /// How many findings a list spells out.
 const SHOWN: usize = 12;
@@ -21,7 +21,7 @@ pub fn summary(report: &Report) -> String {
     let time = |time: Option<Timestamp>| {
         time.map_or("n/a".to_owned(), |time| time.round_trip().to_string())
     };
-    let limits = report.thresholds;
+    let limits = report.counts.thresholds;
     let rows = [
         (
             "Suites analysed:",
@@ -37,13 +37,13 @@ pub fn summary(report: &Report) -> String {
             ),
         ),
         ("Distinct step types:", inventory.step_types.len().to_string()),
-        ("Runs analysed:", report.run_count.to_string()),
+        ("Runs analysed:", report.counts.runs.to_string()),
         (
             "Event history span:",
-            format!("{} .. {}", time(report.first_event), time(report.last_event)),
+            format!("{} .. {}", time(report.counts.first_event), time(report.counts.last_event)),
         ),
-        ("Skipped event lines:", report.skipped_event_lines.to_string()),
-        ("Unmatched observations:", report.unmatched_observations.to_string()),
+        ("Skipped event lines:", report.counts.skipped_event_lines.to_string()),
+        ("Unmatched observations:", report.counts.unmatched_observations().to_string()),
         (
             "Thresholds:",
             format!(
@@ -57,26 +57,26 @@ pub fn summary(report: &Report) -> String {
     ];
     let mut out: String =
         rows.iter().map(|(label, value)| format!("{label:25}{value}\n")).collect();
-    out += &format!("\n{BOLD}{}{BOLD:#}\n", totals(report));
+    out += &format!("\n{BOLD}{}{BOLD:#}\n", totals(&report.counts));
     let mut counts = BTreeMap::new();
     report.findings.iter().for_each(|finding| *counts.entry(finding.kind).or_insert(0) += 1);
     out.extend(counts.iter().map(|(kind, count)| format!("  {:32} {count}\n", kind.name())));
     out
 }
 
-fn totals(report: &Report) -> String {
-    format!("Findings: {} total ({} gap(s)).", report.findings.len(), report.gap_count())
+fn totals(counts: &Counts) -> String {
+    format!("Findings: {} total ({} gap(s)).", counts.findings, counts.gaps)
 }
 
 /// What follows the summary. Empty if there is no finding.
-pub fn first_actions(report: &Report, findings: &[Located], cwd: &Utf8Path) -> String {
-    let actions = triage(findings.iter());
+pub fn first_actions(counts: &Counts, findings: &[&Located], cwd: &Utf8Path) -> String {
+    let actions = triage(findings.iter().copied());
     if actions.is_empty() {
         return String::new();
     }
     let mut out = format!("\n{BOLD}Act on these first:{BOLD:#}\n");
     for (number, action) in (1..).zip(actions.iter().take(SHOWN)) {
-        out += &format!("{number:3}. {}\n{}", heading(action, cwd), advice(report, action));
+        out += &format!("{number:3}. {}\n{}", heading(action, cwd), advice(counts, action));
     }
     if actions.len() > SHOWN {
         out += &format!(
@@ -88,39 +88,24 @@ pub fn first_actions(report: &Report, findings: &[Located], cwd: &Utf8Path) -> S
 }
 
 /// One update of `--watch`.
-pub fn changes(
-    report: &Report,
-    changes: &Changes<Located>,
-    took: Duration,
-    cwd: &Utf8Path,
-) -> String {
-    let mut out = String::from("\n");
-    for (findings, is_new) in [(&changes.resolved, false), (&changes.appeared, true)] {
-        let (style, label) = if is_new { (ERROR, "+ appeared") } else { (GOOD, "- resolved") };
-        let actions = triage(findings.iter());
-        for action in actions.iter().take(SHOWN) {
-            out += &format!("{style}{label}{style:#}  {}\n", heading(action, cwd));
-            if is_new {
-                out += &advice(report, action);
-            }
-        }
-        if actions.len() > SHOWN {
-            out += &format!("{style}{label}{style:#}  and {} more\n", actions.len() - SHOWN);
-        }
-    }
-    if !changes.unknown.is_empty() {
-        let findings = count(changes.unknown.len(), "finding");
-        out += &format!(
-            "{WARNING}? unknown{WARNING:#}   {findings} in suites that cannot be analysed now\n"
-        );
-    }
-    let (appeared, resolved) = (changes.appeared.len(), changes.resolved.len());
-    let milliseconds = took.as_secs_f64() * 1000.0;
-    out + &format!(
-        "{BOLD}{}{BOLD:#} {appeared} appeared, {resolved} resolved, {} analysed. {DIM}Updated in {milliseconds:.1} ms.{DIM:#}\n",
-        totals(report),
-        count(report.run_count, "run"),
-    )
+pub fn update(counts: &Counts, turnover: &Turnover<Located>, cwd: &Utf8Path) -> Update {
+    let Turnover { appeared, resolved, unknown } = turnover;
+    let summary = format!(
+        "{BOLD}{}{BOLD:#} {} appeared, {} resolved, {} analysed.",
+        totals(counts),
+        appeared.len(),
+        resolved.len(),
+        count(counts.runs, "run"),
+    );
+    let unknown = Vec::from_iter(Some(unknown.len()).filter(|findings| *findings > 0));
+    Update::new(summary)
+        .list(Mark::Resolved, &triage(resolved.iter()), |action| heading(action, cwd))
+        .list(Mark::Appeared, &triage(appeared.iter()), |action| {
+            format!("{}\n{}", heading(action, cwd), advice(counts, action))
+        })
+        .list(Mark::Unknown, &unknown, |&findings| {
+            format!("{} in suites that cannot be analysed now", count(findings, "finding"))
+        })
 }
 
 fn heading(Action { located, folded_steps }: &Action<'_>, cwd: &Utf8Path) -> String {
@@ -139,8 +124,8 @@ fn heading(Action { located, folded_steps }: &Action<'_>, cwd: &Utf8Path) -> Str
     )
 }
 
-fn advice(report: &Report, action: &Action<'_>) -> String {
+fn advice(counts: &Counts, action: &Action<'_>) -> String {
     let finding = &action.located.finding;
-    let (reason, remedy) = (finding.reason(report.last_event), finding.remedy());
+    let (reason, remedy) = (finding.reason(counts.last_event), finding.remedy());
     format!("     {}\n     {DIM}{}{DIM:#}\n", printable(&reason), printable(&remedy))
 }

@@ -1,15 +1,16 @@
 //! The stub scan as text. What blocks comes last, next to the verdict.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use camino::Utf8Path;
+use lacuna_check::Unresolved;
+use lacuna_db::paths;
 use lacuna_db::text::{count, printable};
-use lacuna_db::{Standing, paths};
 use lacuna_stubs::literate_ai::GapReport;
 use lacuna_stubs::{GATE_CODE, Kind, Report, Stub, Unscanned};
 
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
+use crate::update::{Mark, Update};
 
 pub fn report(report: &Report, cwd: &Utf8Path) -> String {
     let advisory = report.findings.iter().filter(|stub| !stub.fail_closed);
@@ -19,28 +20,31 @@ pub fn report(report: &Report, cwd: &Utf8Path) -> String {
     with_verdict(lines.collect(), &Totals::of(report))
 }
 
-/// One update of `--watch`. `None` if only lines have moved.
-pub fn changes(before: &Report, after: &Report, took: Duration, cwd: &Utf8Path) -> Option<String> {
+/// One update of `--watch`, unless only lines have moved.
+pub fn update(
+    before: &Report,
+    after: &Report,
+    unresolved: &mut Unresolved<Arc<Stub>>,
+    cwd: &Utf8Path,
+) -> Option<Update> {
     let is_unknown = |stub: &Arc<Stub>| {
         let path = paths::resolve(&after.base, &*stub.path);
         after.unscanned.iter().any(|place| path.starts_with(&place.path))
     };
-    let stubs = Standing(before.findings.to_vec()).advance(&after.findings, is_unknown);
-    let places = Standing(before.unscanned.to_vec()).advance(&after.unscanned, |_| false);
-    let mut out = String::new();
-    for (stubs, places, style, label) in [
-        (stubs.resolved, places.resolved, GOOD, "- resolved"),
-        (stubs.unknown, places.unknown, WARNING, "? unknown "),
-        (stubs.appeared, places.appeared, ERROR, "+ appeared"),
-    ] {
-        let stubs = stubs.iter().map(|stub| stub_line(after, stub, cwd));
-        let lines = stubs.chain(places.iter().map(|place| unscanned_line(place, cwd)));
-        out.extend(lines.map(|line| format!("{style}{label}{style:#}  {line}")));
-    }
-    let (totals, milliseconds) = (Totals::of(after), took.as_secs_f64() * 1000.0);
-    (!out.is_empty() || totals != Totals::of(before)).then(|| {
-        format!("\n{out}{} {DIM}Updated in {milliseconds:.1} ms.{DIM:#}\n", totals.verdict())
-    })
+    let stubs = unresolved.advance(before.findings.iter(), after.findings.iter(), is_unknown);
+    let places =
+        Unresolved::default().advance(before.unscanned.iter(), after.unscanned.iter(), |_| false);
+    let (stub, place) =
+        (|it: &Arc<Stub>| stub_line(after, it, cwd), |it: &_| unscanned_line(it, cwd));
+    // Those that were out of sight already have been named.
+    let was_shown = |it: &&Arc<Stub>| before.findings.iter().any(|shown| Arc::ptr_eq(shown, it));
+    Update::new(Totals::of(after).verdict())
+        .list(Mark::Resolved, &stubs.resolved, stub)
+        .list(Mark::Resolved, &places.resolved, place)
+        .list(Mark::Unknown, &Vec::from_iter(stubs.unknown.iter().filter(was_shown).cloned()), stub)
+        .list(Mark::Appeared, &stubs.appeared, stub)
+        .list(Mark::Appeared, &places.appeared, place)
+        .unless_as(&Totals::of(before).verdict())
 }
 
 /// A report from another machine.

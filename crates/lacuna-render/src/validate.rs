@@ -2,8 +2,8 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use lacuna_db::LineIndex;
-use lacuna_db::redact::redact;
 use lacuna_db::text::{count, harmless, printable};
+use lacuna_redact::redact;
 use lacuna_suite::{Diagnostic, Validation};
 
 use crate::style::{ERROR, GOOD};

@@ -2,41 +2,39 @@
 
 use std::sync::Arc;
 
-use lacuna_db::stored::Error;
-use lacuna_db::{Analysis, Db, Explanation, File, Finding, FindingKind, Position};
-use lacuna_suite::{Group, parsed, spans};
-use rustc_hash::{FxHashMap, FxHashSet};
+use lacuna_db::{Analysis, Context, Db, Explanation, File, Finding, FindingKind, Position, Topic};
+use lacuna_suite::{parsed, spans};
+use lacuna_yaml::stored::Error;
+use rustc_hash::FxHashSet;
 
-use crate::gate::in_ledger;
+use crate::board::row;
+use crate::book::rule_named;
+use crate::gate::held_topic;
 use crate::ledger::{entries, ledger_file};
 use crate::sensitivity::{Verdict, standing};
-use crate::tags::{cited, group_tags, tagged};
+use crate::tags::{cited, rule_of, rule_topic};
 use crate::{
-    Bucket, Fact, Settings, Status, approved_rule, held, held_summary, kinds, ledger_key, review,
-    rule_board, rule_book, stored_ledger,
+    Bucket, Fact, Settings, Status, approved_rule, approved_rules, held, held_summary, kinds,
+    review, rule_book, stored_ledger,
 };
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "rules",
     kinds: kinds::ALL,
-    findings,
+    topics,
+    other_topics: |db| approved_rules(db).map(|rule| rule_topic(&rule.id)).collect(),
+    file_findings,
+    topic_findings: |cx, topic| Vec::from_iter(rule_of(topic).and_then(|id| rule_finding(cx, id))),
+    project_findings,
     explain,
+    holds: |db, file| !review(db, file).is_selectable(),
     hiding_all: &[&kinds::RULE_BOOK_UNREADABLE, &kinds::LEDGER_UNREADABLE],
     ..Analysis::DEFAULT
 };
 
-/// Does one group's share of the findings, so that several threads can.
-pub fn prime(db: &dyn Db, group: Group) {
-    for (_, file) in &group_tags(db, group).citations {
-        standing(db, *file);
-    }
-    if stored_ledger(db).as_ref().is_ok_and(|ledger| ledger.entries().next().is_some()) {
-        group.files(db).iter().for_each(|&file| _ = ledger_key(db, file));
-    }
-}
-
-fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
-    [rule_findings(db), citation_findings(db), ledger_findings(db)].concat()
+fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
+    let held = (!review(db, file).is_selectable()).then(held_topic);
+    cited(db, file).map(|(id, _)| rule_topic(id)).chain(held).collect()
 }
 
 fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
@@ -48,69 +46,70 @@ fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
     Explanation { threshold, ..Explanation::default() }
 }
 
-#[salsa::tracked(returns(deref))]
-fn rule_findings(db: &dyn Db) -> Vec<Arc<Finding>> {
-    let book = Settings::book_file(db);
-    if let Err(error) = rule_book(db) {
-        return vec![unreadable(db, &kinds::RULE_BOOK_UNREADABLE, book, error)];
+fn rule_finding(cx: &Context<'_>, id: &str) -> Option<Arc<Finding>> {
+    let rule = rule_named(cx.db, id).filter(|rule| rule.status == Status::Approved)?;
+    let row = row(cx, rule);
+    let kind = match row.bucket {
+        Bucket::Insensitive => &kinds::RULE_INSENSITIVE,
+        Bucket::Uncovered => &kinds::RULE_UNCOVERED,
+        Bucket::Partial => &kinds::RULE_PARTIAL,
+        Bucket::Covered => return None,
+    };
+    let message = format!("Rule '{id}' is {}. {}", row.bucket.name(), row.reason);
+    let finding = Finding::new(cx.db, kind, Settings::book_file(cx.db), rule.position, id);
+    Some(Arc::new(Finding { message, ..finding }))
+}
+
+fn file_findings(cx: &Context<'_>, file: File) -> Vec<Arc<Finding>> {
+    let db = cx.db;
+    if !review(db, file).is_selectable() {
+        return Vec::new();
     }
-    let findings = rule_board(db).iter().filter_map(|row| {
-        let kind = match row.bucket {
-            Bucket::Insensitive => &kinds::RULE_INSENSITIVE,
-            Bucket::Uncovered => &kinds::RULE_UNCOVERED,
-            Bucket::Partial => &kinds::RULE_PARTIAL,
-            Bucket::Covered => return None,
-        };
-        let message = format!("Rule '{}' is {}. {}", row.rule.id, row.bucket.name(), row.reason);
-        Some(Finding { message, ..Finding::new(db, kind, book, row.rule.position, &row.rule.id) })
-    });
-    findings.map(Arc::new).collect()
+    // A rule that is insensitive stands for its suites.
+    let is_folded = || {
+        let rules = cited(db, file).filter_map(|(id, _)| rule_named(db, id));
+        rules.filter(|rule| rule.status == Status::Approved).map(|rule| row(cx, rule)).any(|row| {
+            row.bucket == Bucket::Insensitive && row.suites.iter().any(|citer| citer.file == file)
+        })
+    };
+    let verdict = verdict_finding(db, file).filter(|_| !is_folded());
+    citation_findings(db, file).chain(verdict).collect()
 }
 
-#[salsa::tracked(returns(deref))]
-fn citation_findings(db: &dyn Db) -> Vec<Arc<Finding>> {
-    let Ok(book) = rule_book(db) else { return Vec::new() };
-    let statuses: FxHashMap<_, _> = book.iter().map(|rule| (&rule.id, rule.status)).collect();
-    let mut causes = FxHashMap::default();
-    let findings = tagged(db).flat_map(|tagged| &tagged.citations).filter_map(|(id, file)| {
-        let kind = match statuses.get(id) {
-            Some(Status::Approved) => return None,
-            _ if !review(db, *file).is_selectable() => return None,
-            Some(_) => &kinds::RULE_UNAPPROVED,
-            None => &kinds::RULE_UNKNOWN,
-        };
-        let cause = causes.entry(id).or_insert_with(|| approved_rule(db, id).err()).as_ref()?;
-        let (_, position) = cited(db, *file).find(|(cited, _)| cited == id)?;
+fn citation_findings(db: &dyn Db, file: File) -> impl Iterator<Item = Arc<Finding>> {
+    let mut seen = FxHashSet::default();
+    let citations =
+        cited(db, file).filter(move |(id, _)| rule_book(db).is_ok() && seen.insert(*id));
+    citations.filter_map(move |(id, position)| {
+        let cause = approved_rule(db, id).err()?;
+        let kind = rule_named(db, id).map_or(&kinds::RULE_UNKNOWN, |_| &kinds::RULE_UNAPPROVED);
         let message = format!("The suite cites a rule that does not count: {cause}.");
-        Some(Finding { message, ..Finding::new(db, kind, *file, position, id) })
-    });
-    findings.map(Arc::new).collect()
+        Some(Arc::new(Finding { message, ..Finding::new(db, kind, file, position, id) }))
+    })
 }
 
-#[salsa::tracked(returns(deref))]
-fn ledger_findings(db: &dyn Db) -> Vec<Arc<Finding>> {
-    let mut findings = Vec::new();
+fn project_findings(cx: &Context<'_>) -> Vec<Arc<Finding>> {
+    let (db, mut findings) = (cx.db, Vec::new());
+    if let Err(error) = rule_book(db) {
+        findings.push(unreadable(db, &kinds::RULE_BOOK_UNREADABLE, Settings::book_file(db), error));
+    }
     if let Err(error) = stored_ledger(db) {
         findings.push(unreadable(db, &kinds::LEDGER_UNREADABLE, ledger_file(db), error));
     }
-    if let [(first, _), ..] = held(db) {
+    if let all @ [first, ..] = cx.files_about(held_topic()) {
+        all.iter().for_each(|&file| cx.watch_file(file));
         let kind = &kinds::SUITES_HELD;
         // The queue is the project's, so its id must not depend on which suite is first.
         let id = Finding::new(db, kind, ledger_file(db), Position::START, "review").id;
-        let message = format!("{}: not in service, and not judged.", held_summary(held(db)));
+        let message = format!("{}: not in service, and not judged.", held_summary(&held(db)));
         let finding = Finding::new(db, kind, *first, Position::START, "review");
         findings.push(Arc::new(Finding { id, message, ..finding }));
     }
-    let insensitive = rule_board(db).iter().filter(|row| row.bucket == Bucket::Insensitive);
-    let folded: FxHashSet<_> = insensitive.flat_map(|row| &row.suites).map(|it| it.file).collect();
-    let suites = in_ledger(db).iter().filter(|file| !folded.contains(file));
-    findings.extend(suites.filter_map(|&file| verdict_finding(db, file).clone()));
     findings
 }
 
-#[salsa::tracked]
 fn verdict_finding(db: &dyn Db, file: File) -> Option<Arc<Finding>> {
-    let verdict = standing(db, file).verdict().filter(|_| review(db, file).is_selectable())?;
+    let verdict = standing(db, file).verdict()?;
     let kind = match verdict {
         Verdict::Insensitive => &kinds::SUITE_INSENSITIVE,
         Verdict::Unknown => &kinds::SENSITIVITY_UNKNOWN,

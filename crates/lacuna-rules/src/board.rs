@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use lacuna_db::text::count;
-use lacuna_db::{Db, File, paths, project_root};
+use lacuna_db::{Context, Db, File, paths, project_root};
 use lacuna_suite::{parsed, validation};
-use rustc_hash::FxHashMap;
 
-use crate::runs::LatestRuns;
+use crate::runs::latest_run;
 use crate::sensitivity::{Standing, Verdict, standing};
-use crate::tags::{bounds_of, tagged};
+use crate::tags::{bounds_of, rule_topic};
 use crate::{Rule, Run, approved_rules, citation, review};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -84,31 +83,22 @@ impl Citer {
 }
 
 /// Worst first, and then in the order of the book.
-#[salsa::tracked(returns(deref))]
 pub fn rule_board(db: &dyn Db) -> Vec<Row> {
-    let mut citing: FxHashMap<&str, Vec<File>> =
-        approved_rules(db).map(|rule| (rule.id.as_str(), Vec::new())).collect();
-    if citing.is_empty() {
-        return Vec::new();
-    }
-    for (id, file) in tagged(db).flat_map(|tagged| &tagged.citations) {
-        citing.entry(id).and_modify(|files| files.push(*file));
-    }
-    let runs = LatestRuns::new(db);
-    let mut rows: Vec<_> =
-        approved_rules(db).map(|rule| row(db, &runs, rule, &citing[rule.id.as_str()])).collect();
+    let mut rows: Vec<_> = approved_rules(db).map(|rule| row(&Context::new(db), rule)).collect();
     rows.sort_by_key(|row| row.bucket);
     rows
 }
 
-fn row(db: &dyn Db, runs: &LatestRuns<'_>, rule: &Arc<Rule>, files: &[File]) -> Row {
+pub(crate) fn row(cx: &Context<'_>, rule: &Arc<Rule>) -> Row {
+    let db = cx.db;
     let (mut suites, mut held, mut broken) = (Vec::new(), Vec::new(), 0);
-    for &file in files {
+    for &file in cx.files_about(rule_topic(&rule.id)) {
+        cx.watch_file(file);
         let path = paths::relative(project_root(db), file.path(db));
         match parsed(db, file) {
             _ if !review(db, file).is_selectable() => held.push(path),
             Ok(suite) if validation(db, file).is_valid() => {
-                let (sensitivity, latest_run) = (standing(db, file), runs.of(suite));
+                let (sensitivity, latest_run) = (standing(db, file), latest_run(cx, suite));
                 let bounds = rule.field.as_ref().zip(bounds_of(db, file).as_ref());
                 let has_old_bounds = bounds.is_some_and(|(field, tag)| field.tag() != *tag);
                 suites.push(Citer { file, path, sensitivity, latest_run, has_old_bounds });

@@ -5,9 +5,9 @@ pub mod edit;
 
 use std::sync::Arc;
 
-use lacuna_db::stored::{Error, Stored};
-use lacuna_db::yaml::Node;
 use lacuna_db::{Content, Db, Position, ReadFault, text};
+use lacuna_yaml::Node;
+use lacuna_yaml::stored::{Error, Stored};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -84,13 +84,20 @@ pub fn approved_rules(db: &dyn Db) -> impl Iterator<Item = &Arc<Rule>> {
 
 /// The approved rule with this id, or why there is none, as a clause.
 pub fn approved_rule<'db>(db: &'db dyn Db, id: &str) -> Result<&'db Arc<Rule>, String> {
-    let mut all = rule_book(db).iter().flatten();
-    approved_rules(db).find(|rule| rule.id == id).ok_or_else(|| {
-        match all.clone().find(|rule| rule.id == id) {
-            Some(rule) => format!("rule '{id}' is {}, not approved", rule.status.name()),
-            None => unknown(id, all.by_ref().map(|rule| rule.id.as_str())),
-        }
-    })
+    match rule_named(db, id) {
+        Some(rule) if rule.status == Status::Approved => Ok(rule),
+        Some(rule) => Err(format!("rule '{id}' is {}, not approved", rule.status.name())),
+        None => Err(unknown(id, rule_book(db).iter().flatten().map(|rule| rule.id.as_str()))),
+    }
+}
+
+pub(crate) fn rule_named<'db>(db: &'db dyn Db, id: &str) -> Option<&'db Arc<Rule>> {
+    rules_by_id(db).get(id)
+}
+
+#[salsa::tracked]
+fn rules_by_id(db: &dyn Db) -> FxHashMap<String, Arc<Rule>> {
+    rule_book(db).iter().flatten().map(|rule| (rule.id.clone(), rule.clone())).collect()
 }
 
 fn unknown<'a>(id: &str, known: impl Iterator<Item = &'a str>) -> String {

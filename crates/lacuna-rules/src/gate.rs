@@ -1,13 +1,11 @@
 //! The review gate: which suites a machine may select.
 
 use lacuna_db::text::count;
-use lacuna_db::{Db, File};
-use lacuna_suite::SuiteSet;
-use rustc_hash::FxHashSet;
+use lacuna_db::{Db, File, Topic};
 
 use crate::ledger::entries;
-use crate::tags::{asks_for_review, tagged};
-use crate::{Decision, Fact, ledger_key, steps_hash, stored_ledger};
+use crate::tags::asks_for_review;
+use crate::{Decision, Fact, steps_hash};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Review {
@@ -68,28 +66,14 @@ pub fn review(db: &dyn Db, file: File) -> Review {
     }
 }
 
-/// The suites that are not selectable, in path order.
-#[salsa::tracked(returns(deref))]
-pub fn held(db: &dyn Db) -> Vec<(File, Review)> {
-    let mut asked: FxHashSet<_> =
-        tagged(db).flat_map(|tagged| &tagged.for_review).copied().collect();
-    asked.extend(in_ledger(db));
-    if asked.is_empty() {
-        return Vec::new();
-    }
-    let asked = SuiteSet::get(db).files(db).filter(|file| asked.contains(file));
-    asked.map(|file| (file, review(db, file))).filter(|(_, it)| !it.is_selectable()).collect()
+/// The suites about it are those that are not selectable.
+pub(crate) fn held_topic() -> Topic {
+    Topic::new("held", "")
 }
 
-/// The suites that the ledger has an entry for, in path order.
-#[salsa::tracked(returns(deref))]
-pub(crate) fn in_ledger(db: &dyn Db) -> Vec<File> {
-    let entries = stored_ledger(db).iter().flat_map(|ledger| ledger.entries());
-    let named: FxHashSet<_> = entries.map(|entry| &entry.suite).collect();
-    if named.is_empty() {
-        return Vec::new();
-    }
-    SuiteSet::get(db).files(db).filter(|file| named.contains(ledger_key(db, *file))).collect()
+/// The suites that are not selectable, in path order.
+pub fn held(db: &dyn Db) -> Vec<(File, Review)> {
+    db.files_about(&held_topic()).iter().map(|&file| (file, review(db, file))).collect()
 }
 
 /// `3 suites held (2 awaiting review, 1 rejected)`.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File};
 use lacuna_suite::{Script, catalogue, path_from};
+use lacuna_yaml::{self as yaml, Node};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use lacuna_db::stored::{Error, Stored};
-use lacuna_db::yaml::Node;
 use lacuna_db::{Content, Db, File, ReadFault, paths, project_root};
+use lacuna_yaml::Node;
+use lacuna_yaml::stored::{Error, Stored};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 

@@ -5,8 +5,10 @@
 //! This crate is internal to lacuna and has no stable API.
 
 mod analysis;
+pub mod assemble;
 mod board;
 mod book;
+pub mod edge_cases;
 mod gate;
 mod hash;
 mod kinds;
@@ -18,7 +20,7 @@ mod settings;
 mod tags;
 pub mod wire;
 
-pub use analysis::{ANALYSIS, prime};
+pub use analysis::ANALYSIS;
 pub use board::{Bucket, Citer, Row, rule_board};
 pub use book::constraints::{Constraints, FieldType};
 pub use book::{Kind, Rule, Source, Status, approved_rule, approved_rules, edit, rule_book};

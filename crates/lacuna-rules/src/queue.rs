@@ -1,11 +1,11 @@
 //! A suite as a reviewer sees it.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{Db, File, paths, project_root};
+use lacuna_db::{Context, Db, File, paths, project_root};
 use lacuna_suite::parsed;
 
 use crate::ledger::entries;
-use crate::runs::LatestRuns;
+use crate::runs::latest_run;
 use crate::tags::cited;
 use crate::{Fact, Review, Run, StepsHash, held, review, steps_hash};
 
@@ -67,8 +67,8 @@ pub fn recording_path(root: &Utf8Path, steps: &StepsHash) -> Utf8PathBuf {
 impl Item {
     /// The suites that await review, in path order.
     pub fn queue(db: &dyn Db) -> Vec<Self> {
-        let pending = held(db).iter().filter(|(_, review)| review.is_pending());
-        pending.map(|&(file, _)| Self::new(db, file)).collect()
+        let pending = held(db).into_iter().filter(|(_, review)| review.is_pending());
+        pending.map(|(file, _)| Self::new(db, file)).collect()
     }
 
     pub fn new(db: &dyn Db, file: File) -> Self {
@@ -101,7 +101,7 @@ fn own_run(db: &dyn Db, file: File, steps: Option<&StepsHash>) -> Option<Evidenc
 
 fn in_history(db: &dyn Db, file: File) -> Evidence {
     let recording = "the history, which does not say what its steps were then".to_owned();
-    match parsed(db, file).as_ref().map(|suite| LatestRuns::new(db).of(suite)) {
+    match parsed(db, file).as_ref().map(|suite| latest_run(&Context::new(db), suite)) {
         Err(_) | Ok(Run::Never) => Evidence::NeverRun,
         Ok(Run::Passed) => Evidence::Passed { recording },
         Ok(Run::NotPassed(cause)) => Evidence::Failed { cause, recording: Some(recording) },

@@ -1,11 +1,8 @@
 //! Whether a suite's latest run passed.
 
-use lacuna_db::{Db, File};
-use lacuna_history::{
-    Layer, Recording, Verdict, first_stray_day, summary, touched_scenarios, verdicts,
-};
-use lacuna_suite::{Suite, parsed, scenario_index};
-use rustc_hash::FxHashSet;
+use lacuna_db::{Context, Db, File, Topic};
+use lacuna_history::{Recording, Verdict, first_stray_day, newest_run, verdicts};
+use lacuna_suite::{Suite, parsed};
 use serde::{Serialize, Serializer};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,43 +56,18 @@ impl Serialize for Run {
     }
 }
 
-/// Asks the tail only about the suites that it has touched.
-pub(crate) struct LatestRuns<'db> {
-    db: &'db dyn Db,
-    touched: FxHashSet<&'db str>,
-}
-
-impl<'db> LatestRuns<'db> {
-    pub(crate) fn new(db: &'db dyn Db) -> Self {
-        Self { db, touched: touched_scenarios(db).map(|id| &**id).collect() }
+pub(crate) fn latest_run(cx: &Context<'_>, suite: &Suite) -> Run {
+    let (id, run) = (&suite.scenario_id, own_latest_run(cx.db, suite.file));
+    if cx.files_about(Topic::scenario(id)).len() > 1 && *run == Run::Passed {
+        return Run::NotPassed(format!("it may be the run of another suite named '{id}'"));
     }
-
-    pub(crate) fn of(&self, suite: &Suite) -> Run {
-        let (db, id) = (self.db, &suite.scenario_id);
-        let run = match self.touched.contains(&**id) {
-            true => live_run(db, suite.file),
-            false => sealed_run(db, suite.file),
-        };
-        if *run == Run::Passed && scenario_index(db).get(id).is_some_and(|files| files.len() > 1) {
-            return Run::NotPassed(format!("it may be the run of another suite named '{id}'"));
-        }
-        run.clone()
-    }
+    run.clone()
 }
 
 #[salsa::tracked]
-fn sealed_run(db: &dyn Db, file: File) -> Run {
-    latest_run(db, file, Layer::Sealed)
-}
-
-#[salsa::tracked]
-fn live_run(db: &dyn Db, file: File) -> Run {
-    latest_run(db, file, Layer::Live)
-}
-
-fn latest_run(db: &dyn Db, file: File, layer: Layer) -> Run {
+fn own_latest_run(db: &dyn Db, file: File) -> Run {
     let Ok(suite) = parsed(db, file) else { return Run::Never };
-    let Some(newest) = &summary(db, &suite.scenario_id, layer).newest_run else {
+    let Some(newest) = newest_run(db, &suite.scenario_id) else {
         return Run::Never;
     };
     // It would stay the latest for ever, whatever fails after it.
@@ -103,7 +75,7 @@ fn latest_run(db: &dyn Db, file: File, layer: Layer) -> Run {
         return Run::NotPassed(format!("its date, {}, cannot be believed", newest.started.date()));
     }
     let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
-    let in_run = verdicts(db, &suite.scenario_id, layer, &ids).into_iter().map(|list| {
+    let in_run = verdicts(db, &suite.scenario_id, &ids).into_iter().map(|list| {
         let own = list.iter().filter(|observed| observed.run_id == newest.id);
         own.map(|observed| observed.verdict).min_by_key(|verdict| *verdict == Verdict::Pass)
     });

@@ -1,7 +1,7 @@
 //! The tags that mean something to lacuna. To the runner they are tags like any other.
 
-use lacuna_db::{Db, File, Position};
-use lacuna_suite::{Group, SuiteSet, parsed, tags};
+use lacuna_db::{Db, File, Position, Topic};
+use lacuna_suite::{parsed, tags};
 
 /// Puts a suite under the review gate, under whatever name its file goes.
 pub const REVIEW_TAG: &str = "review:required";
@@ -19,30 +19,15 @@ pub(crate) fn cited(db: &dyn Db, file: File) -> impl Iterator<Item = (&str, Posi
     tags.filter_map(|(tag, position)| Some((tag.strip_prefix(RULE_PREFIX)?.trim(), *position)))
 }
 
-#[derive(Default, PartialEq, Eq)]
-pub(crate) struct Tagged {
-    /// Each id once for a suite.
-    pub(crate) citations: Vec<(String, File)>,
-    pub(crate) for_review: Vec<File>,
+const RULE: &str = "rule";
+
+/// The suites about it are those that cite the rule.
+pub(crate) fn rule_topic(id: &str) -> Topic {
+    Topic::new(RULE, id)
 }
 
-/// In path order.
-pub(crate) fn tagged(db: &dyn Db) -> impl Iterator<Item = &Tagged> {
-    SuiteSet::get(db).groups(db).iter().map(move |&group| group_tags(db, group))
-}
-
-/// The firewall that keeps an edit from the board and the gate unless it changes such a tag.
-#[salsa::tracked]
-pub(crate) fn group_tags(db: &dyn Db, group: Group) -> Tagged {
-    let mut tagged = Tagged::default();
-    for &file in group.files(db) {
-        let mut ids: Vec<_> = cited(db, file).map(|(id, _)| id).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        tagged.citations.extend(ids.into_iter().map(|id| (id.to_owned(), file)));
-        tagged.for_review.extend(asks_for_review(db, file).then_some(file));
-    }
-    tagged
+pub(crate) fn rule_of(topic: &Topic) -> Option<&str> {
+    topic.name_if(RULE).map(|id| &**id)
 }
 
 pub(crate) fn asks_for_review(db: &dyn Db, file: File) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lacuna_db::{Db, File, paths, project_root};
-use lacuna_suite::SuiteSet;
+use lacuna_suite::suites;
 use serde::Serialize;
 
 use crate::sensitivity::{Finished, Standing, Verdict};
@@ -47,7 +47,7 @@ pub fn rules<'a>(rules: impl Iterator<Item = &'a Rule>) -> impl Serialize {
     versioned(Rules { rules: rules.map(WireRule::new).collect() })
 }
 
-pub fn board(db: &dyn Db) -> impl Serialize {
+pub fn board(rows: &[crate::Row]) -> impl Serialize {
     #[derive(Serialize)]
     struct Board<'a> {
         summary: BTreeMap<Bucket, usize>,
@@ -70,7 +70,6 @@ pub fn board(db: &dyn Db) -> impl Serialize {
         lapsed: bool,
         latest_run: &'static str,
     }
-    let rows = crate::rule_board(db);
     let total = |&bucket| (bucket, rows.iter().filter(|row| row.bucket == bucket).count());
     let rules = rows.iter().map(|row| {
         let suites = row.suites.iter().map(|suite| Citer {
@@ -136,7 +135,7 @@ pub fn selection(db: &dyn Db) -> impl Serialize {
         review: &'static str,
     }
     let mut selection = Selection::default();
-    for file in SuiteSet::get(db).files(db) {
+    for &file in suites(db) {
         let (path, review) =
             (paths::relative(project_root(db), file.path(db)), crate::review(db, file));
         match review.is_selectable() {

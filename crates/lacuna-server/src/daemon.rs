@@ -8,7 +8,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use lacuna_host::{Error, Handle, Jobs, MainLoop, Project};
+use lacuna_project::{Error, Handle, Jobs, MainLoop, Project};
 use serde_json::json;
 use tokio::sync::watch;
 
@@ -53,7 +53,8 @@ impl Daemon {
         self.listen(Shared { published, jobs: main_loop.jobs() }, main_loop.handle())?;
         announce(&address.to_string())?;
 
-        main_loop.run(Snapshot::of, |snapshot, _| {
+        main_loop.run(|project, _| {
+            let snapshot = Snapshot::of(project);
             warn(&snapshot.warnings);
             let next = sender.borrow().next(snapshot);
             next.into_iter().for_each(|next| drop(sender.send_replace(Arc::new(next))));

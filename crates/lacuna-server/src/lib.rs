@@ -11,7 +11,7 @@ pub use daemon::Daemon;
 pub use lsp::serve_lsp;
 pub use mcp::serve_mcp;
 
-use lacuna_host::Error;
+use lacuna_project::Error;
 
 /// Analysis has its own threads, so one is enough for the protocol.
 fn runtime() -> Result<tokio::runtime::Runtime, Error> {

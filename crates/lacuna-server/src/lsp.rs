@@ -14,12 +14,12 @@ use gen_lsp_types::{
     DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
     TextDocumentContentChangeEvent, Uri,
 };
-use lacuna_host::{Error, Flags, Jobs, MainLoop, Trigger};
+use lacuna_project::{Error, Flags, Jobs, MainLoop, Trigger};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Response};
 use serde_json::{Value, json};
 
 use self::convert::{Encoding, path_of};
-use self::diagnostics::{Publisher, Snapshot};
+use self::diagnostics::Publisher;
 use self::session::Session;
 use crate::failure;
 
@@ -79,13 +79,10 @@ fn converse(connection: &Connection, main_loop: MainLoop<Session>, client: &Clie
     std::thread::scope(|scope| {
         scope.spawn(|| {
             let mut publisher = Publisher::new(client.clone());
-            main_loop.run(
-                |session| Snapshot::of(&session.project, client.encoding),
-                |snapshot, _| {
-                    publisher.publish(snapshot);
-                    ControlFlow::Continue(())
-                },
-            );
+            main_loop.run(|session, _| {
+                publisher.publish(session);
+                ControlFlow::Continue(())
+            });
         });
         let mut is_shut_down = false;
         for message in &connection.receiver {
@@ -100,7 +97,7 @@ fn converse(connection: &Connection, main_loop: MainLoop<Session>, client: &Clie
                 Message::Request(request) => {
                     is_shut_down = request.method == "shutdown";
                     let client = client.clone();
-                    jobs.submit(move |session| {
+                    jobs.ask(move |session| {
                         requests::answer(session.project.as_ref().ok(), &client, request)
                     });
                 }
@@ -110,7 +107,7 @@ fn converse(connection: &Connection, main_loop: MainLoop<Session>, client: &Clie
             }
         }
         // Behind the requests that are still waiting.
-        jobs.submit(move |_| handle.stop());
+        jobs.ask(move |_| handle.stop());
         is_shut_down
     })
 }
@@ -120,7 +117,7 @@ fn synchronise(jobs: &Jobs<Session>, client: &Client, notification: Notification
     let Some((uri, text)) = buffer(notification) else { return };
     let Some(path) = path_of(&uri.0) else { return };
     client.uris.lock().unwrap().insert(path.clone(), uri);
-    jobs.submit(move |session| session.edit(path, text.as_deref()));
+    jobs.edit(move |session| session.edit(path, text.as_deref()));
 }
 
 /// The buffer that a notification is about, with its text unless it was closed.

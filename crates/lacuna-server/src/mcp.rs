@@ -11,7 +11,7 @@ mod validation;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use lacuna_host::{Error, Flags};
+use lacuna_project::{Error, Flags};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,

@@ -1,7 +1,7 @@
 //! Recorded answers that stand in for the host, the network and the disk.
 
-use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File, paths};
+use lacuna_yaml::{self as yaml, Node};
 
 use crate::fields::{self, Fields, Result, text_of};
 use crate::syntax::Weight;

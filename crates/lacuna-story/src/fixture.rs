@@ -1,8 +1,8 @@
 //! Flow fixtures: the turns that a test submits, and what it expects of each.
 
 use camino::Utf8PathBuf;
-use lacuna_db::yaml::Node;
 use lacuna_db::{Db, File, LineIndex, Position, paths};
+use lacuna_yaml::Node;
 
 use crate::fields::{self, Fields, Result, text_of};
 use crate::syntax::{self, Weight};

@@ -19,7 +19,7 @@ use lacuna_db::{Db, File};
 pub use cassette::{Episode, HostCassette, data_file, host_cassette};
 pub use error::LoadError;
 pub use fixture::{CassettePath, Fixture, IntentCall, Turn, fixture_position, fixtures, near_miss};
-pub use load::{AUTHORING_STATE, location, parse_part, parts, set_kitsoki_repo, story};
+pub use load::{AUTHORING_STATE, location, parse_part, parts, story};
 pub use model::{
     Arm, BranchKey, Effect, EffectKey, Intent, Place, STARLARK_RUN, Slot, State, StateKind, Story,
     WorldEntry, parent_path, resolve_target,

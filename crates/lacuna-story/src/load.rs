@@ -17,10 +17,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::yaml::Node;
 use lacuna_db::{Db, File, Position, paths};
+use lacuna_yaml::Node;
 
-pub use self::source::set_kitsoki_repo;
 pub use self::sugar::AUTHORING_STATE;
 use crate::fields::{self, Fields, Result};
 use crate::syntax::Weight;

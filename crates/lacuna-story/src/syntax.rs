@@ -3,7 +3,7 @@
 mod spacing;
 
 use lacuna_db::Position;
-use lacuna_db::yaml::{self, Node};
+use lacuna_yaml::{self as yaml, Node};
 
 /// What a file or a story may weigh once aliases, imports and phases have multiplied it.
 pub(crate) const MAX_WEIGHT: usize = 128 << 20;

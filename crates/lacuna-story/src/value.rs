@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use lacuna_db::yaml::{self, Node, Scalar};
+use lacuna_yaml::{self as yaml, Node, Scalar};
 use serde::{Serialize, Serializer};
 
 use crate::syntax::{self, Weight};

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use lacuna_db::{
-    Analysis, Db, Finding, FindingId, FindingKind, Position, Severity, paths, project_root,
+    Analysis, Context, Db, File, Finding, FindingId, FindingKind, Position, Severity, Wanted,
+    paths, project_root,
 };
 
-use crate::verdict::file_stubs;
-use crate::{Cause, Group, Kind, SourceSet, Stub, Unscanned, report};
+use crate::assembly::prime;
+use crate::set::{KEY, sources, unlisted};
+use crate::verdict::{defect, file_stubs};
+use crate::{Cause, Kind, Stub, Unscanned, is_source};
 
 const NAME: &str = "stubs";
 
@@ -21,7 +24,10 @@ pub static ANALYSIS: Analysis = Analysis {
         &PASS_BODIED_ABSTRACT,
         &TODO_COMMENT,
     ],
-    findings,
+    wants: Wanted::Under { key: KEY, is_wanted: is_source },
+    file_findings,
+    project_findings,
+    prime,
     hiding_a_file: &[&SOURCE_NOT_SCANNED],
     ..Analysis::DEFAULT
 };
@@ -86,17 +92,20 @@ static TODO_COMMENT: FindingKind = FindingKind {
     help: "Do the work, or remove the comment.",
 };
 
-fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
-    let Some(set) = SourceSet::try_get(db) else { return Vec::new() };
-    let stubs = set.groups(db).iter().flat_map(|&group| group_findings(db, group)).cloned();
-    let unscanned = report(db).unscanned.iter().map(|place| Arc::new(not_scanned(db, place)));
-    stubs.chain(unscanned).collect()
+fn file_findings(cx: &Context<'_>, file: File) -> Vec<Arc<Finding>> {
+    let db = cx.db;
+    // Another file may override its methods, or make it test code.
+    cx.watch(sources(db).topic(db));
+    let stubs = file_stubs(db, file).iter().filter(|stub| stub.silenced.is_none());
+    let unscanned = defect(db, file).map(|cause| {
+        not_scanned(db, Some(file), &Unscanned { cause, path: file.path(db).to_owned() })
+    });
+    stubs.map(|stub| finding(db, stub)).chain(unscanned).map(Arc::new).collect()
 }
 
-#[salsa::tracked]
-fn group_findings(db: &dyn Db, group: Group) -> Vec<Arc<Finding>> {
-    let stubs = group.files(db).iter().flat_map(|&file| file_stubs(db, file));
-    stubs.filter(|stub| stub.silenced.is_none()).map(|stub| Arc::new(finding(db, stub))).collect()
+fn project_findings(cx: &Context<'_>) -> Vec<Arc<Finding>> {
+    cx.watch(sources(cx.db).topic(cx.db));
+    unlisted(cx.db).map(|place| Arc::new(not_scanned(cx.db, None, &place))).collect()
 }
 
 fn finding(db: &dyn Db, stub: &Stub) -> Finding {
@@ -112,10 +121,10 @@ fn finding(db: &dyn Db, stub: &Stub) -> Finding {
         .saying(&stub.message, kind.help)
 }
 
-fn not_scanned(db: &dyn Db, Unscanned { path, cause }: &Unscanned) -> Finding {
+fn not_scanned(db: &dyn Db, file: Option<File>, Unscanned { path, cause }: &Unscanned) -> Finding {
     let kind = &SOURCE_NOT_SCANNED;
     let (file, position) = match *cause {
-        Cause::Syntax { line } => (Some(db.file(path)), Position { line, column: 1 }),
+        Cause::Syntax { line } => (file, Position { line, column: 1 }),
         _ => (None, Position::START),
     };
     let path = paths::relative(project_root(db), path);

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lacuna_db::{Db, paths};
+use rayon::prelude::*;
 
 use crate::headers::group_headers;
+use crate::set::{sources, unlisted};
 use crate::verdict::{defect, file_stubs, outline_if_marked};
-use crate::{Group, SourceSet, Stub, Unscanned};
+use crate::{Stub, Unscanned};
+use lacuna_db::{Database, Db, Group, paths};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
@@ -49,21 +51,25 @@ impl Report {
     }
 }
 
-/// The work of [`report`] in stages. Groups may take a stage side by side, and none waits for
-/// another if the stage before is done for all.
-pub const PRIMERS: [fn(&dyn Db, Group); 2] = [
-    |db, group| {
-        group_headers(db, group);
-        group.files(db).iter().for_each(|&file| _ = outline_if_marked(db, file));
-    },
-    |db, group| _ = group_report(db, group),
-];
+/// Does the work of [`report`] on every core. In stages, so that no group waits for another.
+pub(crate) fn prime(db: &Database) {
+    let stages: [fn(&dyn Db, Group); 2] = [
+        |db, group| {
+            group_headers(db, group);
+            group.files(db).iter().for_each(|&file| _ = outline_if_marked(db, file));
+        },
+        |db, group| _ = group_report(db, group),
+    ];
+    for stage in stages {
+        let groups = sources(db).groups(db).par_iter().with_max_len(1);
+        groups.for_each_with(db.clone(), |db, &group| stage(db, group));
+    }
+}
 
-/// A [`SourceSet`] must be installed.
 #[salsa::tracked]
 pub fn report(db: &dyn Db) -> Arc<Report> {
-    let set = SourceSet::get(db);
-    let (base, unscanned) = (set.base(db).to_owned(), set.unlisted(db).to_vec());
+    let set = sources(db);
+    let (base, unscanned) = (set.base(db).to_owned(), unlisted(db).collect());
     let mut report = Report { base, unscanned, ..Report::default() };
     for &group in set.groups(db) {
         let (stubs, unscanned) = group_report(db, group);

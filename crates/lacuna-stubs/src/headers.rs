@@ -1,12 +1,12 @@
 //! Which files may declare or extend a class, going by their text, so that few need parsing.
 
-use lacuna_db::{Db, File};
 use rustc_hash::FxHashMap;
 
 use crate::language::Language;
 use crate::language::role::is_name_character;
 use crate::pattern::Pattern;
-use crate::{Group, SourceSet};
+use crate::set::sources;
+use lacuna_db::{Db, File, Group};
 
 static RENAMING: Pattern = Pattern::new(r" as [\w$]");
 
@@ -35,7 +35,7 @@ pub(crate) fn files_that<'db>(
 #[salsa::tracked]
 fn class_index(db: &dyn Db) -> FxHashMap<Key, Vec<File>> {
     let mut index = FxHashMap::<Key, Vec<File>>::default();
-    for &group in SourceSet::get(db).groups(db) {
+    for &group in sources(db).groups(db) {
         for &(key, file) in group_headers(db, group) {
             index.entry(key).or_default().push(file);
         }

@@ -7,11 +7,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Db, File, paths};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::SourceSet;
 use crate::headers::{Mention, files_that};
 use crate::language::Language;
 use crate::language::role::Signature;
 use crate::outline::{Base, Class, outline};
+use crate::set::sources;
 use crate::test_code::is_test_file;
 
 /// A file, and an index into its classes.
@@ -149,7 +149,7 @@ impl Fit {
             home.pop();
         }
         // The scanned folder may be the package itself, but what is above it is chance.
-        let root = SourceSet::get(db).base(db);
+        let root = sources(db).base(db);
         let inside = home.strip_prefix(root.parent().unwrap_or(root)).unwrap_or(&home);
         let is_shared = |name: &&str| inside.iter().any(|part| is_same_name(part, name));
         Self {

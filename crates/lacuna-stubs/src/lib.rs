@@ -1,6 +1,6 @@
 //! The stub scan: unfinished code, found in syntax trees.
 //!
-//! Pure salsa queries. The host installs a [`SourceSet`], and [`report`] is the entry point.
+//! Pure salsa queries. The project finds the files, and [`report`] is the entry point.
 //! This crate is internal to lacuna and has no stable API.
 
 mod analysis;
@@ -19,9 +19,9 @@ mod wire;
 mod wording;
 
 pub use analysis::ANALYSIS;
-pub use assembly::{PRIMERS, Report, report};
+pub use assembly::{Report, report};
 pub use language::is_source;
-pub use set::{Group, SourceSet};
+pub use set::be_strict;
 pub use stub::{Cause, Kind, Stub, Unscanned};
 pub use wire::to_json;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use lacuna_db::redact::redact;
 use lacuna_db::text::count;
 use lacuna_db::wire::{self, Layout};
+use lacuna_redact::redact;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};

@@ -121,7 +121,7 @@ fn excerpt(text: &str) -> String {
     use lacuna_db::text::truncate_utf16;
     // Far more is redacted than is shown, because a secret may be known by how it ends.
     let line = truncate_utf16(text, 1000).lines().next().unwrap_or_default();
-    let redacted = lacuna_db::redact::redact(line.trim());
+    let redacted = lacuna_redact::redact(line.trim());
     let shown = truncate_utf16(&redacted, 100);
     if shown.len() < redacted.len() { format!("{shown}...") } else { redacted }
 }

@@ -3,10 +3,9 @@
 use camino::Utf8Path;
 use lacuna_db::{Db, File};
 
-use crate::SourceSet;
 use crate::outline::outline;
 use crate::pattern::Pattern;
-use crate::set::relative_path;
+use crate::set::{relative_path, sources};
 
 static TEST_PATH: Pattern = Pattern::new(
     r"(?x) (^|/) (
@@ -25,7 +24,7 @@ fn is_in_test_module(db: &dyn Db, path: &Utf8Path) -> bool {
     if path.extension() != Some("rs") {
         return false;
     }
-    let (base, module) = (SourceSet::get(db).base(db), path.with_extension(""));
+    let (base, module) = (sources(db).base(db), path.with_extension(""));
     module.ancestors().any(|module| {
         let folder = module.parent().filter(|folder| folder.starts_with(base));
         let (Some(folder), Some(name)) = (folder, module.file_name()) else { return false };

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use crate::hierarchy::Overrides;
 use crate::language::Language;
 use crate::outline::{Outline, Raise, Site, What, outline};
-use crate::set::relative_path;
+use crate::set::{is_strict, relative_path};
 use crate::test_code::is_test_file;
 use crate::wording::Wording;
-use crate::{Cause, Kind, SourceSet, Stub};
+use crate::{Cause, Kind, Stub};
 
 /// A comment that starts so, and goes on to give a reason, silences one finding.
 pub(crate) const SILENCER: &str = "lacuna-ignore";
@@ -114,7 +114,7 @@ impl Judge<'_> {
     /// Whether a raise blocks, and why. `None` if it is how the code is meant to be.
     fn raise(&mut self, raise: &Raise) -> Option<(bool, &'static str)> {
         let in_test = raise.in_test || is_test_file(self.db, self.file);
-        let is_strict = !in_test && SourceSet::get(self.db).strict(self.db);
+        let is_strict = !in_test && is_strict(self.db);
         if !is_strict && !raise.guarded && (raise.is_abstract || self.is_overridden(raise)) {
             return None;
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lacuna_db::testing::MemorySystem;
 use lacuna_db::{Database, Db};
-use lacuna_stubs::{Cause, Report, SourceSet};
+use lacuna_stubs::{Cause, Report};
 
 fn scan(files: &[(&str, String)], strict: bool) -> Arc<Report> {
     let disk = Arc::new(MemorySystem::default());
@@ -12,7 +12,12 @@ fn scan(files: &[(&str, String)], strict: bool) -> Arc<Report> {
     let mut db = Database::new(disk);
     let files: Vec<_> =
         files.iter().map(|(path, _)| db.file(format!("/p/{path}").as_str().into())).collect();
-    SourceSet::install(&mut db, "/p".into(), strict, &files, Vec::new());
+    let sources = db.file_set(lacuna_stubs::ANALYSIS.wants.key());
+    sources.describe(&mut db, "/p".into(), &[]);
+    sources.replace(&mut db, &files, Vec::new());
+    if strict {
+        lacuna_stubs::be_strict(&mut db);
+    }
     lacuna_stubs::report(&db).clone()
 }
 

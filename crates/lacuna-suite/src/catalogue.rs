@@ -7,8 +7,8 @@ mod listing;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use lacuna_db::yaml::Node;
 use lacuna_db::{Database, Db, text};
+use lacuna_yaml::Node;
 use serde::Deserialize;
 
 pub(crate) use field::{Conditions, Format, Rule};

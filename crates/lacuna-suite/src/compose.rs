@@ -1,8 +1,8 @@
 //! The services and dependencies of a suite whose environment is a compose config.
 
 use camino::Utf8PathBuf;
-use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File, paths};
+use lacuna_yaml::{self as yaml, Node};
 
 use crate::read::Environment;
 use crate::{Fault, catalogue};

@@ -1,7 +1,7 @@
 //! Why a suite cannot be analysed.
 
-use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Position, ReadFault, text};
+use lacuna_yaml::{self as yaml, Node};
 
 const MAX_ERROR_UNITS: usize = 500;
 
@@ -18,7 +18,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(crate) fn new(position: Position, cause: impl Into<String>) -> Self {
+    pub fn new(position: Position, cause: impl Into<String>) -> Self {
         Self { position: Some(position), cause: cause.into(), quoted: None, hint: None }
     }
 

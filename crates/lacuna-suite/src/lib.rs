@@ -1,33 +1,48 @@
-//! The `.e2e.yaml` language: the step catalogue, what each suite declares, and what is wrong with it.
+//! The `.e2e.yaml` language: the step catalogue, what each suite declares, what is wrong with it,
+//! and help with writing one. Edits come back as text.
 //!
 //! Pure queries over [`lacuna_db`] inputs. This crate knows nothing of run history.
 //! It is internal to lacuna and has no stable API.
 
 mod catalogue;
+mod completion;
 mod compose;
+mod definition;
+mod diff;
 mod fault;
+mod fix;
 mod model;
+mod names;
+mod outline;
 mod ports;
 mod read;
 mod refusals;
+mod scaffold;
 mod set;
 pub mod skeleton;
 pub mod template;
+#[cfg(test)]
+mod testing;
 mod validate;
 
 pub use catalogue::{
     Catalogue, CatalogueError, Copies, Definition, Family, Field, Fields, Language, Role, Script,
     Shape, StepType, Targets, catalogue,
 };
+pub use completion::{Completion, CompletionKind, completions};
 pub use compose::path_from;
+pub use definition::definition;
+pub use diff::unified_diff;
 pub use fault::Fault;
+pub use fix::{Gap, Opened, Refusal, fix};
 pub use model::{Dependency, Spans, Step, Suite, Target, Unanalysable};
 pub use read::{Parsed, folded_id, parsed, spans, suite_warnings, tags};
 pub use refusals::duration_ms;
-pub use set::{Group, ScenarioIndex, SuiteSet, scenario_index};
+pub use scaffold::{ScaffoldError, scaffold};
+pub use set::{scenario_topic, suite_root, suite_set, suites, suites_named};
 pub use validate::{
-    ANALYSIS, Code, Diagnostic, Stage, Validation, prime_validation, validate_draft,
-    validate_edited, validate_while_reading, validation, validation_json,
+    ANALYSIS, Code, Diagnostic, Stage, Validation, validate_draft, validate_edited,
+    validate_while_reading, validation, validation_json,
 };
 
 /// What a suite's file name ends with.

@@ -1,6 +1,6 @@
 //! The `ports` of a service.
 
-use lacuna_db::yaml::Node;
+use lacuna_yaml::Node;
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

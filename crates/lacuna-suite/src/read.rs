@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use lacuna_db::yaml::{self, Document, Node};
 use lacuna_db::{Db, File, Position, Warning, paths, text};
+use lacuna_yaml::{self as yaml, Document, Node};
 use rustc_hash::FxHashMap;
 
 use crate::refusals::{self, section};
 use crate::{
-    Catalogue, Dependency, Fault, SUFFIX, Spans, Step, StepType, Suite, SuiteSet, Target,
-    Unanalysable, Validation, catalogue, compose, validate,
+    Catalogue, Dependency, Fault, SUFFIX, Spans, Step, StepType, Suite, Target, Unanalysable,
+    Validation, catalogue, compose, suite_root, validate,
 };
 
 pub type Parsed = Result<Arc<Suite>, Arc<Unanalysable>>;
@@ -54,7 +54,7 @@ struct Reading {
 /// All that one pass over the text yields, so that asking for positions parses nothing.
 #[salsa::tracked]
 fn reading(db: &dyn Db, file: File) -> Reading {
-    let path = paths::relative(SuiteSet::get(db).root(db), file.path(db));
+    let path = paths::relative(suite_root(db), file.path(db));
     let mut reader = Reader { db, file, spans: Spans::default(), warnings: Vec::new() };
     let document = reader.document();
     let validation =

@@ -2,7 +2,7 @@
 //!
 //! This is not schema validation: missing provider fields and unknown keys pass.
 
-use lacuna_db::yaml::Node;
+use lacuna_yaml::Node;
 use rustc_hash::FxHashSet;
 
 use crate::{Fault, ports};
@@ -98,7 +98,7 @@ pub(crate) fn is_duration(text: &str) -> bool {
 pub fn duration_ms(text: &str) -> Option<u64> {
     let mut units = [("ms", 1), ("s", 1000), ("m", 60_000), ("", 1000)].into_iter();
     let (digits, unit) = units.find_map(|(name, unit)| Some((text.strip_suffix(name)?, unit)))?;
-    let number = digits.parse::<i64>().ok().filter(|_| lacuna_db::yaml::is_digits(digits))?;
+    let number = digits.parse::<i64>().ok().filter(|_| lacuna_yaml::is_digits(digits))?;
     Some(number.unsigned_abs().saturating_mul(unit))
 }
 

@@ -1,6 +1,6 @@
 //! Steps and environments with sample values, for `scaffold`, `fix` and the examples of `list`.
 
-use lacuna_db::yaml::{Indentation, Node, quoted};
+use lacuna_yaml::{Indentation, Node, quoted};
 use serde_json::Value;
 
 use crate::{Field, Role, StepType};

@@ -19,11 +19,11 @@ mod steps;
 mod unfinished;
 mod wire;
 
-use lacuna_db::yaml::{self, Document};
 use lacuna_db::{Database, Db, File, Position};
+use lacuna_yaml::{self as yaml, Document};
 use salsa::Durability;
 
-pub use self::analysis::{ANALYSIS, prime_validation};
+pub use self::analysis::ANALYSIS;
 pub use self::diagnostic::{Code, Diagnostic, Stage, Validation};
 use self::environment::Targets;
 use self::place::Place;

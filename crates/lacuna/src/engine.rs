@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use lacuna_db::Database;
-use lacuna_host::{Lifetime, OsSystem, OverlaySystem, Progress, Project, Workspace, absolute};
+use lacuna_project::{
+    Lifetime, OsSystem, OverlaySystem, Progress, Project, Workspace, absolute, database,
+};
 
 use crate::{Error, PlanReport, PlanRequest};
 
@@ -47,7 +48,7 @@ impl Engine {
     pub(crate) fn open(request: &PlanRequest, lifetime: Lifetime) -> Result<Self, Error> {
         let overlay = Arc::new(OverlaySystem::new(Arc::new(OsSystem)));
         let project = Project::open(
-            Database::new(overlay.clone()),
+            database(overlay.clone()),
             request.inputs()?,
             lifetime,
             &Progress::default(),
@@ -85,8 +86,6 @@ impl Engine {
     /// Adds whole event lines to the history, after those of every file.
     pub fn append_events(&mut self, lines: &str) {
         self.project.append_events(lines.as_bytes());
-        // An engine cannot know when it is idle.
-        self.project.idle();
     }
 
     fn change(
@@ -97,7 +96,6 @@ impl Engine {
         let path = absolute(&self.project.inputs().cwd, path).map_err(Error::host)?;
         apply(&self.overlay, &path);
         self.project.refresh(&[path]);
-        self.project.idle();
         Ok(())
     }
 }

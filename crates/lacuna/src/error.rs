@@ -26,7 +26,7 @@ impl Error {
     }
 
     // Not `From`, which would make internal types part of the API.
-    pub(crate) fn host(error: lacuna_host::Error) -> Self {
+    pub(crate) fn host(error: lacuna_project::Error) -> Self {
         let kind = if error.is_incomplete_catalogue() {
             ErrorKind::IncompleteCatalogue
         } else {

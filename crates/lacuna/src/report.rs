@@ -6,47 +6,49 @@ use std::sync::Arc;
 
 use camino::Utf8Path;
 use lacuna_history::Verdict;
+use lacuna_project::Plan;
 
 /// The result of an analysis. [`serialize_plan`](crate::serialize_plan) gives all of it, with the
 /// inventory, as JSON.
 #[derive(Clone)]
 pub struct PlanReport {
-    pub(crate) report: Arc<lacuna_plan::Report>,
+    pub(crate) plan: Arc<Plan>,
     warnings: Vec<Warning>,
 }
 
 impl PlanReport {
-    pub(crate) fn new(
-        report: Arc<lacuna_plan::Report>,
-        warnings: Vec<lacuna_db::Warning>,
-        cwd: &Utf8Path,
-    ) -> Self {
+    pub(crate) fn new(plan: Arc<Plan>, warnings: Vec<lacuna_db::Warning>, cwd: &Utf8Path) -> Self {
         let convert = |warning: lacuna_db::Warning| Warning {
             text: warning.render(cwd),
             path: warning.path.map(PathBuf::from),
             line: warning.line,
         };
-        Self { report, warnings: warnings.into_iter().map(convert).collect() }
+        Self { plan, warnings: warnings.into_iter().map(convert).collect() }
     }
 
     /// In the order of the JSON report.
     pub fn findings(&self) -> impl ExactSizeIterator<Item = Finding<'_>> {
-        self.report.findings.iter().map(|finding| Finding { report: &self.report, finding })
+        let report = self.plan.report();
+        report.findings.iter().map(move |finding| Finding { report, finding })
     }
 
     /// How many findings are gaps, which is what `--fail-on-gap` counts.
     pub fn gap_count(&self) -> usize {
-        self.report.gap_count()
+        self.plan.counts.gaps
     }
 
     /// How many distinct runs the history holds.
     pub fn run_count(&self) -> u64 {
-        self.report.run_count
+        self.plan.counts.runs
     }
 
     /// The suites that could not be analysed, and so have no findings, by path from the suite root.
     pub fn unanalysable_suites(&self) -> impl Iterator<Item = &str> {
-        self.report.suites().filter_map(|parsed| Some(parsed.as_ref().err()?.path.as_str()))
+        self.plan
+            .report()
+            .suites
+            .iter()
+            .filter_map(|parsed| Some(parsed.as_ref().err()?.path.as_str()))
     }
 
     /// What was wrong with the input. Show these: the findings may be incomplete because of them.

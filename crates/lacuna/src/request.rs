@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use lacuna_host::{DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, absolute, current_dir};
 use lacuna_plan::Thresholds;
+use lacuna_project::{DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, absolute, current_dir};
 
 use crate::Error;
 

@@ -5,8 +5,10 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use clap::{ArgGroup, Args, ValueHint};
 use lacuna_history::Timestamp;
-use lacuna_host::{Error, Events, Flags, Trigger, absolute, current_dir, parse_size};
 use lacuna_plan::Thresholds;
+use lacuna_project::{Error, Events, Flags, Trigger, absolute, current_dir, parse_size};
+
+use crate::analyses::ANALYSES;
 
 /// For a command that reads no history.
 #[derive(Args)]
@@ -185,7 +187,7 @@ impl SuiteArgs {
 
 /// Flags that leave everything to the config.
 pub(crate) fn config_only() -> Result<Flags, Error> {
-    Ok(Flags { cwd: current_dir()?, ..Flags::default() })
+    Ok(Flags::new(current_dir()?, ANALYSES))
 }
 
 impl CatalogueArgs {
@@ -197,9 +199,8 @@ impl CatalogueArgs {
             .map(|path| absolute(&cwd, path))
             .collect::<Result<Vec<_>, _>>()?;
         Ok(Flags {
-            cwd,
             catalogues: Some(files).filter(|files| !files.is_empty()),
-            ..Flags::default()
+            ..Flags::new(cwd, ANALYSES)
         })
     }
 }

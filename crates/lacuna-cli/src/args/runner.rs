@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::Args;
-use lacuna_host::{DEFAULT_RUNNER, Error, Inputs, Runner};
+use lacuna_project::{DEFAULT_RUNNER, Error, Inputs, Runner};
 
 #[derive(Args)]
 pub(crate) struct RunnerArgs {

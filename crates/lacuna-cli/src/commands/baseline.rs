@@ -4,7 +4,7 @@ use clap::Subcommand;
 use lacuna_check::{BASELINE_FILE, stored_baseline};
 use lacuna_db::text::printable;
 use lacuna_history::History;
-use lacuna_host::{Error, write_atomically};
+use lacuna_project::{Error, write_atomically};
 
 use super::session;
 use crate::args::CheckInputArgs;

@@ -1,20 +1,19 @@
 //! `lacuna check`.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use lacuna_check::{Entry, Report};
-use lacuna_db::Standing;
+use lacuna_check::{Entry, Report, Unresolved};
 use lacuna_db::wire::Layout;
-use lacuna_host::{Error, Project, Workspace, repository_root};
-use lacuna_render::check as render;
+use lacuna_project::{Error, Project, Workspace, repository_root};
+use lacuna_render::{Update, check as render};
 
 use super::output_file::OutputFile;
-use super::session::{self, View};
+use super::session;
+use super::watch::Command;
 use crate::args::{CheckInputArgs, WatchArgs};
 use crate::exit::Exit;
-use crate::terminal::{self, Reader};
+use crate::terminal;
 
 #[derive(Args)]
 pub(crate) struct CheckArgs {
@@ -52,78 +51,68 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Exit, Error> {
     let (flags, trigger) = (args.inputs.flags()?, args.watch.trigger());
     let output = OutputFile::new(args.output.as_deref(), &flags)?;
     let format = if args.json { Format::Json } else { args.format };
-    let writes_file = output.is_some();
-    let shows_text = format == Format::Text || writes_file;
-    let layout = if trigger.is_some() && !shows_text { Layout::OneLine } else { Layout::Indented };
-    let snapshot = |project: &Project| {
-        let report = project.check()?;
-        let view = render::View { db: project.db(), report: &report, base: project.cwd() };
-        let in_ci = || render::View { base: repository_root(&project.inputs().root), ..view };
-        let text = shows_text.then(|| render::text(view));
-        let document = match format {
-            // Only a file needs the text a second time, without its colour.
-            Format::Text if !writes_file => String::new(),
-            Format::Text => terminal::unstyled(text.as_deref().unwrap_or_default().trim_end()),
-            Format::Json => render::json(&report, layout),
-            Format::Sarif => render::sarif(in_ci()),
-            Format::Github => render::github(in_ci()),
-            Format::Gitlab => render::gitlab(in_ci()),
-            Format::Markdown => render::markdown(in_ci()),
-            Format::Html => render::html(view, None),
-        };
-        Ok(Snapshot { report, text, document })
-    };
-    let view =
-        CheckView { output, standing: None, last_document: None, last_totals: String::new() };
-    session::run(trigger, session::project(flags), snapshot, view)
+    let layout =
+        if trigger.is_some() && output.is_none() { Layout::OneLine } else { Layout::Indented };
+    let command = CheckCommand { format, layout, output, unresolved: Unresolved::default() };
+    session::run(trigger, session::project(flags), command)
+}
+
+struct CheckCommand {
+    format: Format,
+    layout: Layout,
+    output: Option<OutputFile>,
+    unresolved: Unresolved<Entry>,
 }
 
 #[derive(PartialEq)]
 struct Snapshot {
     report: Arc<Report>,
-    /// What stdout gets, unless it gets the document.
-    text: Option<String>,
-    document: String,
+    /// For the file, or else for stdout. It may show more than the report holds, such as source lines.
+    document: Option<String>,
 }
 
-struct CheckView {
-    output: Option<OutputFile>,
-    standing: Option<Standing<Entry>>,
-    last_document: Option<String>,
-    last_totals: String,
-}
-
-impl View for CheckView {
+impl Command for CheckCommand {
+    type Workspace = Project;
     type Snapshot = Snapshot;
 
-    fn show(
-        &mut self,
-        Snapshot { report, text, document }: &Snapshot,
-        took: Option<Duration>,
-    ) -> Result<Reader, Error> {
-        if self.last_document.as_ref() != Some(document) {
-            self.output.iter().try_for_each(|output| output.write(&format!("{document}\n")))?;
-            self.last_document = took.map(|_| document.clone());
-            if text.is_none() {
-                return terminal::print_line(document);
-            }
-        }
-        let Some(text) = text else { return Ok(Reader::Present) };
-        let Some(took) = took else { return terminal::print_styled(text) };
-        let is_first = self.standing.is_none();
-        let changes = self
-            .standing
-            .get_or_insert(Standing(Vec::new()))
-            .advance(&report.entries, |it| report.hides(it));
-        let totals_changed =
-            std::mem::replace(&mut self.last_totals, render::totals(report)) != self.last_totals;
-        if is_first {
-            terminal::print_styled(&format!("{text}\nWatching for changes. Ctrl-C stops.\n"))
-        } else if totals_changed || !changes.appeared.is_empty() || !changes.resolved.is_empty() {
-            terminal::print_styled(&render::changes(report, &changes, took))
-        } else {
-            Ok(Reader::Present)
-        }
+    fn snapshot(&self, project: &Project) -> Result<Snapshot, Error> {
+        let report = project.check()?;
+        let view = render::View { db: project.db(), report: &report, base: project.cwd() };
+        let in_ci = || render::View { base: repository_root(&project.inputs().root), ..view };
+        let is_wanted = self.format != Format::Text || self.output.is_some();
+        let document = is_wanted.then(|| match self.format {
+            Format::Text => terminal::unstyled(render::text(view).trim_end()),
+            Format::Json => render::json(&report, self.layout),
+            Format::Sarif => render::sarif(in_ci()),
+            Format::Github => render::github(in_ci()),
+            Format::Gitlab => render::gitlab(in_ci()),
+            Format::Markdown => render::markdown(in_ci()),
+            Format::Html => render::html(view, None),
+        });
+        Ok(Snapshot { report, document })
+    }
+
+    fn write_file(&self, snapshot: &Snapshot) -> Result<(), Error> {
+        let mut file = self.output.iter().zip(&snapshot.document);
+        file.try_for_each(|(output, document)| output.write(&format!("{document}\n")))
+    }
+
+    fn document(&self, snapshot: &Snapshot, _: Layout) -> Option<String> {
+        snapshot.document.as_ref().filter(|_| self.output.is_none()).cloned()
+    }
+
+    fn text(&self, project: &Project, Snapshot { report, .. }: &Snapshot) -> String {
+        render::text(render::View { db: project.db(), report, base: project.cwd() })
+    }
+
+    fn update(&mut self, before: &Snapshot, after: &Snapshot) -> Option<Update> {
+        let delta = after.report.files.since(&before.report.files);
+        let turnover = self.unresolved.advance(
+            delta.before().flat_map(|file| &file.entries),
+            delta.after().flat_map(|file| &file.entries),
+            |entry| after.report.hides(entry),
+        );
+        render::update(&before.report, &after.report, turnover)
     }
 
     fn exit(&self, snapshot: &Snapshot) -> Exit {

@@ -2,7 +2,7 @@
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-use lacuna_host::Error;
+use lacuna_project::Error;
 
 use crate::args::Cli;
 use crate::exit::Exit;

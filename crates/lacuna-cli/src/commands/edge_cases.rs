@@ -2,13 +2,13 @@
 
 use camino::Utf8PathBuf;
 use clap::{Args, ValueHint};
-use lacuna_author::edge_cases::{self, Dataset, EdgeCases};
-use lacuna_db::stored::{self, Stored, from_json_or_yaml};
 use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
 use lacuna_db::{Content, Db, ReadFault, paths};
-use lacuna_host::{Error, Project, read_argument, update};
-use lacuna_model::{Ceilings, Model};
+use lacuna_draft::{Ceilings, Model};
+use lacuna_project::{Error, Project, read_argument, update};
+use lacuna_rules::edge_cases::{self, Dataset, EdgeCases};
+use lacuna_yaml::stored::{self, Stored, from_json_or_yaml};
 
 use super::session;
 use crate::args::SuiteArgs;

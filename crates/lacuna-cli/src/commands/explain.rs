@@ -2,10 +2,11 @@
 
 use clap::Args;
 use lacuna_db::text::nearest;
-use lacuna_host::{Error, Workspace};
+use lacuna_project::{Error, Workspace};
 use lacuna_render::check as render;
 
 use super::session;
+use crate::analyses::ANALYSES;
 use crate::args::CheckInputArgs;
 use crate::exit::Exit;
 use crate::terminal;
@@ -21,17 +22,17 @@ pub(crate) struct ExplainArgs {
 }
 
 pub(crate) fn run(args: &ExplainArgs) -> Result<Exit, Error> {
-    let text = match args.what.as_deref().map(|what| (what, lacuna_check::kind(what))) {
-        None => render::kinds(),
+    let text = match args.what.as_deref().map(|what| (what, ANALYSES.kind(what))) {
+        None => render::kinds(ANALYSES),
         Some((_, Some(kind))) => render::kind(kind),
         Some((id, None)) if id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
             let (project, report) = session::checked(args.inputs.flags()?)?;
-            let entry = lacuna_check::find(&report, id).map_err(Error::Environment)?;
+            let entry = report.find(id).map_err(Error::Environment)?;
             let view = render::View { db: project.db(), report: &report, base: project.cwd() };
-            render::explanation(view, entry, &lacuna_check::explain(project.db(), &entry.finding))
+            render::explanation(view, entry, &ANALYSES.explain(project.db(), &entry.finding))
         }
         Some((word, None)) => {
-            let hint = nearest(word, lacuna_check::kinds().map(|kind| kind.name));
+            let hint = nearest(word, ANALYSES.kinds().map(|kind| kind.name));
             let hint = hint.map_or("`lacuna explain` lists the kinds".to_owned(), |kind| {
                 format!("did you mean {kind}?")
             });

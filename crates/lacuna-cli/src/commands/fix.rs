@@ -3,9 +3,10 @@
 use clap::Args;
 use lacuna_db::paths;
 use lacuna_db::text::printable;
-use lacuna_host::{Error, replace_text};
+use lacuna_project::{Error, replace_text};
 
 use super::session;
+use crate::analyses::ANALYSES;
 use crate::args::CheckInputArgs;
 use crate::exit::Exit;
 use crate::terminal;
@@ -25,7 +26,7 @@ pub(crate) struct FixArgs {
 
 pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
     let (project, report) = session::checked(args.inputs.flags()?)?;
-    let finding = &lacuna_check::find(&report, &args.id).map_err(Error::Environment)?.finding;
+    let finding = &report.find(&args.id).map_err(Error::Environment)?.finding;
     let path = paths::resolve(&project.inputs().root, &finding.path);
     let shown = project.inputs().display(&path);
     let no_fix = || {
@@ -34,12 +35,13 @@ pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
             finding.kind.name, finding.remedy
         )
     };
-    let (text, fix) = lacuna_check::fix(project.db(), finding)
+    let (text, fix) = ANALYSES
+        .fix(project.db(), finding)
         .ok_or_else(|| Error::Environment(no_fix()))?
         .map_err(|refusal| Error::Environment(format!("{shown}: {refusal}")))?;
 
     let fixed = fix.insertion.apply(text);
-    let diff = lacuna_author::unified_diff(&shown, text, &fixed);
+    let diff = lacuna_suite::unified_diff(&shown, text, &fixed);
     let next = if args.write {
         replace_text(project.inputs(), &path, text, fixed)?;
         format!("Added step '{}'. It is unfinished until you fill it in.", printable(&fix.step_id))

@@ -1,19 +1,18 @@
 //! `lacuna flows`. Its flags and exit codes are kitsoki's.
 
-use std::sync::Arc;
-use std::time::Duration;
-
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Arg, ArgAction, Args, ValueHint};
+use lacuna_db::Warning;
 use lacuna_db::wire::Layout;
-use lacuna_flows::{Gates, Mode};
-use lacuna_host::{Error, StoryRequest, StoryWorkspace, absolute, current_dir, write_atomically};
+use lacuna_flows::{Gates, Mode, Request};
+use lacuna_project::{Error, Scan, absolute, current_dir, write_atomically};
+use lacuna_render::Update;
 use lacuna_render::flows::{self as render, Coverage};
 
-use super::session::{self, View};
+use super::session;
+use super::watch::Command;
 use crate::args::WatchArgs;
 use crate::exit::Exit;
-use crate::terminal::{self, Reader};
 
 const DEFAULT_MAX_COMBINATIONS: i64 = 64;
 
@@ -140,8 +139,9 @@ pub(crate) fn refuse_usage(error: clap::Error) -> ! {
 pub(crate) fn run(args: &FlowsArgs) -> Result<Exit, Error> {
     let (cwd, gates) = (current_dir()?, args.gates.gates());
     let most = Some(args.max_combinations).filter(|&most| most > 0);
-    let request = StoryRequest {
-        manifest: args.app.clone(),
+    let request = Request {
+        manifest: absolute(&cwd, &args.app)?,
+        shown: args.app.clone(),
         fixtures: args.flows.clone(),
         mode: Mode { exact: args.exact, starlark: args.starlark || gates.need_starlark() },
         max_combinations: most.unwrap_or(DEFAULT_MAX_COMBINATIONS) as usize,
@@ -151,22 +151,8 @@ pub(crate) fn run(args: &FlowsArgs) -> Result<Exit, Error> {
         Some("-") => Output::Json,
         Some(shown) => Output::TablesAndFile { path: absolute(&cwd, shown)?, shown },
     };
-    let snapshot = |story: &StoryWorkspace| {
-        let (report, glob) = story.report()?;
-        if let Output::TablesAndFile { path, shown } = &output
-            && story.would_read(path)
-        {
-            return Err(unwritable(shown, "it is one of the inputs"));
-        }
-        let rows = match output {
-            Output::Json => Vec::new(),
-            _ => lacuna_flows::rows(story.db(), &report),
-        };
-        Ok((Arc::new(Coverage { failures: gates.failures(&report), report, rows }), glob))
-    };
-    let view = FlowsView { app: &args.app, output: &output, cwd: &cwd, shown: None };
-    let open = |db, _, _: &_| StoryWorkspace::open(db, cwd.clone(), request);
-    session::run(args.watch.trigger(), open, snapshot, view)
+    let open = |db, _, _: &_| Ok(Scan::new(db, cwd.clone(), &lacuna_flows::ANALYSIS));
+    session::run(args.watch.trigger(), open, Flows { request, gates, output, cwd: &cwd })
 }
 
 enum Output<'a> {
@@ -179,42 +165,58 @@ fn unwritable(path: &str, cause: impl ToString) -> Error {
     Error::Write { path: path.to_owned(), cause: cause.to_string() }
 }
 
-struct FlowsView<'a> {
-    app: &'a Utf8Path,
-    output: &'a Output<'a>,
+struct Flows<'a> {
+    request: Request,
+    gates: Gates,
+    output: Output<'a>,
     cwd: &'a Utf8Path,
-    /// The coverage before this one, while watching.
-    shown: Option<Arc<Coverage>>,
 }
 
-impl View for FlowsView<'_> {
-    /// With the pattern that the fixtures were found by.
-    type Snapshot = (Arc<Coverage>, String);
+impl Flows<'_> {
+    fn json(&self, (coverage, glob): &(Coverage, String), layout: Layout) -> String {
+        let passed = coverage.failures.is_empty();
+        lacuna_flows::to_json(&coverage.report, self.request.shown.as_str(), glob, passed, layout)
+    }
+}
 
-    fn show(&mut self, snapshot: &Self::Snapshot, took: Option<Duration>) -> Result<Reader, Error> {
-        let (coverage, glob) = snapshot;
-        let json = |layout| {
-            let passed = coverage.failures.is_empty();
-            lacuna_flows::to_json(&coverage.report, self.app.as_str(), glob, passed, layout)
+impl Command for Flows<'_> {
+    type Workspace = Scan;
+    /// With the pattern that the fixtures were found by.
+    type Snapshot = (Coverage, String);
+
+    fn snapshot(&self, scan: &Scan) -> Result<Self::Snapshot, Error> {
+        let refuse = |warning: Warning| Error::Environment(warning.render(self.cwd));
+        let (report, glob) = self.request.report(scan.db(), self.cwd).map_err(refuse)?;
+        let rows = match &self.output {
+            Output::Json => Vec::new(),
+            Output::TablesAndFile { path, shown } if scan.would_read(path) => {
+                return Err(unwritable(shown, "it is one of the inputs"));
+            }
+            _ => lacuna_flows::rows(scan.db(), &report),
         };
-        match self.output {
-            Output::Tables => {}
-            Output::Json if took.is_some() => return terminal::print_line(&json(Layout::OneLine)),
-            Output::Json => return terminal::print_line(&json(Layout::Indented)),
-            Output::TablesAndFile { path, shown } => {
-                write_atomically(path, (json(Layout::Indented) + "\n").as_bytes())
-                    .map_err(|error| unwritable(shown, error))?;
-            }
-        }
-        terminal::print_styled(&match (self.shown.replace(coverage.clone()), took) {
-            (Some(before), Some(took)) => {
-                render::changes(&before, coverage, took, self.cwd).unwrap_or_default()
-            }
-            (None, Some(_)) => {
-                render::report(coverage, self.cwd) + "\nWatching for changes. Ctrl-C stops.\n"
-            }
-            (_, None) => render::report(coverage, self.cwd),
-        })
+        Ok((Coverage { failures: self.gates.failures(&report), report, rows }, glob))
+    }
+
+    fn warnings(&self, scan: &Scan) -> Vec<Warning> {
+        self.request.warnings(scan.db(), self.cwd)
+    }
+
+    fn write_file(&self, snapshot: &Self::Snapshot) -> Result<(), Error> {
+        let Output::TablesAndFile { path, shown } = &self.output else { return Ok(()) };
+        write_atomically(path, (self.json(snapshot, Layout::Indented) + "\n").as_bytes())
+            .map_err(|error| unwritable(shown, error))
+    }
+
+    fn document(&self, snapshot: &Self::Snapshot, layout: Layout) -> Option<String> {
+        matches!(self.output, Output::Json).then(|| self.json(snapshot, layout))
+    }
+
+    fn text(&self, _: &Scan, (coverage, _): &Self::Snapshot) -> String {
+        render::report(coverage, self.cwd)
+    }
+
+    fn update(&mut self, before: &Self::Snapshot, after: &Self::Snapshot) -> Option<Update> {
+        render::update(&before.0, &after.0, self.cwd)
     }
 
     fn exit(&self, (coverage, _): &Self::Snapshot) -> Exit {

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use clap::{ArgGroup, Args, ValueHint};
-use lacuna_author::Job;
-use lacuna_author::proposal::Item;
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Placed, Project, Runner, is_interrupted};
-use lacuna_model::{Ceilings, Failure, Model, estimate, request_body};
-use lacuna_render::proposal::{self as render, Batch, Outcome};
+use lacuna_draft::proposal::Item;
+use lacuna_draft::report::{self as render};
+use lacuna_draft::{
+    Ceilings, Drafter, Job, Model, Progress, business_context, estimate, open_gaps, request_body,
+};
+use lacuna_project::{Error, Project, is_interrupted};
 
 use super::{propose, session};
 use crate::args::{RunArgs, RunnerArgs};
@@ -80,8 +81,8 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
     let (mut project, _) = session::checked(args.inputs.check_flags()?)?;
     let (numbers, items): (Vec<_>, _) = chosen(&project, args)?.into_iter().unzip();
     let (db, inputs) = (project.db(), project.inputs());
-    let jobs = Job::for_items(db, items, &project.open_gaps()?).map_err(Error::Environment)?;
-    let business = project.business_context()?.map(str::to_owned);
+    let jobs = Job::for_items(db, items, &open_gaps(&project)?).map_err(Error::Environment)?;
+    let business = business_context(&project)?.map(str::to_owned);
     if args.show_prompt {
         for job in &jobs {
             let prompt = job.prompt(db, business.as_deref()).map_err(Error::Environment)?;
@@ -90,49 +91,27 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
         return Ok(Exit::Analysed);
     }
     let ceilings = Ceilings { calls: args.max_calls, time: Duration::from_secs(args.max_time) };
-    let mut model = Model::required(inputs, ceilings)?;
+    let model = Model::required(inputs, ceilings)?;
     let runner = args.run.then(|| args.runner.runner(inputs)).transpose()?;
     terminal::note(&format!("Note: {}.", estimate(inputs, jobs.len())));
     terminal::on_interrupt(|| {
         if is_interrupted() {
             terminal::leave();
         }
-        lacuna_host::interrupt();
+        lacuna_project::interrupt();
         terminal::note("Stopping after this request. Ctrl-C again leaves at once.");
     })?;
 
-    let mut batch = Batch::default();
-    for (job, number) in jobs.iter().zip(numbers) {
-        let mut outcome = Outcome::remaining(number, &job.item.name);
-        if batch.stopped.is_none() {
-            terminal::note(&format!(
-                "[{}/{}] {}",
-                batch.items.len() + 1,
-                jobs.len(),
-                job.item.name
-            ));
-            match model.draft(&project, job, business.as_deref()) {
-                Ok(draft) => outcome.settle(
-                    project
-                        .place(draft, args.write)
-                        .map_err(|it| it.to_string())
-                        .map(|it| placed(&project, it, runner.as_ref(), &model)),
-                ),
-                Err(Failure::Item(cause)) => outcome.settle(Err(cause)),
-                Err(Failure::Stop(cause)) => batch.stopped = Some(cause),
-            }
-            batch.stopped =
-                batch.stopped.or(is_interrupted().then(|| "it was interrupted".to_owned()));
-            outcome
-                .error
-                .iter()
-                .for_each(|cause| tracing::warn!("'{}' was not drafted: {cause}", job.item.name));
-            if !args.json {
-                terminal::print_styled(&render::outcome(&outcome))?;
-            }
+    let drafter =
+        Drafter { project: &mut project, model, runner, business, edits_suites: args.write };
+    let batch = drafter.draft_all(numbers.into_iter().zip(&jobs), |progress| match progress {
+        Progress::Starting(place, job) => {
+            terminal::note(&format!("[{place}/{}] {}", jobs.len(), job.item.name));
+            Ok(())
         }
-        batch.items.push(outcome);
-    }
+        Progress::Settled(_) if args.json => Ok(()),
+        Progress::Settled(outcome) => terminal::print_styled(&render::outcome(outcome)).map(drop),
+    })?;
     if let Some(cause) = batch.stopped.as_ref().filter(|_| args.json) {
         tracing::warn!("stopped: {cause}");
     }
@@ -170,19 +149,4 @@ fn chosen(project: &Project, args: &GenerateArgs) -> Result<Vec<(usize, Item)>, 
         args.only.clone()
     };
     Ok((1..).zip(proposal.items).filter(|(number, _)| numbers.contains(number)).collect())
-}
-
-/// Runs what was written, if asked to. A run that cannot be made loses no draft.
-fn placed(
-    project: &Project,
-    placed: Placed,
-    runner: Option<&Runner>,
-    model: &Model,
-) -> render::Drafted {
-    let run = runner.filter(|_| placed.written).and_then(|runner| {
-        let run = project.run_for_review(&runner.within(model.time_left()), &placed.file);
-        run.inspect_err(|error| tracing::warn!("{} was not run: {error}", placed.path)).ok()
-    });
-    let Placed { path, written, held, diff, .. } = placed;
-    render::Drafted { path, written, held, diff, run }
 }

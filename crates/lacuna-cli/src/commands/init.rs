@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use clap::Args;
 use lacuna_db::text::{count, printable};
-use lacuna_host::{CONFIG_FILE, Error, Survey, current_dir, write_atomically, write_new};
+use lacuna_project::{CONFIG_FILE, Error, Survey, current_dir, write_atomically, write_new};
 
 use crate::exit::Exit;
 use crate::terminal;

@@ -1,7 +1,7 @@
 //! `lacuna list`.
 
 use clap::Args;
-use lacuna_host::Error;
+use lacuna_project::Error;
 
 use crate::args::CatalogueArgs;
 use crate::exit::Exit;

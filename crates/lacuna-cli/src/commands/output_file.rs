@@ -1,7 +1,7 @@
 //! The file that `--output` names.
 
 use camino::Utf8PathBuf;
-use lacuna_host::{Error, Flags, absolute, write_atomically};
+use lacuna_project::{Error, Flags, absolute, write_atomically};
 
 pub(super) struct OutputFile {
     path: Utf8PathBuf,

@@ -1,21 +1,20 @@
 //! `lacuna plan`.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use clap::Args;
-use lacuna_db::Standing;
+use lacuna_check::Unresolved;
 use lacuna_db::wire::Layout;
-use lacuna_host::{Error, Project};
-use lacuna_plan::{Located, Report, locate, to_json};
-use lacuna_render::plan as render;
+use lacuna_plan::{Located, to_json};
+use lacuna_project::{Error, Plan, Project};
+use lacuna_render::{Update, plan as render};
 
 use super::output_file::OutputFile;
-use super::session::{self, View};
+use super::session;
+use super::watch::Command;
 use crate::args::{InputArgs, WatchArgs};
 use crate::exit::Exit;
-use crate::terminal::{self, Reader};
 
 #[derive(Args)]
 pub(crate) struct PlanArgs {
@@ -40,109 +39,71 @@ pub(crate) struct PlanArgs {
 
 pub(crate) fn run(args: &PlanArgs) -> Result<Exit, Error> {
     let flags = args.inputs.flags()?;
-    let snapshot = |project: &Project| {
-        let report = project.plan()?;
-        let shown = if args.json { &[][..] } else { &report.findings };
-        Ok(Snapshot {
-            located: shown.iter().map(|finding| locate(project.db(), finding)).collect(),
-            report,
-        })
-    };
     let output = OutputFile::new(args.output.as_deref(), &flags)?;
-    let view =
-        PlanView { args, cwd: flags.cwd.clone(), output, last_json: String::new(), standing: None };
-    session::run(args.watch.trigger(), session::project(flags), snapshot, view)
+    let command =
+        PlanCommand { args, cwd: flags.cwd.clone(), output, unresolved: Unresolved::default() };
+    session::run(args.watch.trigger(), session::project(flags), command)
 }
 
-#[derive(PartialEq)]
-struct Snapshot {
-    report: Arc<Report>,
-    /// Empty under `--json`.
-    located: Vec<Located>,
-}
-
-struct PlanView<'a> {
+struct PlanCommand<'a> {
     args: &'a PlanArgs,
     cwd: Utf8PathBuf,
     output: Option<OutputFile>,
-    last_json: String,
-    standing: Option<Standing<Located>>,
+    unresolved: Unresolved<Located>,
 }
 
-impl View for PlanView<'_> {
-    type Snapshot = Snapshot;
+impl Command for PlanCommand<'_> {
+    type Workspace = Project;
+    type Snapshot = Arc<Plan>;
 
-    fn show(&mut self, snapshot: &Snapshot, took: Option<Duration>) -> Result<Reader, Error> {
-        match took {
-            None => self.show_once(snapshot),
-            Some(took) => self.show_update(snapshot, took),
+    fn snapshot(&self, project: &Project) -> Result<Arc<Plan>, Error> {
+        project.plan()
+    }
+
+    fn write_file(&self, plan: &Arc<Plan>) -> Result<(), Error> {
+        self.output
+            .iter()
+            .try_for_each(|output| output.write(&to_json(plan.report(), Layout::Indented)))
+    }
+
+    fn document(&self, plan: &Arc<Plan>, layout: Layout) -> Option<String> {
+        self.args.json.then(|| to_json(plan.report(), layout))
+    }
+
+    fn text(&self, _: &Project, plan: &Arc<Plan>) -> String {
+        render::summary(plan.report())
+            + &render::first_actions(&plan.counts, &Vec::from_iter(plan.located()), &self.cwd)
+    }
+
+    fn farewell(&self, plan: &Arc<Plan>) -> String {
+        match self.exit(plan) {
+            Exit::GateFailed => format!(
+                "\n--fail-on-gap: {} gap finding(s) present - exiting 5.\n",
+                plan.counts.gaps
+            ),
+            _ => String::new(),
         }
     }
 
-    fn exit(&self, snapshot: &Snapshot) -> Exit {
-        if self.args.fail_on_gap && snapshot.report.gap_count() > 0 {
+    fn update(&mut self, before: &Arc<Plan>, after: &Arc<Plan>) -> Option<Update> {
+        let delta = after.parts.since(&before.parts);
+        let turnover = self.unresolved.advance(
+            delta.before().flat_map(|part| &part.findings),
+            delta.after().flat_map(|part| &part.findings),
+            |located| after.hides(located),
+        );
+        let only_lines_moved = before.counts == after.counts
+            && delta.0.iter().all(|(_, old, new)| {
+                old.zip(*new).is_some_and(|(old, new)| old.says_the_same(new))
+            });
+        (!only_lines_moved).then(|| render::update(&after.counts, &turnover, &self.cwd))
+    }
+
+    fn exit(&self, plan: &Arc<Plan>) -> Exit {
+        if self.args.fail_on_gap && plan.counts.gaps > 0 {
             Exit::GateFailed
         } else {
             Exit::Analysed
         }
-    }
-}
-
-impl PlanView<'_> {
-    fn show_once(&self, snapshot: &Snapshot) -> Result<Reader, Error> {
-        if self.args.json || self.output.is_some() {
-            let json = to_json(&snapshot.report, Layout::Indented);
-            self.output.iter().try_for_each(|output| output.write(&json))?;
-            if self.args.json {
-                return terminal::print_line(&json);
-            }
-        }
-        let mut text = self.overview(snapshot);
-        if self.exit(snapshot) == Exit::GateFailed {
-            text += &format!(
-                "\n--fail-on-gap: {} gap finding(s) present - exiting 5.\n",
-                snapshot.report.gap_count()
-            );
-        }
-        terminal::print_styled(&text)
-    }
-
-    fn show_update(&mut self, snapshot: &Snapshot, took: Duration) -> Result<Reader, Error> {
-        let Snapshot { report, located } = snapshot;
-        let json = to_json(report, Layout::OneLine);
-        let Some(standing) = &mut self.standing else {
-            self.write_output(report)?;
-            let reader = if self.args.json {
-                terminal::print_line(&json)
-            } else {
-                terminal::print_styled(
-                    &(self.overview(snapshot) + "\nWatching for changes. Ctrl-C stops.\n"),
-                )
-            };
-            (self.standing, self.last_json) = (Some(Standing(located.clone())), json);
-            return reader;
-        };
-        // Even an edit that only moves lines, so that what is resolved later has its last place.
-        let changes = standing.advance(located, report.hiding());
-        if json == self.last_json {
-            return Ok(Reader::Present);
-        }
-        // The file first, so that whoever sees the line finds the file up to date.
-        let written = self.write_output(report);
-        let reader = if self.args.json {
-            terminal::print_line(&json)
-        } else {
-            terminal::print_styled(&render::changes(report, &changes, took, &self.cwd))
-        };
-        self.last_json = json;
-        written.and(reader)
-    }
-
-    fn write_output(&self, report: &Report) -> Result<(), Error> {
-        self.output.iter().try_for_each(|output| output.write(&to_json(report, Layout::Indented)))
-    }
-
-    fn overview(&self, Snapshot { report, located }: &Snapshot) -> String {
-        render::summary(report) + &render::first_actions(report, located, &self.cwd)
     }
 }

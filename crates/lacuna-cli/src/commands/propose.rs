@@ -2,11 +2,11 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Args, ValueHint};
-use lacuna_author::proposal::{Context, Proposal, offline};
-use lacuna_db::stored;
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Project, read_argument};
-use lacuna_model::{Ceilings, Model, estimate, request_body};
+use lacuna_draft::proposal::{Context, Proposal, offline};
+use lacuna_draft::{Ceilings, Model, business_context, estimate, open_gaps, request_body};
+use lacuna_project::{Error, Project, read_argument};
+use lacuna_yaml::stored;
 
 use super::output_file::OutputFile;
 use super::session;
@@ -50,8 +50,8 @@ pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
     let (project, _) = session::checked(flags)?;
     let (inputs, goal) = (project.inputs(), args.goal.as_deref());
     if args.show_prompt {
-        let gaps = project.open_gaps()?;
-        let context = Context::new(project.db(), &gaps, goal, project.business_context()?);
+        let gaps = open_gaps(&project)?;
+        let context = Context::new(project.db(), &gaps, goal, business_context(&project)?);
         context.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         terminal::print_document(&request_body(inputs.options.model.as_ref(), &context.prompt()))?;
         return Ok(Exit::Analysed);
@@ -69,7 +69,7 @@ pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
     terminal::print_styled(&if args.json {
         json
     } else {
-        lacuna_render::proposal::checklist(&proposal)
+        lacuna_draft::report::checklist(&proposal)
     })?;
     Ok(Exit::Analysed)
 }
@@ -90,7 +90,7 @@ pub(super) fn made(
     model: Option<&mut Model>,
     goal: Option<&str>,
 ) -> Result<Proposal, Error> {
-    let (db, gaps) = (project.db(), project.open_gaps()?);
+    let (db, gaps) = (project.db(), open_gaps(project)?);
     let Some(model) = model else {
         let mut proposal = offline(db, &gaps).guarded(db);
         proposal
@@ -98,7 +98,7 @@ pub(super) fn made(
             .extend(goal.map(|_| "left out the goal: no model is configured".to_owned()));
         return Ok(proposal);
     };
-    let context = Context::new(db, &gaps, goal, project.business_context()?);
+    let context = Context::new(db, &gaps, goal, business_context(project)?);
     if !context.has_targets() {
         let message = "no suite declares a service or dependency, so a test would have no target";
         return Err(Error::Environment(message.to_owned()));

@@ -4,9 +4,9 @@ use camino::Utf8PathBuf;
 use clap::{Args, Subcommand, ValueHint};
 use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Project, Workspace};
+use lacuna_project::{Error, Project, Selection, Workspace};
 use lacuna_render::rules as render;
-use lacuna_rules::{Decision, Fact, Item, Settings, StepsHash};
+use lacuna_rules::{Decision, Item, Settings, StepsHash};
 
 use super::session;
 use crate::args::{HistoryArgs, RunArgs, config_only};
@@ -104,23 +104,25 @@ pub(crate) fn run(command: &ReviewCommand) -> Result<Exit, Error> {
             wire::to_string(&lacuna_rules::wire::item(&item, &steps), Layout::Indented) + "\n"
         }
         ReviewCommand::Show { suite, unmasked, .. } => {
-            let items = [item(suite)?];
-            let hash = hash(&project, &items, false)?;
+            let Selection { items, hash, .. } = Selection::named(&project, vec![item(suite)?])?;
             format!(
                 "{}To decide, give `lacuna review approve` or `reject` the suite and --hash {hash}\n",
                 show(&project, &items, *unmasked)
             )
         }
         ReviewCommand::Approve { all: true, decision, .. } => {
-            decide(&project, &Item::queue(db), true, Decision::Approved, decision)?
+            decide(&project, &Selection::queue(&project)?, Decision::Approved, decision)?
         }
         ReviewCommand::Approve { suites, decision, .. } => {
             let items = suites.iter().map(item).collect::<Result<Vec<_>, Error>>()?;
-            decide(&project, &items, false, Decision::Approved, decision)?
+            decide(&project, &Selection::named(&project, items)?, Decision::Approved, decision)?
         }
-        ReviewCommand::Reject { suite, decision } => {
-            decide(&project, &[item(suite)?], false, Decision::Rejected, decision)?
-        }
+        ReviewCommand::Reject { suite, decision } => decide(
+            &project,
+            &Selection::named(&project, vec![item(suite)?])?,
+            Decision::Rejected,
+            decision,
+        )?,
     };
     terminal::print_styled(&said)?;
     Ok(Exit::Analysed)
@@ -138,57 +140,34 @@ fn show(project: &Project, items: &[Item], unmasked: bool) -> String {
     items.iter().map(one).collect()
 }
 
-/// That of one suite, named alone, is the hash of its steps.
-fn hash(project: &Project, items: &[Item], is_queue: bool) -> Result<StepsHash, Error> {
-    let hashed = items.iter().map(|item| {
-        let message =
-            || format!("{}: it is not YAML, so it has no steps to decide on", shown(project, item));
-        Ok((&*item.path, item.hash.as_ref().ok_or_else(|| Error::Environment(message()))?))
-    });
-    Ok(match hashed.collect::<Result<Vec<_>, Error>>()?[..] {
-        [(_, only)] if !is_queue => only.clone(),
-        ref all => StepsHash::of_all(all.iter().copied()),
-    })
-}
-
 fn decide(
     project: &Project,
-    items: &[Item],
-    is_queue: bool,
+    selection: &Selection<'_>,
     decision: Decision,
     args: &DecisionArgs,
 ) -> Result<String, Error> {
+    let Selection { items, hash: today, .. } = selection;
     if items.is_empty() && args.hash.is_none() {
         return Ok("No suite awaits review.\n".to_owned());
     }
-    let today = hash(project, items, is_queue)?;
     let names: String =
         items.iter().map(|it| format!("  {}\n", printable(&shown(project, it)))).collect();
     let service = if decision == Decision::Approved { "into service" } else { "out of service" };
     let suites = count(items.len(), "suite");
-    match &args.hash {
-        Some(seen) if *seen == today => {}
-        Some(_) => {
-            let message = "the steps or the suites have changed since that hash was shown; nothing was decided, so look again";
-            return Err(Error::Environment(message.to_owned()));
+    if args.hash.is_none() {
+        terminal::print_styled(&format!(
+            "{}This puts {suites} {service}:\n{names}",
+            show(project, items, false)
+        ))?;
+        if !terminal::is_interactive() {
+            let message =
+                format!("nothing was decided; to go ahead, repeat the command with --hash {today}");
+            return Err(Error::Environment(message));
         }
-        None => {
-            terminal::print_styled(&format!(
-                "{}This puts {suites} {service}:\n{names}",
-                show(project, items, false)
-            ))?;
-            if !terminal::is_interactive() {
-                let message = format!(
-                    "nothing was decided; to go ahead, repeat the command with --hash {today}"
-                );
-                return Err(Error::Environment(message));
-            }
-            if !terminal::confirm("Go ahead?")? {
-                return Ok("Nothing was decided.\n".to_owned());
-            }
+        if !terminal::confirm("Go ahead?")? {
+            return Ok("Nothing was decided.\n".to_owned());
         }
     }
-    let facts: Vec<_> = items.iter().map(|item| (item.file, Fact::Review(decision))).collect();
-    project.record(&facts, args.note.as_deref())?;
+    selection.decide(decision, args.hash.as_ref().unwrap_or(today), args.note.as_deref())?;
     Ok(format!("Put {suites} {service}, as {}:\n{names}", decision.name()))
 }

@@ -1,21 +1,21 @@
 //! `lacuna rules`: the rule book and its board.
 
-use std::time::Duration;
-
 use camino::Utf8PathBuf;
 use clap::{Args, Subcommand, ValueHint};
-use lacuna_db::stored::from_json_or_yaml;
 use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Inputs, Project, read_argument, update};
+use lacuna_project::{Error, Inputs, Project, read_argument, update};
+use lacuna_render::Update;
 use lacuna_rules::edit::{self, Candidates, Typed};
 use lacuna_rules::{Kind, Source, Status, citation, rule_board};
+use lacuna_yaml::stored::from_json_or_yaml;
 
 use super::edge_cases::{self, EdgeCasesArgs};
-use super::session::{self, View};
+use super::session;
+use super::watch::Command;
 use crate::args::{RunArgs, WatchArgs, config_only, one_of};
 use crate::exit::Exit;
-use crate::terminal::{self, Reader};
+use crate::terminal;
 
 #[derive(Subcommand)]
 pub(crate) enum RulesCommand {
@@ -110,27 +110,35 @@ pub(crate) fn run(command: &RulesCommand) -> Result<Exit, Error> {
 fn board(args: &BoardArgs) -> Result<Exit, Error> {
     let (flags, trigger) = (args.inputs.flags()?, args.watch.trigger());
     let layout = if trigger.is_some() { Layout::OneLine } else { Layout::Indented };
-    let snapshot = |project: &Project| {
-        let rows = rule_board(project.board()?);
-        Ok(match args.json {
-            true => wire::to_string(&lacuna_rules::wire::board(project.db()), layout) + "\n",
-            false => lacuna_render::rules::board(rows),
-        })
-    };
-    session::run(trigger, session::project(flags), snapshot, Board(None))
+    session::run(trigger, session::project(flags), Board { json: args.json.then_some(layout) })
 }
 
-/// Holds what was shown last.
-struct Board(Option<String>);
+struct Board {
+    json: Option<Layout>,
+}
 
-impl View for Board {
+impl Command for Board {
+    type Workspace = Project;
     type Snapshot = String;
 
-    fn show(&mut self, board: &String, _: Option<Duration>) -> Result<Reader, Error> {
-        match self.0.replace(board.clone()) {
-            Some(last) if last == *board => Ok(Reader::Present),
-            _ => terminal::print_styled(board),
-        }
+    fn snapshot(&self, project: &Project) -> Result<String, Error> {
+        let db = project.board()?;
+        Ok(match self.json {
+            Some(layout) => wire::to_string(&lacuna_rules::wire::board(&rule_board(db)), layout),
+            None => lacuna_render::rules::board(&rule_board(db)),
+        })
+    }
+
+    fn document(&self, board: &String, _: Layout) -> Option<String> {
+        self.json.map(|_| board.clone())
+    }
+
+    fn text(&self, _: &Project, board: &String) -> String {
+        board.clone()
+    }
+
+    fn update(&mut self, _: &String, board: &String) -> Option<Update> {
+        Some(Update::new(board.clone()))
     }
 
     fn exit(&self, _: &String) -> Exit {

@@ -4,9 +4,8 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Args, ValueHint};
-use lacuna_author::{ScaffoldError, scaffold};
-use lacuna_host::{Error, absolute, current_dir, read_argument, write_atomically, write_new};
-use lacuna_suite::SUFFIX;
+use lacuna_project::{Error, absolute, current_dir, read_argument, write_atomically, write_new};
+use lacuna_suite::{SUFFIX, ScaffoldError, scaffold};
 
 use crate::args::CatalogueArgs;
 use crate::exit::Exit;

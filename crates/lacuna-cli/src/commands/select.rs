@@ -4,9 +4,9 @@ use clap::Args;
 use lacuna_db::File;
 use lacuna_db::text::{count, is_hazard};
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Workspace};
+use lacuna_project::{Error, Workspace};
 use lacuna_rules::{held, held_summary, review};
-use lacuna_suite::SuiteSet;
+use lacuna_suite::suites;
 
 use super::session;
 use crate::args::SuiteArgs;
@@ -32,7 +32,7 @@ pub(crate) fn run(args: &SelectArgs) -> Result<Exit, Error> {
     project.fault().map_or(Ok(()), Err)?;
     project.require_ledger()?;
     let db = project.db();
-    let files = SuiteSet::get(db).files(db).filter(|&file| review(db, file).is_selectable());
+    let files = suites(db).iter().copied().filter(|&file| review(db, file).is_selectable());
     let path = |file: File| {
         let path = project.inputs().display(file.path(db));
         let unknown = |fault| Error::Environment(format!("{path}: its tags are unknown: {fault}"));
@@ -59,7 +59,7 @@ pub(crate) fn run(args: &SelectArgs) -> Result<Exit, Error> {
     terminal::note(&format!(
         "{} selected, {}.",
         count(paths.len(), "suite"),
-        held_summary(held(db))
+        held_summary(&held(db))
     ));
     Ok(Exit::Analysed)
 }

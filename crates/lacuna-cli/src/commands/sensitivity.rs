@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use clap::{Args, ValueHint};
 use lacuna_db::wire::{self, Layout};
-use lacuna_host::{Error, Flags, absolute};
+use lacuna_project::{Error, Flags, absolute};
 
 use super::session;
 use crate::args::{CatalogueArgs, RunnerArgs};
@@ -34,7 +34,7 @@ pub(crate) fn run(args: &SensitivityArgs) -> Result<Exit, Error> {
         session::load(session::project(Flags { suites, events: Some(Vec::new()), ..flags }))?;
     let (db, inputs, file) = (project.db(), project.inputs(), project.suite_file(&args.suite)?);
     let runner = args.runner.runner(inputs)?;
-    terminal::on_interrupt(lacuna_host::interrupt)?;
+    terminal::on_interrupt(lacuna_project::interrupt)?;
     let finished = project.check_sensitivity(file.path(db), &runner, |control| match control {
         None => terminal::note("Running the suite as it is."),
         Some(control) => terminal::note(&format!("Running a copy with {control} made false.")),

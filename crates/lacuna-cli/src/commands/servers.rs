@@ -3,7 +3,7 @@
 use std::io;
 
 use clap::Args;
-use lacuna_host::{Error, Events, Flags};
+use lacuna_project::{Error, Events, Flags};
 use lacuna_server::{Daemon, serve_lsp, serve_mcp};
 
 use super::session;

@@ -1,23 +1,26 @@
 //! `lacuna stubs`.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Args, ValueEnum, ValueHint};
+use lacuna_check::Unresolved;
 use lacuna_db::wire::Layout;
-use lacuna_db::{Database, FileKind, Warning, paths};
-use lacuna_host::{
-    Error, SourceOptions, Sources, Workspace, absolute, current_dir, read_gap_report,
-};
-use lacuna_render::stubs as render;
+use lacuna_db::{Warning, paths};
+use lacuna_project::{Error, Scan, Workspace, absolute, current_dir, read_argument_up_to};
+use lacuna_render::{Update, stubs as render};
 use lacuna_stubs::literate_ai::{self, GapReport};
-use lacuna_stubs::{Cause, GATE_CODE, Report, is_source};
+use lacuna_stubs::{ANALYSIS, Cause, GATE_CODE, Report, Stub};
+use lacuna_yaml::stored;
 
-use super::session::{self, View};
+use super::session;
+use super::watch::Command;
 use crate::args::WatchArgs;
 use crate::exit::Exit;
-use crate::terminal::{self, Reader};
+use crate::terminal;
+
+/// Several times the largest report that the format allows.
+const MAX_REPORT_BYTES: u64 = 32 << 20;
 
 #[derive(Args)]
 pub(crate) struct StubsArgs {
@@ -76,14 +79,27 @@ pub(crate) fn run(args: &StubsArgs) -> Result<Exit, Error> {
     let cwd = current_dir()?;
     let root = absolute(&cwd, args.path.as_deref().unwrap_or(".".into()))?;
     let entrypoints = args.entrypoints.unwrap_or(0);
-    let view =
-        StubsView { format, entrypoints, cwd: cwd.clone(), shown: None, line: String::new() };
+    let open = |mut db, _, _: &_| {
+        if args.strict {
+            lacuna_stubs::be_strict(&mut db);
+        }
+        Ok(Scan::new(db, cwd.clone(), &ANALYSIS).under(&root, !args.no_ignore))
+    };
+    let unresolved = Unresolved::default();
     session::run(
         args.watch.trigger(),
-        |db, _, _| Ok(Scan::open(db, args, format, cwd, root)),
-        Scan::report,
-        view,
+        open,
+        Stubs { format, entrypoints, cwd: &cwd, root: &root, unresolved },
     )
+}
+
+/// `None` means that the worker scanned nothing.
+fn read_gap_report(path: &Utf8Path) -> Result<Option<GapReport>, Error> {
+    let refuse = |cause| Error::in_argument(path, stored::Error::at(None, cause));
+    let source =
+        read_argument_up_to(path, MAX_REPORT_BYTES).map_err(|fault| refuse(fault.to_string()))?;
+    GapReport::parse(&source.text)
+        .map_err(|fault| refuse(format!("the report is malformed: {fault}")))
 }
 
 fn gate_on_report(path: &Utf8Path, format: Format) -> Result<Exit, Error> {
@@ -108,133 +124,63 @@ fn gate(is_blocked: bool, format: Format) -> Exit {
     Exit::GateFailed
 }
 
-struct Scan {
-    db: Database,
-    sources: Sources,
-    root: Utf8PathBuf,
-    cwd: Utf8PathBuf,
+struct Stubs<'a> {
     format: Format,
+    entrypoints: usize,
+    cwd: &'a Utf8Path,
+    root: &'a Utf8Path,
+    unresolved: Unresolved<Arc<Stub>>,
 }
 
-impl Scan {
-    fn open(
-        mut db: Database,
-        args: &StubsArgs,
-        format: Format,
-        cwd: Utf8PathBuf,
-        root: Utf8PathBuf,
-    ) -> Self {
-        let started = Instant::now();
-        let is_folder = db.system().stat(&root).is_ok_and(|stat| stat.kind == FileKind::Directory);
-        let base =
-            root.parent().filter(|_| !is_folder && is_source(root.as_str())).unwrap_or(&root);
-        let options = SourceOptions {
-            base: base.into(),
-            strict: args.strict,
-            use_gitignore: !args.no_ignore,
-        };
-        let sources = Sources::scan(&mut db, std::slice::from_ref(&root), options);
-        tracing::info!("read the sources in {:.1?}", started.elapsed());
-
-        let started = Instant::now();
-        sources.prime(&db);
-        tracing::info!("analysed in {:.1?}", started.elapsed());
-        Self { db, sources, root, cwd, format }
-    }
+impl Command for Stubs<'_> {
+    type Workspace = Scan;
+    type Snapshot = Arc<Report>;
 
     /// A mistyped path must not pass a gate. Only a worker has a way to say so: `null`.
-    fn report(&self) -> Result<Arc<Report>, Error> {
-        let report = lacuna_stubs::report(&self.db);
+    fn snapshot(&self, scan: &Scan) -> Result<Arc<Report>, Error> {
+        let report = lacuna_stubs::report(scan.db());
         match report.unscanned.first().map(|place| &place.cause) {
             Some(cause @ (Cause::RootMissing | Cause::RootNotSource))
                 if self.format != Format::LiterateAi =>
             {
-                Err(Error::Environment(format!(
-                    "{}: {cause}",
-                    paths::display(&self.cwd, &self.root)
-                )))
+                Err(Error::Environment(format!("{}: {cause}", paths::display(self.cwd, self.root))))
             }
             _ => Ok(report.clone()),
         }
     }
-}
 
-impl Workspace for Scan {
-    fn refresh(&mut self, paths: &[Utf8PathBuf]) {
-        paths.iter().for_each(|path| self.db.refresh_files(path));
-        if self.sources.refresh(&mut self.db, paths) || paths.len() > 1 {
-            self.sources.prime(&self.db);
-        }
-    }
-
-    fn rescan(&mut self) {
-        self.db.refresh_all_files();
-        self.sources.rescan(&mut self.db);
-        self.sources.prime(&self.db);
-    }
-
-    fn cwd(&self) -> &Utf8Path {
-        &self.cwd
-    }
-
-    fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.sources.warnings();
+    fn warnings(&self, scan: &Scan) -> Vec<Warning> {
+        let mut warnings = scan.warnings();
         // That format has no place for them.
         if self.format == Format::LiterateAi {
-            warnings.extend(lacuna_stubs::report(&self.db).unscanned.iter().map(|place| {
+            warnings.extend(lacuna_stubs::report(scan.db()).unscanned.iter().map(|place| {
                 Warning::new(&place.path, format!("{}: {}", place.cause.extent(), place.cause))
             }));
         }
         warnings
     }
-}
 
-struct StubsView {
-    format: Format,
-    entrypoints: usize,
-    cwd: Utf8PathBuf,
-    /// The report before this one, while watching as text.
-    shown: Option<Arc<Report>>,
-    /// The last document that was printed.
-    line: String,
-}
-
-impl View for StubsView {
-    type Snapshot = Arc<Report>;
-
-    fn show(&mut self, report: &Arc<Report>, took: Option<Duration>) -> Result<Reader, Error> {
-        let layout = if took.is_some() { Layout::OneLine } else { Layout::Indented };
-        let json = match self.format {
-            Format::Text => return terminal::print_styled(&self.text(report, took)),
-            Format::Json => lacuna_stubs::to_json(report, layout),
+    fn document(&self, report: &Arc<Report>, layout: Layout) -> Option<String> {
+        match self.format {
+            Format::Text => None,
+            Format::Json => Some(lacuna_stubs::to_json(report, layout)),
             Format::LiterateAi => {
                 let (written, notes) = GapReport::new(report, self.entrypoints);
                 notes.iter().for_each(|note| tracing::warn!("{note}"));
-                literate_ai::to_json(written.as_ref(), layout)
+                Some(literate_ai::to_json(written.as_ref(), layout))
             }
-        };
-        if json == self.line {
-            return Ok(Reader::Present);
         }
-        self.line = json;
-        terminal::print_line(&self.line)
+    }
+
+    fn text(&self, _: &Scan, report: &Arc<Report>) -> String {
+        render::report(report, self.cwd)
+    }
+
+    fn update(&mut self, before: &Arc<Report>, after: &Arc<Report>) -> Option<Update> {
+        render::update(before, after, &mut self.unresolved, self.cwd)
     }
 
     fn exit(&self, report: &Arc<Report>) -> Exit {
         gate(report.is_blocked(), self.format)
-    }
-}
-
-impl StubsView {
-    fn text(&mut self, report: &Arc<Report>, took: Option<Duration>) -> String {
-        match (self.shown.replace(report.clone()), took) {
-            (Some(before), Some(took)) => {
-                render::changes(&before, report, took, &self.cwd).unwrap_or_default()
-            }
-            (None, Some(_)) => {
-                render::report(report, &self.cwd) + "\nWatching for changes. Ctrl-C stops.\n"
-            }
-            (_, None) => render::report(report, &self.cwd),
-        }
     }
 }

@@ -1,9 +1,9 @@
 //! `lacuna validate`.
 
 use clap::Args;
-use lacuna_host::{Error, Project, Workspace};
+use lacuna_project::{Error, Project, Workspace};
 use lacuna_render::validate as render;
-use lacuna_suite::{SUFFIX, SuiteSet, validate_while_reading, validation, validation_json};
+use lacuna_suite::{SUFFIX, suites, validate_while_reading, validation, validation_json};
 
 use super::session;
 use crate::args::SuiteArgs;
@@ -29,7 +29,7 @@ pub(crate) fn run(args: &ValidateArgs) -> Result<Exit, Error> {
     warn_of_skipped_files(&project);
 
     let db = project.db();
-    let files: Vec<_> = SuiteSet::get(db).files(db).collect();
+    let files = suites(db);
     let validations: Vec<_> = files.iter().map(|&file| validation(db, file)).collect();
     let suites = files.iter().zip(validations.iter().copied());
     if args.json {

@@ -14,7 +14,7 @@ fn published(name: &str) -> Value {
 }
 
 fn yaml(text: &str) -> Value {
-    json!(lacuna_db::yaml::root(text).unwrap())
+    json!(lacuna_yaml::root(text).unwrap())
 }
 
 /// A line for each member, with its type.

@@ -110,11 +110,13 @@ fn a_revision_of_an_earlier_process_is_never_current() {
 
 #[test]
 fn an_unchanged_poll_runs_no_query() {
-    use lacuna_host::{Flags, Lifetime, MainLoop, Progress, Project, Trigger};
+    use lacuna_project::{Flags, Inputs, Lifetime, MainLoop, Progress, Project, Trigger};
 
     let case = Case::shop();
-    let flags =
-        Flags { cwd: case.0.path().to_str().unwrap().into(), check: true, ..Flags::default() };
+    let flags = Flags {
+        check: true,
+        ..Flags::new(case.0.path().to_str().unwrap().into(), Inputs::new("", "").analyses)
+    };
     let open = |db: lacuna_db::Database| {
         Project::discover(
             lacuna_db::Database::recording(db.system().clone()),
@@ -134,7 +136,7 @@ fn an_unchanged_poll_runs_no_query() {
     });
     let executions = || {
         let (sender, receiver) = channel();
-        jobs.submit(move |project| sender.send(project.db().take_executions().len()).unwrap());
+        jobs.ask(move |project| sender.send(project.db().take_executions().len()).unwrap());
         receiver.recv().unwrap()
     };
     let client = announced.recv().unwrap();

@@ -1,20 +1,16 @@
 //! The stories that `check` looks at.
 
 use camino::Utf8PathBuf;
-use lacuna_db::{Database, Db, File, paths, project_root};
+use lacuna_db::{Db, File, paths, project_root};
 use lacuna_story::glob;
 
-lacuna_db::setting!(StoryPatterns: Vec<String>, MEDIUM);
-
-/// Each is a manifest, a folder with an `app.yaml`, or a pattern for either, from the project root.
-pub fn set_checked_stories(db: &mut Database, patterns: &[String]) {
-    StoryPatterns::install(db, patterns.to_vec());
-}
+/// Each entry is a manifest, a folder with an `app.yaml`, or a pattern for either, from the project root.
+pub(super) const KEY: &str = "stories";
 
 /// Their manifests. An entry that names none stands for itself, and so fails to load.
-pub fn checked_stories(db: &dyn Db) -> Vec<File> {
+pub(super) fn checked_stories(db: &dyn Db) -> Vec<File> {
     let mut manifests = Vec::new();
-    for pattern in StoryPatterns::current(db) {
+    for pattern in db.file_set(KEY).named(db) {
         let root = project_root(db);
         let expand = |pattern: &str| glob::expand(db, root, pattern).unwrap_or_default();
         let mut found = expand(&format!("{pattern}/app.yaml"));

@@ -2,17 +2,16 @@
 
 use lacuna_db::text::count;
 use lacuna_db::{Db, Explanation, Finding, Observation};
-use lacuna_history::{Layer, verdicts};
+use lacuna_history::health::Trend;
+use lacuna_history::verdicts;
 use lacuna_suite::{Suite, Target};
 
-use super::health::Trend;
 use super::{kinds, now, suite};
 use crate::Thresholds;
 
 pub(super) fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
     let observations = suite::of(db, finding).map(|suite| {
-        let mut observed =
-            verdicts(db, &suite.scenario_id, Layer::Live, &steps(suite, finding)).concat();
+        let mut observed = verdicts(db, &suite.scenario_id, &steps(suite, finding)).concat();
         observed.sort_by_key(|observed| observed.time.instant());
         let convert = |observed: lacuna_history::Observed<'_>| Observation {
             verdict: observed.verdict.token(),

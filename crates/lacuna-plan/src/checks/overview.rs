@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use lacuna_db::{Db, paths, project_root};
 use lacuna_history::{Observed, Verdict};
-use lacuna_suite::{Suite, SuiteSet, Target, parsed};
+use lacuna_suite::{Suite, Target, parsed, suites, suites_named};
 use rustc_hash::FxHashMap;
 
 use super::{credible_verdicts, now};
 use crate::Thresholds;
-use crate::assembly::{Layers, collisions};
 use crate::suite::covers_its_target;
 
 /// How many of a step's verdicts are kept.
@@ -47,8 +46,8 @@ pub enum Verification {
 
 /// In path order. Reads every verdict, so it is for a page and not for each edit.
 pub fn overview(db: &dyn Db) -> Vec<SuiteOverview<'_>> {
-    let (layers, now, days) = (Layers::new(db), now(db), Thresholds::installed(db).stale_days);
-    let suites = SuiteSet::get(db).files(db).filter_map(|file| parsed(db, file).as_ref().ok());
+    let (now, days) = (now(db), Thresholds::installed(db).stale_days);
+    let suites = suites(db).iter().copied().filter_map(|file| parsed(db, file).as_ref().ok());
     let describe = |suite: &'_ Arc<Suite>, mut list: Vec<_>| {
         let verification = match list
             .iter()
@@ -56,7 +55,7 @@ pub fn overview(db: &dyn Db) -> Vec<SuiteOverview<'_>> {
         {
             None => Verification::NotRun,
             Some(newest) if newest.verdict != Verdict::Pass => Verification::Failing,
-            Some(_) if collisions(db).1.contains(&suite.scenario_id) => Verification::Ambiguous,
+            Some(_) if suites_named(db, &suite.scenario_id).len() > 1 => Verification::Ambiguous,
             Some(newest) if now.is_some_and(|now| newest.time.is_older_than(days, now)) => {
                 Verification::Stale
             }
@@ -67,7 +66,7 @@ pub fn overview(db: &dyn Db) -> Vec<SuiteOverview<'_>> {
     suites
         .map(|suite| {
             let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
-            let lists = credible_verdicts(db, suite, layers.of(suite.file), &ids);
+            let lists = credible_verdicts(db, suite, &ids);
             let steps: Vec<_> = lists.into_iter().map(|list| describe(suite, list)).collect();
             let path = paths::relative(project_root(db), suite.file.path(db));
             SuiteOverview { suite, path, targets: targets(suite, &steps), steps }

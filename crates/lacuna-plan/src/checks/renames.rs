@@ -1,6 +1,6 @@
 //! Pairing steps that have no history with history that has no step.
 
-use lacuna_history::Summary;
+use lacuna_history::{NewestRun, Summary};
 use lacuna_suite::Suite;
 use rustc_hash::FxHashSet;
 
@@ -10,7 +10,11 @@ const LONGEST_ID: usize = 200;
 const ALIKE: f64 = 0.5;
 
 /// Each likely rename, as the old id and the new step's index.
-pub(super) fn likely<'a>(suite: &Suite, history: &'a Summary) -> Vec<(&'a str, usize)> {
+pub(super) fn likely<'a>(
+    suite: &Suite,
+    history: &'a Summary,
+    newest_run: Option<&NewestRun>,
+) -> Vec<(&'a str, usize)> {
     let new: Vec<_> = (0..suite.steps.len())
         .filter(|&index| history.step(&suite.steps[index].id).is_none())
         .collect();
@@ -22,7 +26,7 @@ pub(super) fn likely<'a>(suite: &Suite, history: &'a Summary) -> Vec<(&'a str, u
     gone.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.last_observed.instant()));
     gone.truncate(MOST);
 
-    let newest_start = history.newest_run.as_ref().map(|run| run.started.instant());
+    let newest_start = newest_run.map(|run| run.started.instant());
     let mut pairs = Vec::new();
     for (old, tally) in gone {
         let is_recent = Some(tally.last_observed.instant()) >= newest_start;

@@ -4,41 +4,37 @@ use std::sync::Arc;
 
 use lacuna_db::text::count;
 use lacuna_db::{Db, File, Finding, FindingKind, Position};
-use lacuna_history::{Layer, Summary, Verdict, summary};
+use lacuna_history::health::Trend;
+use lacuna_history::{NewestRun, Summary, Verdict, newest_run, summary};
 use lacuna_suite::{Spans, Suite, Target, Unanalysable, parsed, spans};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::health::Trend;
 use super::{credible_verdicts, kinds, renames, translate};
-use crate::suite::{live_findings, sealed_findings};
+use crate::suite::suite_findings;
 use crate::{About, Kind};
-
-#[salsa::tracked]
-pub(super) fn sealed_checks(db: &dyn Db, file: File) -> Vec<Arc<Finding>> {
-    checks(db, file, Layer::Sealed)
-}
-
-#[salsa::tracked]
-pub(super) fn live_checks(db: &dyn Db, file: File) -> Vec<Arc<Finding>> {
-    checks(db, file, Layer::Live)
-}
 
 /// The suite that a finding is in, if that can be analysed.
 pub(super) fn of<'db>(db: &'db dyn Db, finding: &Finding) -> Option<&'db Arc<Suite>> {
     parsed(db, finding.file?).as_ref().ok()
 }
 
-fn checks(db: &dyn Db, file: File, layer: Layer) -> Vec<Arc<Finding>> {
+#[salsa::tracked]
+pub(super) fn suite_checks(db: &dyn Db, file: File) -> Vec<Arc<Finding>> {
     let suite = match parsed(db, file) {
         Ok(suite) => suite,
         Err(unanalysable) => return vec![Arc::new(unanalysable_finding(db, unanalysable))],
     };
-    let planned =
-        if layer == Layer::Live { live_findings(db, file) } else { sealed_findings(db, file) };
-    let planned = planned.as_ref().map_or(&[][..], |planned| &planned.findings);
-    let history = summary(db, &suite.scenario_id, layer);
-    let mut checker = Checker { db, suite, spans: spans(db, file), history, findings: Vec::new() };
-    let trends = checker.trends(layer);
+    let planned = suite_findings(db, file).as_ref().map_or(&[][..], |planned| &planned.findings);
+    let history = summary(db, &suite.scenario_id);
+    let mut checker = Checker {
+        db,
+        suite,
+        spans: spans(db, file),
+        history,
+        newest_run: newest_run(db, &suite.scenario_id),
+        findings: Vec::new(),
+    };
+    let trends = checker.trends();
     checker.fold(planned, &trends);
     checker.health(planned, &trends);
     checker.empty_runs();
@@ -70,6 +66,7 @@ struct Checker<'db> {
     suite: &'db Suite,
     spans: &'db Spans,
     history: &'db Summary,
+    newest_run: Option<NewestRun>,
     findings: Vec<Finding>,
 }
 
@@ -92,7 +89,7 @@ impl Checker<'_> {
     }
 
     /// By step index. Only steps that have failed need their verdicts put in order.
-    fn trends(&self, layer: Layer) -> FxHashMap<usize, Trend> {
+    fn trends(&self) -> FxHashMap<usize, Trend> {
         let has_failed = |id| {
             self.history.step(id).is_some_and(|tally| {
                 tally.count(Verdict::Fail) + tally.count(Verdict::Inconclusive) > 0
@@ -100,7 +97,7 @@ impl Checker<'_> {
         };
         let steps = self.suite.steps.iter().map(|step| step.id.as_str()).enumerate();
         let (indexes, ids): (Vec<_>, Vec<_>) = steps.filter(|(_, id)| has_failed(id)).unzip();
-        let lists = indexes.into_iter().zip(credible_verdicts(self.db, self.suite, layer, &ids));
+        let lists = indexes.into_iter().zip(credible_verdicts(self.db, self.suite, &ids));
         lists
             .filter_map(|(index, list)| {
                 Some((index, Trend::of(list.iter().map(|observed| observed.verdict))?))
@@ -123,7 +120,7 @@ impl Checker<'_> {
                 _ => false,
             };
             if !is_folded {
-                let mut translated = translate(self.db, finding, None);
+                let mut translated = translate(self.db, finding);
                 if finding.kind == Kind::SuiteNeverRun {
                     let steps = count(self.suite.steps.len(), "step");
                     translated.message = format!(
@@ -167,7 +164,7 @@ impl Checker<'_> {
     }
 
     fn empty_runs(&mut self) {
-        let (suite, newest) = (self.suite, self.history.newest_run.as_ref());
+        let (suite, newest) = (self.suite, self.newest_run.as_ref());
         let (kind, mut message) = match newest {
             _ if self.history.starts == 0 || suite.steps.is_empty() => return,
             _ if !self.has_run_a_step() => {
@@ -235,7 +232,7 @@ impl Checker<'_> {
     }
 
     fn renames(&mut self) {
-        for (old, index) in renames::likely(self.suite, self.history) {
+        for (old, index) in renames::likely(self.suite, self.history, self.newest_run.as_ref()) {
             let new = &self.suite.steps[index].id;
             let message = format!(
                 "Step '{new}' was likely renamed from '{old}', which has history and is no longer declared."

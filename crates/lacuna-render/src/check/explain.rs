@@ -1,6 +1,6 @@
 //! One finding with its evidence, and the documentation of kinds.
 
-use lacuna_check::{Entry, WireExplanation};
+use lacuna_check::{Analyses, Entry, WireExplanation};
 use lacuna_db::text::{count, printable};
 use lacuna_db::{Db, Explanation, FindingKind};
 
@@ -80,8 +80,8 @@ pub fn kind(kind: &FindingKind) -> String {
 }
 
 /// In the order they are ranked.
-pub fn kinds() -> String {
-    let mut kinds: Vec<_> = lacuna_check::kinds().collect();
+pub fn kinds(analyses: Analyses) -> String {
+    let mut kinds: Vec<_> = analyses.kinds().collect();
     kinds.sort_by_key(|kind| (kind.severity, kind.rank));
     kinds
         .iter()

@@ -2,8 +2,8 @@
 
 use lacuna_check::Report;
 use lacuna_db::text::{count, printable};
-use lacuna_db::{Db, File};
-use lacuna_history::{Layer, Verdict, verdicts};
+use lacuna_db::{Db, File, paths, project_root};
+use lacuna_history::{Verdict, verdicts};
 use lacuna_suite::{parsed, spans};
 
 const STRIP: usize = 30;
@@ -13,7 +13,7 @@ pub fn step_health(db: &dyn Db, report: &Report, file: File, line: u32) -> Optio
     let suite = parsed(db, file).as_ref().ok()?;
     let step =
         &suite.steps[spans(db, file).steps.iter().position(|position| position.line == line)?];
-    let observed = verdicts(db, &suite.scenario_id, Layer::Live, &[&step.id]).concat();
+    let observed = verdicts(db, &suite.scenario_id, &[&step.id]).concat();
 
     let mut lines = vec![format!("{} ({})", step.id, step.step_type.name)];
     if let Some(newest) = observed.last() {
@@ -31,7 +31,10 @@ pub fn step_health(db: &dyn Db, report: &Report, file: File, line: u32) -> Optio
     } else {
         lines.push("It has never completed.".to_owned());
     }
-    let findings = report.entries.iter().map(|entry| &entry.finding);
+    let findings = report
+        .entries_in(&paths::relative(project_root(db), file.path(db)))
+        .iter()
+        .map(|entry| &entry.finding);
     let own =
         findings.filter(|finding| finding.file == Some(file) && finding.position.line == line);
     lines.extend(own.map(|finding| format!("{}: {}", finding.kind.name, finding.kind.title)));

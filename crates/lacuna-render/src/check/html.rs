@@ -19,7 +19,7 @@ const MAX_LINE: usize = 200;
 /// With a `revision`, the page asks the daemon for newer ones and updates itself.
 pub fn html(view: View<'_>, revision: Option<&str>) -> String {
     let report = view.report;
-    let mut kinds: Vec<_> = report.entries.iter().map(|entry| entry.finding.kind.name).collect();
+    let mut kinds: Vec<_> = report.entries().iter().map(|entry| entry.finding.kind.name).collect();
     kinds.sort_unstable();
     kinds.dedup();
     let mut snippets = Snippets::new(view.db);
@@ -59,7 +59,7 @@ pub fn html(view: View<'_>, revision: Option<&str>) -> String {
                 main #content {
                     section {
                         h2 { "What to test next" }
-                        ol .findings { @for entry in &report.entries { (finding(view, entry, &mut snippets)) } }
+                        ol .findings { @for entry in report.entries() { (finding(view, entry, &mut snippets)) } }
                         p #nothing .muted hidden[!report.new_entries().is_empty()] { "No finding to show." }
                         @if let Some(notice) = obsolete_notice(report) { p .muted { (notice) } }
                     }
@@ -74,7 +74,7 @@ pub fn html(view: View<'_>, revision: Option<&str>) -> String {
 
 fn finding(view: View<'_>, entry: &Entry, snippets: &mut Snippets<'_>) -> Markup {
     let Entry { finding, severity, baselined } = entry;
-    let observations = lacuna_check::explain(view.db, finding).observations;
+    let observations = view.report.analyses.explain(view.db, finding).observations;
     html! {
         li .finding.(severity.name()) data-severity=(severity.name()) data-kind=(finding.kind.name) data-baselined[*baselined] hidden[*baselined] {
             div .head {

@@ -29,7 +29,7 @@ pub fn sarif(view: View<'_>) -> String {
             "tool": {"driver": {
                 "name": "lacuna",
                 "semanticVersion": lacuna_db::VERSION,
-                "rules": lacuna_check::kinds().map(rule).collect::<Vec<_>>(),
+                "rules": view.report.analyses.kinds().map(rule).collect::<Vec<_>>(),
             }},
             "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": Vec::from_iter(cut)}],
             "columnKind": "unicodeCodePoints",
@@ -56,7 +56,7 @@ fn result(
 ) -> Value {
     json!({
         "ruleId": finding.kind.name,
-        "ruleIndex": lacuna_check::kinds().position(|kind| kind.name == finding.kind.name),
+        "ruleIndex": view.report.analyses.kinds().position(|kind| kind.name == finding.kind.name),
         "level": severity,
         "message": {"text": plain(&format!("{} {}", finding.message, finding.remedy))},
         "locations": [{"physicalLocation": {

@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use lacuna_db::{Db, File, Finding, LineIndex, redact, text};
+use lacuna_db::{Db, File, Finding, LineIndex, text};
+use lacuna_redact::redact;
 use rustc_hash::FxHashMap;
 
 /// Redacts each file once.
@@ -24,10 +25,8 @@ impl<'a> Snippets<'a> {
     ) -> Vec<(u32, String)> {
         let Some(file) = finding.file else { return Vec::new() };
         let lines = self.files.entry(file).or_insert_with(|| {
-            let text = file
-                .content(self.db)
-                .as_ref()
-                .map_or(String::new(), |source| redact::redact(&source.text));
+            let text =
+                file.content(self.db).as_ref().map_or(String::new(), |source| redact(&source.text));
             let index = LineIndex::new(text.trim_end());
             (1..).map_while(|number| index.line(number)).map(str::to_owned).collect()
         });

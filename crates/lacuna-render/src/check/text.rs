@@ -1,21 +1,19 @@
 //! Findings for a terminal.
 
-use std::time::Duration;
-
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
-use lacuna_check::{Entry, Report};
-use lacuna_db::Changes;
+use lacuna_check::{Entry, Report, Turnover};
 use lacuna_db::Severity;
 use lacuna_db::text::printable;
 
 use super::snippet::{Snippets, highlight};
 use super::{View, obsolete_notice, totals};
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
+use crate::update::{Mark, Update};
 
 /// Past this many, a finding gets one line.
 const IN_FULL: usize = 50;
-/// How many lines a list of changes or of obsolete entries may take.
+/// How many lines the list of obsolete entries may take.
 const LISTED: usize = 12;
 
 /// Leaves out what is baselined.
@@ -56,24 +54,15 @@ fn verdict(report: &Report) -> String {
     format!("{style}{word}:{style:#} {}.", totals(report))
 }
 
-/// One update of `--watch`. Paths are from the project root.
-pub fn changes(report: &Report, changes: &Changes<Entry>, took: Duration) -> String {
-    let mut out = String::from("\n");
-    for (entries, style, label) in
-        [(&changes.resolved, GOOD, "- resolved"), (&changes.appeared, ERROR, "+ appeared")]
-    {
-        for entry in entries.iter().take(LISTED) {
-            out += &format!("{style}{label}{style:#}  {}\n", one_line(&entry.finding.path, entry));
-        }
-        if entries.len() > LISTED {
-            out += &format!("{style}{label}{style:#}  and {} more\n", entries.len() - LISTED);
-        }
-    }
-    out + &format!(
-        "{} {DIM}Updated in {:.1} ms.{DIM:#}\n",
-        verdict(report),
-        took.as_secs_f64() * 1000.0
-    )
+/// One update of `--watch`, unless only lines have moved. Paths are from the project root.
+pub fn update(before: &Report, after: &Report, mut turnover: Turnover<Entry>) -> Option<Update> {
+    turnover.resolved.sort_by(Entry::cmp_rank);
+    turnover.appeared.sort_by(Entry::cmp_rank);
+    let line = |entry: &Entry| one_line(&entry.finding.path, entry);
+    Update::new(verdict(after))
+        .list(Mark::Resolved, &turnover.resolved, line)
+        .list(Mark::Appeared, &turnover.appeared, line)
+        .unless_as(&verdict(before))
 }
 
 fn one_line(path: &str, Entry { finding, severity, .. }: &Entry) -> String {

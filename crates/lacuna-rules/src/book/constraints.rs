@@ -1,6 +1,6 @@
 //! What a validation rule allows in one field.
 
-use lacuna_db::yaml::{Node, Type};
+use lacuna_yaml::{Node, Type};
 use rust_decimal::Decimal;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};

@@ -1,8 +1,8 @@
 //! Changes to the rule book's text that keep its comments and layout.
 
-use lacuna_db::stored::{Error, Stored};
-use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Content, ReadFault};
+use lacuna_yaml::stored::{Error, Stored};
+use lacuna_yaml::{self as yaml, Node};
 use rustc_hash::FxHashSet;
 
 use super::{Kind, Rule, Source, Status, WrittenRule, check, evidence, read, unknown};

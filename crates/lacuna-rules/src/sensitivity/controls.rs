@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use lacuna_db::yaml::{self, Node};
 use lacuna_history::Recording;
 use lacuna_suite::{Suite, duration_ms};
+use lacuna_yaml::{self as yaml, Node};
 
 use super::expectations::{self, Expectation};
 

@@ -1,7 +1,7 @@
 //! The expectations of a step, each with a value that no system gives. The catalogue leads.
 
-use lacuna_db::yaml::Node;
 use lacuna_suite::{Field, Fields, Role, Shape, StepType};
+use lacuna_yaml::Node;
 
 const SENTINEL: &str = "lacuna-falsified";
 /// More than any test counts, and within a 32-bit integer.

@@ -10,10 +10,10 @@ use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use lacuna_check::{Document, Entry};
+use lacuna_check::{Analyses, Document, Entry, Report, WireDelta};
 use lacuna_db::wire::{self, Layout};
 use lacuna_db::{Db, FindingId};
-use lacuna_host::Project;
+use lacuna_project::Project;
 use lacuna_render::check as render;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -37,6 +37,7 @@ struct PollQuery {
 pub(super) fn all(shared: Shared, guard: Guard) -> Router {
     Router::new()
         .route("/", get(page))
+        .route("/v1/changes", get(changes))
         .route("/v1/findings", get(findings))
         .route("/v1/findings/{id}", get(explanation))
         .route("/v1/findings/{id}/fix", get(fix))
@@ -52,29 +53,31 @@ pub(super) fn all(shared: Shared, guard: Guard) -> Router {
         .with_state(Arc::new(shared))
 }
 
+/// An answer to a poll, with what to poll on with.
+#[derive(Serialize)]
+struct Revised<T> {
+    #[serde(flatten)]
+    answer: T,
+    revision: String,
+}
+
 async fn findings(State(app): App, poll: Poll) -> Response {
-    #[derive(Serialize)]
-    struct Findings<'a> {
-        #[serde(flatten)]
-        document: Document<'a>,
-        revision: String,
-    }
-    app.poll(poll, Published::revision, |published| match &published.snapshot.check {
-        Ok(report) => {
-            let document =
-                || Findings { document: Document::new(report), revision: published.revision() };
-            body(
-                StatusCode::OK,
-                published
-                    .findings_body
-                    .get_or_init(|| wire::to_string(&document(), Layout::OneLine).into())
-                    .clone(),
-            )
-        }
-        Err(fault) => json(
-            StatusCode::SERVICE_UNAVAILABLE,
-            &json!({"error": fault.to_string(), "revision": published.revision()}),
-        ),
+    app.poll_findings(poll, |published, report| {
+        let document = || Revised { answer: Document::new(report), revision: published.revision() };
+        let write = || wire::to_string(&document(), Layout::OneLine).into();
+        body(StatusCode::OK, published.findings_body.get_or_init(write).clone())
+    })
+    .await
+}
+
+async fn changes(State(app): App, poll: Poll) -> Response {
+    let since = poll.as_ref().ok().and_then(|query| query.since.clone());
+    app.poll_findings(poll, |published, report| {
+        let earlier = since.and_then(|since| published.findings_at(&since));
+        json(
+            StatusCode::OK,
+            &Revised { answer: WireDelta::new(report, earlier), revision: published.revision() },
+        )
     })
     .await
 }
@@ -102,14 +105,14 @@ async fn status(State(app): App, poll: Poll) -> Response {
 async fn plan(State(app): App) -> Response {
     let plan = app.published.borrow().snapshot.plan.clone();
     match plan {
-        Ok(report) => body(StatusCode::OK, lacuna_plan::to_json(&report, Layout::Indented)),
+        Ok(plan) => body(StatusCode::OK, lacuna_plan::to_json(plan.report(), Layout::Indented)),
         Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
     }
 }
 
 async fn rules(State(app): App) -> Response {
     app.ask(|project, _| match project.board() {
-        Ok(db) => json(StatusCode::OK, &lacuna_rules::wire::board(db)),
+        Ok(db) => json(StatusCode::OK, &lacuna_rules::wire::board(&lacuna_rules::rule_board(db))),
         Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
     })
     .await
@@ -126,17 +129,17 @@ async fn page(State(app): App) -> Response {
 }
 
 async fn explanation(State(app): App, Path(id): Path<String>) -> Response {
-    app.ask_of(id, |db, entry| {
+    app.ask_of(id, |db, analyses, entry| {
         json(
             StatusCode::OK,
-            &render::explanation_json(db, entry, &lacuna_check::explain(db, &entry.finding)),
+            &render::explanation_json(db, entry, &analyses.explain(db, &entry.finding)),
         )
     })
     .await
 }
 
 async fn fix(State(app): App, Path(id): Path<String>) -> Response {
-    app.ask_of(id, |db, entry| match lacuna_check::fix(db, &entry.finding) {
+    app.ask_of(id, |db, analyses, entry| match analyses.fix(db, &entry.finding) {
         None => error(StatusCode::NOT_FOUND, "this kind of finding has no fix"),
         Some(Err(refusal)) => error(StatusCode::CONFLICT, refusal),
         Some(Ok((text, fix))) => {
@@ -155,6 +158,21 @@ async fn fix(State(app): App, Path(id): Path<String>) -> Response {
 }
 
 impl Shared {
+    async fn poll_findings(
+        &self,
+        poll: Poll,
+        answer: impl FnOnce(&Published, &Report) -> Response,
+    ) -> Response {
+        self.poll(poll, Published::revision, |published| match &published.snapshot.check {
+            Ok(report) => answer(published, report),
+            Err(fault) => json(
+                StatusCode::SERVICE_UNAVAILABLE,
+                &json!({"error": fault.to_string(), "revision": published.revision()}),
+            ),
+        })
+        .await
+    }
+
     /// Answers once `mark` is not the one the client has, or says after its wait that it still is.
     async fn poll(
         &self,
@@ -188,10 +206,10 @@ impl Shared {
     /// Makes a response on the thread that owns the database.
     async fn ask(
         &self,
-        respond: impl FnOnce(&Project, &lacuna_check::Report) -> Response + Send + 'static,
+        respond: impl FnOnce(&Project, &Report) -> Response + Send + 'static,
     ) -> Response {
         let (reply, response) = tokio::sync::oneshot::channel();
-        self.jobs.submit(move |project| {
+        self.jobs.ask(move |project| {
             // A client that has gone costs nothing more.
             if !reply.is_closed() {
                 _ = reply.send(match project.check() {
@@ -208,12 +226,12 @@ impl Shared {
     async fn ask_of(
         &self,
         id: String,
-        respond: impl FnOnce(&dyn Db, &Entry) -> Response + Send + 'static,
+        respond: impl FnOnce(&dyn Db, Analyses, &Entry) -> Response + Send + 'static,
     ) -> Response {
         let id = FindingId::parse(&id);
         self.ask(move |project, report| {
-            match report.entries.iter().find(|entry| Some(entry.finding.id) == id) {
-                Some(entry) => respond(project.db(), entry),
+            match report.entries().iter().find(|entry| Some(entry.finding.id) == id) {
+                Some(entry) => respond(project.db(), report.analyses, entry),
                 None => error(StatusCode::NOT_FOUND, "no finding has this id"),
             }
         })

@@ -1,17 +1,22 @@
 //! What the daemon shows at one moment, and the revisions that name it.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use axum::body::Bytes;
 use camino::Utf8PathBuf;
+use lacuna_check::FileFindings;
 use lacuna_db::Warning;
-use lacuna_host::{Error, Project, Workspace};
+use lacuna_project::{Error, Plan, Project, Workspace};
 
-#[derive(Clone, PartialEq)]
+/// How many revisions back a client may be and still get only what changed.
+const REMEMBERED: usize = 64;
+
+#[derive(PartialEq)]
 pub(super) struct Snapshot {
     pub(super) root: Utf8PathBuf,
     pub(super) check: Result<Arc<lacuna_check::Report>, Error>,
-    pub(super) plan: Result<Arc<lacuna_plan::Report>, Error>,
+    pub(super) plan: Result<Arc<Plan>, Error>,
     pub(super) rejected_edit: Option<Error>,
     pub(super) warnings: Vec<Warning>,
 }
@@ -34,17 +39,20 @@ pub(super) struct Published {
     number: u64,
     /// The number of the snapshot in which the findings last changed.
     findings_number: u64,
+    /// The findings of earlier revisions by their numbers, oldest first. They share what is the same.
+    earlier: VecDeque<(u64, lacuna_check::Snapshot<FileFindings>)>,
     /// Written for the first poll that wants it, and shared by the rest.
     pub(super) findings_body: Arc<OnceLock<Bytes>>,
 }
 
 impl Published {
     pub(super) fn first(process: String, snapshot: Snapshot) -> Self {
-        Self { snapshot, process, number: 1, findings_number: 1, findings_body: Arc::default() }
+        let (earlier, findings_body) = Default::default();
+        Self { snapshot, process, number: 1, findings_number: 1, earlier, findings_body }
     }
 
     /// `None` if nothing differs.
-    pub(super) fn next(&self, snapshot: &Snapshot) -> Option<Self> {
+    pub(super) fn next(&self, snapshot: Snapshot) -> Option<Self> {
         let (old, number) = (&self.snapshot, self.number + 1);
         let same_findings = (&old.check, &old.root, &old.rejected_edit)
             == (&snapshot.check, &snapshot.root, &snapshot.rejected_edit);
@@ -53,8 +61,14 @@ impl Published {
         } else {
             (number, Arc::default())
         };
-        (old != snapshot).then(|| Self {
-            snapshot: snapshot.clone(),
+        let mut earlier = self.earlier.clone();
+        if let Some(report) = old.check.as_ref().ok().filter(|_| !same_findings) {
+            earlier.push_back((self.findings_number, report.files.clone()));
+            earlier.drain(..earlier.len().saturating_sub(REMEMBERED));
+        }
+        (*old != snapshot).then(|| Self {
+            snapshot,
+            earlier,
             process: self.process.clone(),
             number,
             findings_number,
@@ -65,6 +79,15 @@ impl Published {
     /// Changes with the findings only, so that a passing run wakes no editor.
     pub(super) fn revision(&self) -> String {
         format!("{}-{}", self.process, self.findings_number)
+    }
+
+    /// `None` if that revision is forgotten, had no findings to give, or is another process's.
+    pub(super) fn findings_at(
+        &self,
+        revision: &str,
+    ) -> Option<&lacuna_check::Snapshot<FileFindings>> {
+        let number: u64 = revision.strip_prefix(&self.process)?.strip_prefix('-')?.parse().ok()?;
+        self.earlier.iter().find(|(known, _)| *known == number).map(|(_, files)| files)
     }
 
     /// Changes with anything that a route shows.

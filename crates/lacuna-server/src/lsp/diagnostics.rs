@@ -1,50 +1,19 @@
 //! Findings as diagnostics, sent for the files in which they changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
 use gen_lsp_types::{
     Code, Diagnostic, DiagnosticSeverity, MessageType, PublishDiagnosticsParams, ShowMessageParams,
 };
-use lacuna_check::Entry;
+use lacuna_check::{Entry, FileFindings, Report, Snapshot};
 use lacuna_db::{Severity, paths, text};
-use lacuna_host::{Error, Project, Workspace};
+use lacuna_project::{Error, Project, Workspace};
 use lsp_server::Notification;
 
 use super::Client;
-use super::convert::{Encoding, Lines};
-
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Snapshot {
-    files: BTreeMap<Utf8PathBuf, Vec<Diagnostic>>,
-    problem: Option<Error>,
-}
-
-impl Snapshot {
-    pub(super) fn of(project: &Result<Project, Error>, encoding: Encoding) -> Self {
-        let checked = project
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|project| Ok((project, project.check()?)));
-        let (project, report) = match checked {
-            Ok(checked) => checked,
-            Err(error) => return Self { problem: Some(error), ..Self::default() },
-        };
-        let mut by_path: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
-        report
-            .entries
-            .iter()
-            .for_each(|entry| by_path.entry(&entry.finding.path).or_default().push(entry));
-        let files = by_path.into_iter().map(|(path, entries)| {
-            let lines = Lines::new(project.db(), entries[0].finding.file, encoding);
-            (
-                paths::resolve(&project.inputs().root, path),
-                entries.iter().map(|entry| diagnostic(&lines, entry)).collect(),
-            )
-        });
-        Self { files: files.collect(), problem: project.rejected_edit().cloned() }
-    }
-}
+use super::convert::Lines;
+use super::session::Session;
 
 pub(super) fn diagnostic(
     lines: &Lines<'_>,
@@ -72,38 +41,83 @@ pub(super) fn diagnostic(
 
 pub(super) struct Publisher {
     client: Client,
-    sent: Snapshot,
+    /// The project root and the findings that were last sent.
+    shown: (Utf8PathBuf, Snapshot<FileFindings>),
+    /// What the editor has. No list is empty.
+    sent: BTreeMap<Utf8PathBuf, Vec<Diagnostic>>,
+    problem: Option<Error>,
 }
 
 impl Publisher {
     pub(super) fn new(client: Client) -> Self {
-        Self { client, sent: Snapshot::default() }
+        Self { client, shown: Default::default(), sent: BTreeMap::new(), problem: None }
     }
 
-    pub(super) fn publish(&mut self, snapshot: &Snapshot) {
-        let changed = snapshot
-            .files
-            .iter()
-            .filter(|&(path, diagnostics)| self.sent.files.get(path) != Some(diagnostics));
-        let vanished = self.sent.files.keys().filter(|path| !snapshot.files.contains_key(*path));
-        for (path, diagnostics) in changed
-            .map(|(path, diagnostics)| (path, diagnostics.clone()))
-            .chain(vanished.map(|path| (path, Vec::new())))
-        {
-            let params =
-                PublishDiagnosticsParams { uri: self.client.uri(path), version: None, diagnostics };
-            self.client
-                .send(Notification::new("textDocument/publishDiagnostics".to_owned(), params));
-        }
-        if let Some(problem) =
-            snapshot.problem.as_ref().filter(|_| snapshot.problem != self.sent.problem)
-        {
+    pub(super) fn publish(&mut self, session: &Session) {
+        let refreshed = session.refreshed.take();
+        let project = session.project.as_ref().map_err(Clone::clone);
+        let problem = match project.and_then(|project| Ok((project, project.check()?))) {
+            Ok((project, report)) => {
+                self.publish_changed(project, &report, &refreshed);
+                project.rejected_edit().cloned()
+            }
+            Err(error) => {
+                self.withdraw_all();
+                Some(error)
+            }
+        };
+        if let Some(problem) = problem.as_ref().filter(|_| problem != self.problem) {
             let message = format!("lacuna: {}", text::printable(&problem.to_string()));
             self.client.send(Notification::new(
                 "window/showMessage".to_owned(),
                 ShowMessageParams { kind: MessageType::Error, message },
             ));
         }
-        self.sent = snapshot.clone();
+        self.problem = problem;
+    }
+
+    fn publish_changed(&mut self, project: &Project, report: &Report, refreshed: &[Utf8PathBuf]) {
+        let root = &project.inputs().root;
+        if self.shown.0 != *root {
+            self.withdraw_all();
+        }
+        let delta = report.files.since(&self.shown.1);
+        let mut due: BTreeSet<_> =
+            delta.0.iter().map(|(path, ..)| paths::resolve(root, path)).collect();
+        // A range runs to the end of its line, which can move while the finding stays.
+        for path in refreshed {
+            let from_there = self.sent.range(path.clone()..).map(|(known, _)| known);
+            due.extend(from_there.take_while(|known| known.starts_with(path)).cloned());
+        }
+        for path in due {
+            let entries = report.entries_in(&paths::relative(root, &path));
+            let file = entries.iter().find_map(|entry| entry.finding.file);
+            let lines = Lines::new(project.db(), file, self.client.encoding);
+            self.send(path, entries.iter().map(|entry| diagnostic(&lines, entry)).collect());
+        }
+        self.shown = (root.clone(), report.files.clone());
+    }
+
+    fn withdraw_all(&mut self) {
+        self.shown = Default::default();
+        self.sent
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|it| self.send(it, Vec::new()));
+    }
+
+    fn send(&mut self, path: Utf8PathBuf, diagnostics: Vec<Diagnostic>) {
+        if self.sent.get(&path).map_or(&[][..], Vec::as_slice) == diagnostics {
+            return;
+        }
+        let uri = self.client.uri(&path);
+        _ = match diagnostics.is_empty() {
+            true => self.sent.remove(&path),
+            false => self.sent.insert(path, diagnostics.clone()),
+        };
+        let params = PublishDiagnosticsParams { uri, version: None, diagnostics };
+        self.client.send(Notification::new("textDocument/publishDiagnostics".to_owned(), params));
     }
 }

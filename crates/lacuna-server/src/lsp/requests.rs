@@ -1,11 +1,9 @@
 //! Code actions, hover, completion and definitions.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use gen_lsp_types::{CodeActionParams, CompletionItemKind, TextDocumentPositionParams, Uri};
-use lacuna_author::{Completion, CompletionKind};
-use lacuna_db::{Db, File, Position, text};
-use lacuna_host::Project;
+use lacuna_db::{File, Position, contain, paths, text};
+use lacuna_project::Project;
+use lacuna_suite::{Completion, CompletionKind};
 use lsp_server::{ErrorCode, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -22,14 +20,14 @@ pub(super) fn answer(
     Request { id, method, params }: Request,
 ) {
     let context = project.map(|project| Context { project, client });
-    let answer = catch_unwind(AssertUnwindSafe(|| match method.as_str() {
+    let answer = contain(|| match method.as_str() {
         "textDocument/codeAction" => with(params, |params| context?.code_actions(params)),
         "textDocument/completion" => with(params, |params| context?.completions(&params)),
         "textDocument/definition" => with(params, |params| context?.definition(&params)),
         "textDocument/hover" => with(params, |params| context?.hover(&params)),
         "shutdown" => Ok(None),
         _ => Err((ErrorCode::MethodNotFound, format!("lacuna has no method {method}"))),
-    }));
+    });
     client.send(
         match answer
             .unwrap_or_else(|_| Err((ErrorCode::InternalError, "this is a bug in lacuna".into())))
@@ -55,7 +53,7 @@ impl<'a> Context<'a> {
     fn suite(&self, uri: &Uri) -> Option<(File, Lines<'a>)> {
         let path = path_of(&uri.0)
             .filter(|path| text::ends_with_ignore_case(path.as_str(), lacuna_suite::SUFFIX))?;
-        let file = self.project.db().file(&path);
+        let file = self.project.db().member(&path);
         Some((file, Lines::new(self.project.db(), Some(file), self.client.encoding)))
     }
 
@@ -69,14 +67,18 @@ impl<'a> Context<'a> {
         CodeActionParams { text_document, range, .. }: CodeActionParams,
     ) -> Option<Value> {
         let (db, report) = (self.project.db(), self.project.check().ok()?);
-        let file = db.file(&path_of(&text_document.uri.0)?);
+        let path = path_of(&text_document.uri.0)?;
+        let file = db.member(&path);
         let lines = Lines::new(db, Some(file), self.client.encoding);
         let wanted = lines.incoming(range.start).line..=lines.incoming(range.end).line;
-        let here = report.entries.iter().filter(|entry| {
-            entry.finding.file == Some(file) && wanted.contains(&entry.finding.position.line)
-        });
+        let here = report
+            .entries_in(&paths::relative(&self.project.inputs().root, &path))
+            .iter()
+            .filter(|entry| {
+                entry.finding.file == Some(file) && wanted.contains(&entry.finding.position.line)
+            });
         let action = |entry: &lacuna_check::Entry| {
-            let (_, fix) = lacuna_check::fix(db, &entry.finding)?.ok()?;
+            let (_, fix) = report.analyses.fix(db, &entry.finding)?.ok()?;
             let edit = json!({"range": lines.range(fix.position, fix.position), "newText": fix.insertion.text});
             Some(json!({
                 "title": text::printable(&fix.title),
@@ -111,7 +113,7 @@ impl<'a> Context<'a> {
             json!({"label": text::printable(&label), "kind": kind, "detail": text::printable(&detail), "textEdit": {"range": range, "newText": label}})
         };
         Some(
-            lacuna_author::completions(self.project.db(), file, cursor)
+            lacuna_suite::completions(self.project.db(), file, cursor)
                 .into_iter()
                 .map(item)
                 .collect(),
@@ -120,7 +122,7 @@ impl<'a> Context<'a> {
 
     fn definition(&self, params: &TextDocumentPositionParams) -> Option<Value> {
         let (db, (file, cursor, _)) = (self.project.db(), self.cursor(params)?);
-        let (file, position) = lacuna_author::definition(db, file, cursor)?;
+        let (file, position) = lacuna_suite::definition(db, file, cursor)?;
         let range = Lines::new(db, Some(file), self.client.encoding).range(position, position);
         Some(json!({"uri": self.client.uri(file.path(db)), "range": range}))
     }

@@ -1,25 +1,30 @@
 //! The project as the editor has it, which may not open until a typo is mended.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{Database, System, Warning};
-use lacuna_host::{Error, Flags, Lifetime, OverlaySystem, Progress, Project, Workspace};
+use lacuna_db::{System, Warning};
+use lacuna_project::{
+    Error, Flags, Lifetime, OverlaySystem, Progress, Project, Workspace, database,
+};
 
 pub(super) struct Session {
     flags: Flags,
     overlay: Arc<OverlaySystem>,
     pub(super) project: Result<Project, Error>,
+    /// The paths at or under which a text may have changed since the diagnostics were last sent.
+    pub(super) refreshed: RefCell<Vec<Utf8PathBuf>>,
 }
 
 impl Session {
     pub(super) fn new(disk: Arc<dyn System>, flags: Flags) -> Self {
         let overlay = Arc::new(OverlaySystem::new(disk));
-        Self { project: open(&overlay, &flags), flags, overlay }
+        Self { project: open(&overlay, &flags), flags, overlay, refreshed: RefCell::default() }
     }
 
     /// Takes a buffer's text, or with `None` goes back to the disk.
-    pub(super) fn edit(&mut self, path: Utf8PathBuf, text: Option<&str>) {
+    pub(super) fn edit(&mut self, path: Utf8PathBuf, text: Option<&str>) -> Utf8PathBuf {
         let is_followed = match &self.project {
             Ok(project) => project.inputs().follows_unsaved(&path),
             Err(_) => path.as_str().ends_with(lacuna_suite::SUFFIX),
@@ -28,7 +33,7 @@ impl Session {
             Some(_) if is_followed => self.overlay.set(&path, text),
             _ => self.overlay.clear(&path),
         }
-        self.refresh(&[path]);
+        path
     }
 
     /// Even a failed attempt has set watches on what it read, so mending that brings another.
@@ -42,7 +47,7 @@ impl Session {
 
 fn open(overlay: &Arc<OverlaySystem>, flags: &Flags) -> Result<Project, Error> {
     Project::discover(
-        Database::new(overlay.clone()),
+        database(overlay.clone()),
         flags.clone(),
         Lifetime::LongLived,
         &Progress::default(),
@@ -51,15 +56,14 @@ fn open(overlay: &Arc<OverlaySystem>, flags: &Flags) -> Result<Project, Error> {
 
 impl Workspace for Session {
     fn refresh(&mut self, paths: &[Utf8PathBuf]) {
+        self.refreshed.get_mut().extend_from_slice(paths);
         self.update(|project| project.refresh(paths));
     }
 
     fn rescan(&mut self) {
+        // Every path starts with the empty one.
+        self.refreshed.get_mut().push(Utf8PathBuf::new());
         self.update(Project::rescan);
-    }
-
-    fn idle(&mut self) {
-        self.project.iter_mut().for_each(Project::idle);
     }
 
     fn cwd(&self) -> &Utf8Path {

@@ -1,8 +1,8 @@
 //! The tools with which the user's own agent is the model. None of them approves anything.
 
-use lacuna_author::Job;
-use lacuna_author::proposal::{Context, Proposal};
-use lacuna_host::Project;
+use lacuna_draft::proposal::{Context, Proposal};
+use lacuna_draft::{Job, business_context, open_gaps};
+use lacuna_project::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -23,7 +23,7 @@ pub(super) struct RuleBoard {}
 
 impl Call for RuleBoard {
     fn call(self, projects: &mut Projects) -> Outcome {
-        Ok(json!(lacuna_rules::wire::board(project(projects)?.db())))
+        Ok(json!(lacuna_rules::wire::board(&lacuna_rules::rule_board(project(projects)?.db()))))
     }
 }
 
@@ -37,9 +37,9 @@ pub(super) struct GetPlanningContext {
 impl Call for GetPlanningContext {
     fn call(self, projects: &mut Projects) -> Outcome {
         let project = project(projects)?;
-        let gaps = project.open_gaps()?;
+        let gaps = open_gaps(project)?;
         let context =
-            Context::new(project.db(), &gaps, self.goal.as_deref(), project.business_context()?);
+            Context::new(project.db(), &gaps, self.goal.as_deref(), business_context(project)?);
         let mut answer = json!(context);
         answer["warnings"] = context.warnings.into();
         Ok(answer)
@@ -109,11 +109,12 @@ impl Call for GenerateTests {
             items.extend(proposal.items);
             warnings.extend(proposal.warnings);
         }
-        let jobs = Job::for_items(project.db(), items, &project.open_gaps()?).map_err(refused)?;
+        let jobs = Job::for_items(project.db(), items, &open_gaps(project)?).map_err(refused)?;
         let outcome = |(job, steps): (&Job, &Value)| {
             let draft = job.draft(project.db(), steps);
-            let placed =
-                draft.and_then(|it| project.place(it, false).map_err(|it| vec![it.to_string()]));
+            let placed = draft.and_then(|it| {
+                lacuna_draft::place(project, it, false).map_err(|it| vec![it.to_string()])
+            });
             let (mut outcome, status) = match placed {
                 Ok(placed) => (json!(placed), "drafted"),
                 Err(faults) => (json!({"faults": faults}), "failed"),

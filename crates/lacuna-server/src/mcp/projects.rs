@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::Database;
-use lacuna_host::{
+use lacuna_project::{
     ConfinedSystem, Error, Events, Flags, Lifetime, Progress, Project, Workspace, absolute,
+    database,
 };
 use lacuna_suite::Catalogue;
 
@@ -78,11 +78,10 @@ impl Projects {
         let project = match kept {
             Some((_, mut project)) => {
                 project.rescan();
-                project.idle();
                 project
             }
             None => Project::discover(
-                Database::new(self.system.clone()),
+                database(self.system.clone()),
                 flags.clone(),
                 Lifetime::LongLived,
                 &Progress::default(),

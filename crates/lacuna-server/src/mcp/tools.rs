@@ -2,8 +2,8 @@
 
 use lacuna_check::Document;
 use lacuna_db::wire::Layout;
-use lacuna_host::{Flags, Project, Workspace};
 use lacuna_plan::Thresholds;
+use lacuna_project::{Flags, Project, Workspace};
 use rmcp::model::{self, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -131,9 +131,9 @@ impl Call for ExplainFinding {
         let project = projects
             .current(projects.flags_for(self.path.as_deref(), self.events_path.as_deref())?)?;
         let (db, report) = (project.db(), project.check()?);
-        let entry = lacuna_check::find(&report, &self.id)
-            .map_err(|message| Failure(Failure::BAD_ARGUMENT, message))?;
-        let mut explanation = lacuna_check::explain(db, &entry.finding);
+        let entry =
+            report.find(&self.id).map_err(|message| Failure(Failure::BAD_ARGUMENT, message))?;
+        let mut explanation = report.analyses.explain(db, &entry.finding);
         let total = explanation.observations.len();
         explanation.observations.drain(..total.saturating_sub(NEWEST_VERDICTS));
         let mut answer = json!(lacuna_render::check::explanation_json(db, entry, &explanation));
@@ -141,7 +141,7 @@ impl Call for ExplainFinding {
             answer["truncated"] =
                 json!([{"pointer": "/verdicts", "shown": NEWEST_VERDICTS, "total": total}]);
         }
-        if let Some(Ok((_, fix))) = lacuna_check::fix(db, &entry.finding) {
+        if let Some(Ok((_, fix))) = report.analyses.fix(db, &entry.finding) {
             answer["fix"] = json!({"title": fix.title, "line": fix.position.line, "column": fix.position.column, "insert": fix.insertion.text});
         }
         Ok(answer)
@@ -179,7 +179,7 @@ impl Call for PlanCoverage {
         let thresholds = std::array::from_fn(|index| given[index].or(flags.thresholds[index]));
         let project = projects.current(Flags { thresholds, check: false, ..flags })?;
         let report =
-            serde_json::from_str(&lacuna_plan::to_json(&*project.plan()?, Layout::OneLine));
+            serde_json::from_str(&lacuna_plan::to_json(project.plan()?.report(), Layout::OneLine));
         Ok(with_warnings(report.expect("the report is JSON"), project))
     }
 }
@@ -222,7 +222,7 @@ struct IntendedDependency {
 
 impl Call for ScaffoldSuite {
     fn call(self, projects: &mut Projects) -> Outcome {
-        let yaml = lacuna_author::scaffold(&projects.catalogue()?, &json!(self).to_string());
+        let yaml = lacuna_suite::scaffold(&projects.catalogue()?, &json!(self).to_string());
         Ok(json!({"yaml": yaml.map_err(|error| Failure(Failure::SCAFFOLD, error.to_string()))?}))
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use lacuna_db::Db;
-use lacuna_db::yaml::{self, Node, Value as Yaml};
-use lacuna_host::Flags;
+use lacuna_project::Flags;
 use lacuna_suite::{Code, Diagnostic, Stage, Validation, template, validate_draft, validation};
+use lacuna_yaml::{self as yaml, Node, Value as Yaml};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -60,7 +59,7 @@ impl Call for ValidateSuite {
                 };
                 let project = projects.current(flags)?;
                 project.fault().map_or(Ok(()), Err)?;
-                let (db, file) = (project.db(), project.db().file(&path));
+                let (db, file) = (project.db(), project.db().member(&path));
                 Ok(answer(
                     validation(db, file),
                     file.content(db).as_ref().map_or("", |source| &source.text),

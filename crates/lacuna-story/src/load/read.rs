@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use lacuna_db::yaml::Node;
+use lacuna_yaml::Node;
 
 use super::Loader;
 use crate::fields::{Fields, Result};

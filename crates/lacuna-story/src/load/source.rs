@@ -1,19 +1,12 @@
 //! From an import's `source` to a manifest.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{Database, Db, paths};
+use lacuna_db::{Db, paths};
 
 use crate::directory_of;
 use crate::fields::{Fields, Result, text_of};
 
 const MANIFEST: &str = "app.yaml";
-
-lacuna_db::setting!(KitsokiRepo: Option<Utf8PathBuf>, HIGH);
-
-/// What `$KITSOKI_REPO` names, as an absolute path. To be set before any story is asked for.
-pub fn set_kitsoki_repo(db: &mut Database, path: Option<Utf8PathBuf>) {
-    KitsokiRepo::install(db, path);
-}
 
 pub(super) fn locate(db: &dyn Db, import: &Fields) -> Result<Utf8PathBuf> {
     let source = import.text("source")?;
@@ -33,14 +26,14 @@ pub(super) fn locate(db: &dyn Db, import: &Fields) -> Result<Utf8PathBuf> {
             let repository = repository(db, directory).ok_or_else(|| {
                 refuse("set KITSOKI_REPO, or put a .kitsoki-root file in the folder of `stories`")
             })?;
-            paths::resolve(repository, format!("stories/{name}"))
+            paths::resolve(&repository, format!("stories/{name}"))
         }
     };
     let manifest = [path.join(MANIFEST), path].into_iter().find(|path| db.is_file(path));
     manifest.ok_or_else(|| refuse("it is neither a file nor a folder with an app.yaml"))
 }
 
-fn repository<'a>(db: &'a dyn Db, importer: &'a Utf8Path) -> Option<&'a Utf8Path> {
+fn repository(db: &dyn Db, importer: &Utf8Path) -> Option<Utf8PathBuf> {
     let is_root = |directory: &&Utf8Path| {
         let declares_kitsoki =
             |line: &str| line.split_whitespace().take(2).eq(["module", "kitsoki"]);
@@ -48,6 +41,6 @@ fn repository<'a>(db: &'a dyn Db, importer: &'a Utf8Path) -> Option<&'a Utf8Path
             || text_of(db, db.file(&directory.join("go.mod")))
                 .is_ok_and(|text| text.lines().any(declares_kitsoki))
     };
-    let named = KitsokiRepo::try_get(db).and_then(|_| KitsokiRepo::current(db).as_deref());
-    named.or_else(|| importer.ancestors().find(is_root))
+    db.path_variable("KITSOKI_REPO")
+        .or_else(|| importer.ancestors().find(is_root).map(Utf8Path::to_owned))
 }

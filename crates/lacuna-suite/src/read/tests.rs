@@ -1,17 +1,19 @@
-use lacuna_db::Database;
 use lacuna_db::testing::MemorySystem;
+use lacuna_db::{Database, Host};
 
 use super::*;
+use crate::suite_set;
 
 const STEP: &str = "steps: [{id: a, type: http.rest}]\n";
 
 fn read_with(text: &str, others: &[(&str, &str)]) -> (Parsed, Vec<String>) {
     let system = MemorySystem::with_files(others);
     system.write("/suites/team/shop.e2e.yaml", text);
-    let mut db = Database::new(system);
+    let mut db = Database::new(system)
+        .hosted_by(Host { size_limit: lacuna_yaml::size_limit, path_variable: |_| None });
     let file = db.file("/suites/team/shop.e2e.yaml".into());
     Catalogue::built_in().install(&mut db);
-    SuiteSet::install(&mut db, "/suites".into(), vec![file]);
+    suite_set(&db).describe(&mut db, "/suites".into(), &[]);
     let warnings =
         suite_warnings(&db, file).iter().map(|warning| warning.render("/suites/team".into()));
     (parsed(&db, file).clone(), warnings.collect())

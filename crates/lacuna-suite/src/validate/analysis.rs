@@ -7,25 +7,14 @@ use rustc_hash::FxHashMap;
 
 use super::kinds::{KINDS, NAME, SUITE_INVALID};
 use super::validation;
-use crate::{Group, SuiteSet, parsed};
+use crate::parsed;
 
-pub static ANALYSIS: Analysis =
-    Analysis { name: NAME, kinds: &KINDS, findings, ..Analysis::DEFAULT };
-
-/// Computes the findings of one group, so that groups can be shared out among threads.
-pub fn prime_validation(db: &dyn Db, group: Group) {
-    group_validation_findings(db, group);
-}
-
-fn findings(db: &dyn Db) -> Vec<Arc<Finding>> {
-    let groups = SuiteSet::get(db).groups(db).iter();
-    groups.flat_map(|&group| group_validation_findings(db, group)).cloned().collect()
-}
-
-#[salsa::tracked]
-fn group_validation_findings(db: &dyn Db, group: Group) -> Vec<Arc<Finding>> {
-    group.files(db).iter().flat_map(|&file| validation_findings(db, file)).cloned().collect()
-}
+pub static ANALYSIS: Analysis = Analysis {
+    name: NAME,
+    kinds: &KINDS,
+    file_findings: |cx, file| validation_findings(cx.db, file).clone(),
+    ..Analysis::DEFAULT
+};
 
 #[salsa::tracked]
 fn validation_findings(db: &dyn Db, file: File) -> Vec<Arc<Finding>> {

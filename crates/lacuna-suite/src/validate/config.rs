@@ -1,7 +1,7 @@
 //! The compose config that `environment.source` names.
 
-use lacuna_db::yaml::{self, Node};
 use lacuna_db::{Db, File};
+use lacuna_yaml::{self as yaml, Node};
 
 use super::environment::declared;
 use super::place::Place;

@@ -1,7 +1,7 @@
 //! What validation finds.
 
-use lacuna_db::yaml::Node;
 use lacuna_db::{Position, text};
+use lacuna_yaml::Node;
 use serde::{Deserialize, Serialize};
 
 use super::place::Place;

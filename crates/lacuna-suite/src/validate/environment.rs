@@ -1,6 +1,6 @@
 //! Services and dependencies: what is declared, and what the schema cannot say about it.
 
-use lacuna_db::yaml::Node;
+use lacuna_yaml::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::format::is_sha256;

@@ -8,7 +8,7 @@ use crate::catalogue::Format;
 use crate::refusals::{is_duration, reserved_prefix};
 use crate::template::{is_name_character, is_placeholder_name};
 use crate::{path_from, ports};
-use lacuna_db::yaml::is_digits;
+use lacuna_yaml::is_digits;
 
 impl<'a> Checker<'a> {
     pub(super) fn format(&mut self, place: &Place<'_, 'a>, format: Format, text: &'a str) {

@@ -1,7 +1,8 @@
 //! Where a node is in its document. It lives on the stack, and becomes text only for a diagnostic.
 
-use lacuna_db::yaml::Node;
-use lacuna_db::{redact, text};
+use lacuna_db::text;
+use lacuna_redact::redact;
+use lacuna_yaml::Node;
 
 #[derive(Clone, Copy)]
 pub(super) struct Place<'p, 'a> {
@@ -129,7 +130,7 @@ fn masked(name: &str) -> String {
         return name.to_owned();
     }
     match name.split_once('=') {
-        Some((before, _)) if !name.starts_with('$') => redact::redact(before) + "=***",
-        _ => redact::redact(name),
+        Some((before, _)) if !name.starts_with('$') => redact(before) + "=***",
+        _ => redact(name),
     }
 }

@@ -1,6 +1,6 @@
 //! Following variables from where they are set to where they are used, in step order.
 
-use lacuna_db::yaml::Node;
+use lacuna_yaml::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::place::{Place, shown};

@@ -1,6 +1,6 @@
 //! The ties between the members of an object, which the catalogue gives as data.
 
-use lacuna_db::yaml::{Node, Type};
+use lacuna_yaml::{Node, Type};
 
 use super::place::Place;
 use super::{Checker, Code};

@@ -1,12 +1,10 @@
 //! Holding a value to the field that describes it.
 
-use lacuna_db::yaml::{Node, Value};
-
 use super::place::{Place, shown};
 use super::{Checker, Code, Stage};
 use crate::template::is_placeholder_name;
 use crate::{Field, Role, Shape};
-use lacuna_db::yaml::{Type, is_digits};
+use lacuna_yaml::{Node, Type, Value, is_digits};
 
 /// The runner gives up at about this depth.
 const MAX_DEPTH: usize = 50;

@@ -2,14 +2,14 @@
 //!
 //! No message here quotes any part of a value.
 
-use lacuna_db::redact::looks_secret;
 use lacuna_db::text::ends_with_ignore_case;
+use lacuna_redact::looks_secret;
 
 use super::place::Place;
 use super::{Checker, Code};
 use crate::Role;
 use crate::template::references;
-use lacuna_db::yaml::Type;
+use lacuna_yaml::Type;
 
 /// How the name of a credential ends, and the shortest value that is taken for one.
 const SECRET_KEYS: [(&str, usize); 11] = [

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use lacuna_db::yaml::Node;
+use lacuna_yaml::Node;
 use rustc_hash::FxHashMap;
 
 use super::place::{Place, shown};

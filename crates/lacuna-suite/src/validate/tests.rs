@@ -4,7 +4,7 @@ use lacuna_db::Finding;
 use lacuna_db::testing::MemorySystem;
 
 use super::*;
-use crate::SuiteSet;
+use crate::suite_set;
 
 const PATH: &str = "/suites/shop.e2e.yaml";
 const ENVIRONMENT: &str = "environment:
@@ -33,7 +33,7 @@ fn project(text: &str, early: bool) -> (Arc<MemorySystem>, Database, File) {
     let mut db = Database::recording(system.clone());
     let file = db.file(PATH.into());
     Catalogue::built_in().install(&mut db);
-    SuiteSet::install(&mut db, "/suites".into(), vec![file]);
+    suite_set(&db).describe(&mut db, "/suites".into(), &[]);
     lacuna_db::set_project_root(&mut db, "/".into());
     if early {
         validate_while_reading(&mut db);
@@ -354,9 +354,13 @@ fn a_flood_of_faults_is_counted() {
     assert_eq!((validation.faults.len(), validation.omitted), (1000, 500));
 }
 
+fn findings_in(db: &Database) -> Vec<Arc<Finding>> {
+    (ANALYSIS.file_findings)(&lacuna_db::Context::new(db), db.member(PATH.into()))
+}
+
 #[test]
 fn findings_keep_their_ids_when_steps_are_inserted() {
-    let findings = |text: &str| (ANALYSIS.findings)(&project(text, true).1);
+    let findings = |text: &str| findings_in(&project(text, true).1);
     let ids = |findings: &[Arc<Finding>]| findings.iter().map(|it| it.id).collect::<Vec<_>>();
     let faulty =
         "- {id: pay, type: http.soap, target: api, path: '/{a}{b}', expect: {xpath: [1, 2]}}";
@@ -371,19 +375,19 @@ fn findings_keep_their_ids_when_steps_are_inserted() {
 #[test]
 fn a_file_that_appears_clears_its_fault() {
     let (system, mut db, _) = project("steps: [{id: a, type: script.csharp, file: new.csx}]", true);
-    assert_eq!((ANALYSIS.findings)(&db).len(), 1);
+    assert_eq!(findings_in(&db).len(), 1);
     system.write("/suites/new.csx", "");
     db.refresh_files("/suites/new.csx".into());
-    assert_eq!((ANALYSIS.findings)(&db), []);
+    assert_eq!(findings_in(&db), []);
 }
 
 #[test]
 fn a_comment_edit_stops_at_the_validation() {
     let (system, mut db, _) = project(SCRIPT, true);
-    (ANALYSIS.findings)(&db);
+    findings_in(&db);
     db.take_executions();
     system.append(PATH, "# Note.");
     db.refresh_files(PATH.into());
-    (ANALYSIS.findings)(&db);
+    findings_in(&db);
     assert!(db.take_executions().iter().all(|name| !name.contains("findings")));
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use lacuna_db::LineIndex;
-use lacuna_db::yaml::Node;
+use lacuna_yaml::Node;
 
 use super::place::{Place, shown};
 use super::{Checker, Code};

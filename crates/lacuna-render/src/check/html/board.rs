@@ -13,8 +13,8 @@ pub(super) fn rules(view: View<'_>) -> Markup {
     html! {
         @if !rows.is_empty() {
             h2 { "Business rules" }
-            p .legend.muted { (board_totals(rows)) }
-            @for row in rows { (card(row)) }
+            p .legend.muted { (board_totals(&rows)) }
+            @for row in &rows { (card(row)) }
         }
     }
 }

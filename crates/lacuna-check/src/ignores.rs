@@ -1,0 +1,117 @@
+//! The config's ignores, filed so that a finding meets only those that could match it.
+
+use lacuna_db::{Finding, FindingId, Patterns};
+use lacuna_yaml::Node;
+use lacuna_yaml::stored::Error;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use crate::Analyses;
+use crate::policy::known_kind;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Ignores {
+    all: Vec<Ignore>,
+    by_id: FxHashMap<FindingId, Vec<usize>>,
+    /// By a subject, or by a name that the path must have in it.
+    by_word: FxHashMap<String, Vec<usize>>,
+    others: Vec<usize>,
+}
+
+/// Matches a finding that agrees with everything it names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Ignore {
+    id: Option<FindingId>,
+    kind: Option<&'static str>,
+    path: Patterns,
+    /// The names in `path` that have no wildcard.
+    names: Vec<String>,
+    subject: Option<String>,
+    pub(crate) line: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a mapping with a `reason`, and an `id`, `kind`, `path` or `subject`"
+)]
+pub(crate) struct WrittenIgnore {
+    id: Option<String>,
+    kind: Option<String>,
+    path: Option<String>,
+    subject: Option<String>,
+    reason: Option<String>,
+}
+
+impl Ignores {
+    pub(crate) fn push(&mut self, ignore: Ignore) {
+        let filed = |word: &&String| self.by_word.get(*word).map_or(0, Vec::len);
+        let rarest = ignore.subject.iter().chain(ignore.names.iter().rev()).min_by_key(filed);
+        let list = match (ignore.id, rarest) {
+            (Some(id), _) => self.by_id.entry(id).or_default(),
+            (None, Some(word)) => self.by_word.entry(word.clone()).or_default(),
+            (None, None) => &mut self.others,
+        };
+        list.push(self.all.len());
+        self.all.push(ignore);
+    }
+
+    /// In the config's order.
+    pub(crate) fn iter(&self) -> std::slice::Iter<'_, Ignore> {
+        self.all.iter()
+    }
+
+    /// Their positions in the config. One may come twice.
+    pub(crate) fn matching(&self, finding: &Finding) -> impl Iterator<Item = usize> {
+        let words = finding.path.split('/').chain([finding.subject.as_str()]);
+        let filed =
+            words.filter_map(|word| self.by_word.get(word)).chain(self.by_id.get(&finding.id));
+        filed.flatten().chain(&self.others).copied().filter(|&it| self.all[it].matches(finding))
+    }
+}
+
+impl Ignore {
+    pub(crate) fn new(
+        analyses: Analyses,
+        written: WrittenIgnore,
+        node: &Node,
+    ) -> Result<Self, Error> {
+        let refuse = |message: &str| Error::at(Some(node), message);
+        if written.reason.is_none_or(|reason| reason.trim().is_empty()) {
+            return Err(refuse("an ignore needs a `reason`"));
+        }
+        if [&written.id, &written.kind, &written.path, &written.subject]
+            .iter()
+            .all(|field| field.is_none())
+        {
+            return Err(refuse("an ignore needs an `id`, `kind`, `path` or `subject`"));
+        }
+        let id =
+            |id: String| FindingId::parse(&id).ok_or_else(|| refuse("an `id` is 12 hex digits"));
+        let is_plain = |name: &&str| {
+            !["", "."].contains(name) && !name.contains(['*', '?', '[', ']', '{', '}', '\\', '!'])
+        };
+        // Alternatives may span several names.
+        let pattern = written.path.as_deref().filter(|path| !path.contains(['{', '[']));
+        let names =
+            pattern.into_iter().flat_map(|path| path.trim_end().split('/')).filter(is_plain);
+        Ok(Self {
+            names: names.map(str::to_owned).collect(),
+            id: written.id.map(id).transpose()?,
+            kind: written
+                .kind
+                .map(|name| known_kind(analyses, &name, node.get("kind")))
+                .transpose()?,
+            path: Patterns::new(Vec::from_iter(written.path)).map_err(|cause| refuse(&cause))?,
+            subject: written.subject,
+            line: node.start.line,
+        })
+    }
+
+    fn matches(&self, finding: &Finding) -> bool {
+        self.id.is_none_or(|id| id == finding.id)
+            && self.kind.is_none_or(|kind| kind == finding.kind.name)
+            && self.subject.as_ref().is_none_or(|subject| *subject == finding.subject)
+            && (self.path.is_empty() || self.path.matches(&finding.path, false))
+    }
+}

@@ -1,0 +1,172 @@
+//! The project's say on each file's findings, and the totals over all files.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use lacuna_db::{Db, Finding, FindingId, Wanted, paths, project_root};
+use lacuna_yaml::stored::Error;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analyses::ANALYSIS_FAILED;
+use crate::report::Totals;
+use crate::{
+    Analyses, BaselineEntry, Entry, FileFindings, Report, Settings, Snapshot, stored_baseline,
+};
+
+pub(crate) struct Judge {
+    analyses: Analyses,
+    files: Snapshot<FileFindings>,
+    sums: Sums,
+}
+
+/// Of all files. A new baseline or policy starts them again.
+#[derive(Default)]
+struct Sums {
+    totals: Totals,
+    accepted: FxHashMap<FindingId, Vec<BaselineEntry>>,
+    /// The accepted ids that no file has.
+    absent: FxHashSet<FindingId>,
+    /// How many files each ignore matches in.
+    ignore_uses: Vec<usize>,
+    /// How many files hide each analysis.
+    hiders: BTreeMap<&'static str, usize>,
+}
+
+impl Judge {
+    pub(crate) fn new(analyses: Analyses) -> Self {
+        Self { analyses, files: Snapshot::default(), sums: Sums::default() }
+    }
+
+    /// `touched` has each path whose findings may differ, with them, and whether its file is held.
+    /// When it `starts_over`, that is every path.
+    pub(crate) fn report<'a>(
+        &mut self,
+        db: &dyn Db,
+        starts_over: bool,
+        touched: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a Arc<Finding>>, bool)>,
+    ) -> Result<Report, Error> {
+        if starts_over {
+            self.sums = Sums::new(db);
+        }
+        let judged: Vec<_> = touched
+            .map(|(path, findings, is_held)| (path, self.judge(db, findings, is_held)))
+            .collect();
+        // All that goes before all that comes, since an id can move to another path.
+        let before =
+            judged.iter().filter(|_| !starts_over).filter_map(|(path, _)| self.files.get(path));
+        before.for_each(|file| self.sums.count(file, -1));
+        for (path, file) in judged {
+            self.sums.count(&file, 1);
+            self.files.set(path, Some(file).filter(|file| *file != FileFindings::default()));
+        }
+        stored_baseline(db).as_ref().map_err(Clone::clone)?;
+
+        let Sums { totals, accepted, absent, ignore_uses, hiders } = &self.sums;
+        let ignores = Settings::installed(db).policy.ignores.iter().zip(ignore_uses);
+        let mut report = Report {
+            analyses: self.analyses,
+            files: self.files.clone(),
+            totals: *totals,
+            obsolete: Vec::new(),
+            unused_ignores: ignores
+                .filter(|(_, uses)| **uses == 0)
+                .map(|(it, _)| it.line)
+                .collect(),
+            hidden_analyses: hiders
+                .iter()
+                .filter(|(_, files)| **files > 0)
+                .map(|(name, _)| *name)
+                .collect(),
+            ranked: OnceLock::new(),
+        };
+        let absent = absent.iter().flat_map(|id| &accepted[id]);
+        report.obsolete =
+            absent.filter(|entry| was_looked_for(db, &report, entry)).cloned().collect();
+        report.obsolete.sort();
+        Ok(report)
+    }
+
+    fn judge<'a>(
+        &self,
+        db: &dyn Db,
+        findings: impl Iterator<Item = &'a Arc<Finding>>,
+        is_held: bool,
+    ) -> FileFindings {
+        let policy = &Settings::installed(db).policy;
+        let mut file = FileFindings { is_hidden: is_held, ..FileFindings::default() };
+        let mut seen = FxHashSet::default();
+        for finding in findings.filter(|finding| seen.insert(finding.id)) {
+            let kind = finding.kind;
+            match self.analyses.of(kind) {
+                Some(own) if own.hiding_all.contains(&kind) => file.hidden_analyses.push(own.name),
+                Some(own) => file.is_hidden |= own.hiding_a_file.contains(&kind),
+                None if finding.file.is_some() => file.is_hidden |= *kind == ANALYSIS_FAILED,
+                None => file.hidden_analyses.extend(
+                    self.analyses.iter().map(|it| it.name).find(|it| *it == finding.subject),
+                ),
+            }
+            let used = file.used_ignores.len();
+            file.used_ignores.extend(policy.ignores.matching(finding));
+            match policy.severity(finding).filter(|_| file.used_ignores.len() == used) {
+                Some(severity) => {
+                    let baselined = self.sums.accepted.contains_key(&finding.id);
+                    file.entries.push(Entry { finding: finding.clone(), severity, baselined });
+                }
+                None => file.ignored.push(finding.id),
+            }
+        }
+        // So that the order in which subjects were asked does not show.
+        file.entries.sort_unstable_by(Entry::cmp_rank);
+        file.ignored.sort_unstable();
+        file.hidden_analyses.sort_unstable();
+        file.used_ignores.sort_unstable();
+        file.used_ignores.dedup();
+        file
+    }
+}
+
+impl Sums {
+    fn new(db: &dyn Db) -> Self {
+        let mut sums = Self::default();
+        for entry in stored_baseline(db).iter().flat_map(|baseline| &baseline.0) {
+            sums.accepted.entry(entry.id).or_default().push(entry.clone());
+            sums.absent.insert(entry.id);
+        }
+        sums.ignore_uses = vec![0; Settings::installed(db).policy.ignores.iter().len()];
+        sums
+    }
+
+    /// `sign` is 1 for a file that comes, and -1 for one that goes.
+    fn count(&mut self, file: &FileFindings, sign: isize) {
+        let step = |sum: &mut usize| *sum = sum.strict_add_signed(sign);
+        for entry in &file.entries {
+            step(if entry.baselined {
+                &mut self.totals.baselined
+            } else {
+                &mut self.totals.new[entry.severity as usize]
+            });
+        }
+        file.ignored.iter().for_each(|_| step(&mut self.totals.ignored));
+        file.used_ignores.iter().for_each(|&ignore| step(&mut self.ignore_uses[ignore]));
+        file.hidden_analyses.iter().for_each(|name| step(self.hiders.entry(name).or_default()));
+        let ids = file.entries.iter().map(|entry| &entry.finding.id).chain(&file.ignored);
+        for id in ids.filter(|id| self.accepted.contains_key(id)) {
+            _ = if sign > 0 { self.absent.remove(id) } else { self.absent.insert(*id) };
+        }
+    }
+}
+
+/// Whether the entry's finding would have been found, if it were still there.
+fn was_looked_for(db: &dyn Db, report: &Report, entry: &BaselineEntry) -> bool {
+    let path = paths::resolve(project_root(db), &entry.path);
+    let kind = report.analyses.kind(&entry.kind);
+    let analysis = kind.and_then(|kind| report.analyses.of(kind));
+    // No path argument leaves out what the config alone names.
+    let is_in_scope = analysis
+        .is_some_and(|analysis| matches!(analysis.wants, Wanted::Named { .. }))
+        || Settings::installed(db).scope.iter().any(|root| path.starts_with(root));
+    let lacks_evidence =
+        analysis.zip(kind).is_some_and(|(it, kind)| (it.lacks_evidence_for)(db, kind));
+    !report.hides_path(analysis.map_or("", |analysis| analysis.name), &entry.path)
+        && (is_in_scope && !lacks_evidence || !db.is_file(&path))
+}

@@ -1,0 +1,93 @@
+//! Which files are about one thing, such as a scenario id or a rule.
+//!
+//! As a query, this index would read every file, and salsa would check them all after each edit.
+//! So the project keeps it, from what each changed file says of itself.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::{Database, File, Subject, text};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Topic {
+    pub kind: &'static str,
+    pub name: Arc<str>,
+}
+
+impl Topic {
+    const SCENARIO: &str = "scenario";
+
+    pub fn new(kind: &'static str, name: impl Into<Arc<str>>) -> Self {
+        Self { kind, name: name.into() }
+    }
+
+    /// The name under which a runner reports: what joins declared tests to their history.
+    pub fn scenario(id: &Arc<str>) -> Self {
+        Self::new(Self::SCENARIO, id.clone())
+    }
+
+    pub fn as_scenario(&self) -> Option<&Arc<str>> {
+        self.name_if(Self::SCENARIO)
+    }
+
+    pub fn name_if(&self, kind: &str) -> Option<&Arc<str>> {
+        (self.kind == kind).then_some(&self.name)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Index {
+    /// In path order, and never empty.
+    pub(crate) files: FxHashMap<Topic, SmallVec<[File; 2]>>,
+    topics: FxHashMap<File, Vec<Topic>>,
+}
+
+impl Database {
+    /// Makes these the topics that a file is about. Files are placed fastest in path order.
+    pub fn set_topics(&mut self, file: File, topics: Vec<Topic>) {
+        if self.index.topics.get(&file).map_or(&[][..], Vec::as_slice) == topics {
+            return;
+        }
+        let mut shared = std::mem::take(&mut self.index);
+        let index = Arc::make_mut(&mut shared);
+        let before = index.topics.remove(&file).unwrap_or_default();
+        let kept: FxHashSet<_> = topics.iter().filter(|_| !before.is_empty()).collect();
+        for topic in before.iter().filter(|topic| !kept.contains(topic)) {
+            if let Some(files) = index.files.get_mut(topic) {
+                files.retain(|other| *other != file);
+                if files.is_empty() {
+                    index.files.remove(topic);
+                }
+            }
+            self.note_change(Subject::Topic(topic.clone()));
+        }
+        let path = file.path(self).as_str();
+        let mut joined = Vec::new();
+        for topic in &topics {
+            let files = index.files.entry(topic.clone()).or_default();
+            if let Err(at) =
+                files.binary_search_by(|it| text::cmp_utf16(it.path(self).as_str(), path))
+            {
+                files.insert(at, file);
+                joined.push(Subject::Topic(topic.clone()));
+            }
+        }
+        joined.into_iter().for_each(|topic| self.note_change(topic));
+        if !topics.is_empty() {
+            index.topics.insert(file, topics);
+        }
+        self.index = shared;
+    }
+
+    /// Every topic that some file is about.
+    pub fn topics(&self) -> impl Iterator<Item = &Topic> {
+        self.index.files.keys()
+    }
+
+    /// Every file that is about some topic.
+    pub fn files_with_topics(&self) -> impl Iterator<Item = File> {
+        self.index.topics.keys().copied()
+    }
+}

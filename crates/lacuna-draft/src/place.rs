@@ -1,0 +1,73 @@
+//! What proposing and drafting need from a project, and where their drafts go. No model is called.
+
+use crate::Draft;
+use crate::proposal::OpenGap;
+use camino::Utf8PathBuf;
+use lacuna_check::Entry;
+use lacuna_db::{Db, paths};
+use lacuna_suite::unified_diff;
+use serde::Serialize;
+
+use lacuna_project::{Error, Project, replace_text, write_new};
+
+/// What became of a draft.
+#[derive(Serialize)]
+pub struct Placed {
+    #[serde(skip)]
+    pub file: Utf8PathBuf,
+    /// From the project root.
+    pub path: String,
+    pub written: bool,
+    /// Whether the review gate holds the suite.
+    pub held: bool,
+    /// For steps that belong in a suite that exists.
+    pub diff: Option<String>,
+}
+
+/// The gaps that a step can close, best first. Needs a project that is checked.
+pub fn open_gaps(project: &Project) -> Result<Vec<OpenGap>, Error> {
+    project.board()?;
+    let open = |Entry { finding, .. }: &Entry| {
+        let (suite, target) = (finding.path.clone(), finding.subject.clone());
+        let file = lacuna_plan::checks::gap(finding).and(finding.file)?;
+        Some(OpenGap { file, suite, target, problem: finding.message.clone() })
+    };
+    Ok(project.check()?.entries().iter().filter_map(open).collect())
+}
+
+/// The text of the file that the config names as `context`.
+pub fn business_context(project: &Project) -> Result<Option<&str>, Error> {
+    let Some(path) = &project.inputs().options.context else { return Ok(None) };
+    let source = project.db().file(path).content(project.db()).as_ref().map_err(|fault| {
+        Error::Environment(format!(
+            "{}: the business context is unusable: {fault}",
+            project.inputs().display(path)
+        ))
+    })?;
+    Ok(Some(&source.text))
+}
+
+/// Writes a new suite, and puts it through the review gate. A suite that exists is changed
+/// only if `edits_suites`.
+pub fn place(project: &mut Project, draft: Draft, edits_suites: bool) -> Result<Placed, Error> {
+    let (file, diff) = match draft {
+        Draft::Suite { path, text } => {
+            write_new(&path, text.as_bytes()).map_err(|error| Error::Write {
+                path: project.inputs().display(&path),
+                cause: error.to_string(),
+            })?;
+            (path, None)
+        }
+        Draft::Fix { file, before, after } => {
+            let path = file.path(project.db()).to_owned();
+            let diff = unified_diff(&project.inputs().display(&path), &before, &after);
+            if edits_suites {
+                replace_text(project.inputs(), &path, &before, after)?;
+            }
+            (path, Some(diff))
+        }
+    };
+    let written = diff.is_none() || edits_suites;
+    let held = written && project.submit(&file)?;
+    Ok(Placed { path: paths::relative(&project.inputs().root, &file), file, written, held, diff })
+}

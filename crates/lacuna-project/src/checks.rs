@@ -1,0 +1,90 @@
+//! `check` on a [`Project`]: what stops it, and which warnings its findings stand for.
+
+use std::sync::Arc;
+
+use camino::Utf8Path;
+use lacuna_check::{BASELINE_FILE, Report, Settings};
+use lacuna_db::{Database, Db, Unlisted, Wanted, Warning, paths};
+use lacuna_rules::LEDGER_FILE;
+
+use crate::{CONFIG_FILE, Error, Events, Inputs, Project};
+
+impl Project {
+    /// Needs [`crate::Options::check`].
+    pub fn check(&self) -> Result<Arc<Report>, Error> {
+        let (db, inputs) = (&self.db, &self.inputs);
+        let needs_no_suite = inputs.options.check.as_ref().is_some_and(|it| it.suites_are_optional);
+        match self.fault() {
+            Some(Error::NoSuites { .. }) if needs_no_suite => {}
+            fault => fault.map_or(Ok(()), Err)?,
+        }
+        // A slip in the config would otherwise switch an analysis off.
+        for key in inputs.analyses.iter().map(|analysis| analysis.wants.key()) {
+            let mut unlisted = db.file_set(key).unlisted(db).iter();
+            if let Some((path, _)) = unlisted.find(|(_, why)| *why == Unlisted::Missing) {
+                let path = inputs.display(path);
+                return Err(Error::Environment(format!(
+                    "{path}: this path of `{key}` does not exist"
+                )));
+            }
+        }
+        let report = self.checker().report(db, lacuna_history::now(db).map(|now| now.instant()));
+        report.map_err(|error| inputs.stored_error(&inputs.root.join(BASELINE_FILE), error))
+    }
+
+    /// The file of this name that the suites would have if the command ran where they are, and
+    /// that is not read because it runs elsewhere.
+    pub(crate) fn foreign(&self, name: &str) -> Option<Warning> {
+        let Inputs { root, suites, .. } = &self.inputs;
+        let has_config = self.db.is_file(&root.join(CONFIG_FILE));
+        let folders = suites.ancestors().take_while(|folder| !has_config || folder != root);
+        let mut files = folders.filter(|folder| folder != root).map(|folder| folder.join(name));
+        let message = "it is for these suites, and is not read from here; run lacuna in its folder";
+        files.find(|file| self.db.is_file(file)).map(|file| Warning::new(&file, message))
+    }
+
+    pub(crate) fn with_check_warnings(&self, mut warnings: Vec<Warning>) -> Vec<Warning> {
+        if self.inputs.options.check.is_none() {
+            return warnings;
+        }
+        warnings.extend([CONFIG_FILE, LEDGER_FILE].iter().find_map(|name| self.foreign(name)));
+        let (Ok(report), root) = (self.check(), &self.inputs.root) else { return warnings };
+        // What `check` reports as a finding needs no warning besides.
+        warnings.retain(|warning| {
+            let entries = warning
+                .path
+                .iter()
+                .flat_map(|path| report.entries_in(&paths::relative(root, path)));
+            !entries.map(|entry| &entry.finding).any(|finding| {
+                finding.kind.is_about_input()
+                    && u64::from(finding.position.line) == warning.line.unwrap_or(1)
+            })
+        });
+        let unused =
+            |&line| Warning::at(&root.join(CONFIG_FILE), line, "this ignore matches no finding");
+        warnings.extend(report.unused_ignores.iter().map(unused));
+        warnings
+    }
+}
+
+pub(crate) fn install_options(db: &mut Database, inputs: &Inputs) {
+    if inputs.options.check.is_some() {
+        lacuna_suite::validate_while_reading(db);
+    }
+    lacuna_history::fix_now(db, inputs.options.now);
+    inputs.options.rules.clone().install(db);
+    let events = inputs.events.iter().filter_map(Events::path);
+    let mut scope: Vec<_> = events.map(Utf8Path::to_owned).collect();
+    scope.extend([inputs.suites.clone(), inputs.rule_book()]);
+    for analysis in inputs.analyses.iter() {
+        match analysis.wants {
+            Wanted::Suites => {}
+            Wanted::Under { key, .. } => scope.extend(inputs.roots(key)),
+            Wanted::Named { key, .. } => {
+                db.file_set(key).describe(db, &inputs.root, inputs.named(key))
+            }
+        }
+    }
+    let policy = inputs.options.check.as_ref().map(|check| check.policy.clone());
+    Settings { policy: policy.unwrap_or_default(), scope }.install(db);
+}

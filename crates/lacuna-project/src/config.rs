@@ -1,0 +1,293 @@
+//! `lacuna.yaml`, and how it and the flags make a project's inputs. Flags win.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_check::{Analyses, Policy};
+use lacuna_db::{Content, Database, Db, Patterns, ReadFault, paths};
+use lacuna_history::Timestamp;
+use lacuna_plan::Thresholds;
+use lacuna_suite::Catalogue;
+use lacuna_yaml::Node;
+use lacuna_yaml::stored::{self, Stored};
+use serde::Deserialize;
+
+use crate::catalogues::Catalogues;
+use crate::links::rooted;
+use crate::{
+    CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, ModelConfig, Options, OsSystem,
+    database,
+};
+
+pub const CONFIG_FILE: &str = "lacuna.yaml";
+
+/// What the command line says. Paths are absolute, and `None` leaves a thing to the config.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flags {
+    pub cwd: Utf8PathBuf,
+    pub analyses: Analyses,
+    pub suites: Option<Utf8PathBuf>,
+    pub events: Option<Vec<Events>>,
+    pub catalogues: Option<Vec<Utf8PathBuf>>,
+    /// In range, and in the order of [`Thresholds::new`].
+    pub thresholds: [Option<i64>; 4],
+    pub max_history_size: Option<u64>,
+    /// Without it, severities and ignores are not even read.
+    pub check: bool,
+    pub now: Option<Timestamp>,
+}
+
+/// Beside these, each analysis may have a key of its own.
+const KEYS: &[&str] = &[
+    "version",
+    "suites",
+    "events",
+    "catalogues",
+    "exclude",
+    "maxHistorySize",
+    "thresholds",
+    "rules",
+    "requireReview",
+    "runner",
+    "context",
+    "model",
+    "severities",
+    "ignore",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a mapping of settings")]
+struct Written {
+    suites: Option<Utf8PathBuf>,
+    events: Option<OneOrMany>,
+    catalogues: Option<OneOrMany>,
+    exclude: Option<OneOrMany>,
+    max_history_size: Option<String>,
+    thresholds: Option<WrittenThresholds>,
+    rules: Option<Utf8PathBuf>,
+    require_review: Option<bool>,
+    runner: Option<String>,
+    context: Option<Utf8PathBuf>,
+    model: Option<ModelConfig>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a path, or a list of paths")]
+enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a mapping of thresholds")]
+struct WrittenThresholds {
+    stale_days: Option<i64>,
+    flaky_min_runs: Option<i64>,
+    fragile_min_env_errors: Option<i64>,
+    inconclusive_min: Option<i64>,
+}
+
+/// A config that is being followed.
+pub(crate) struct Config {
+    flags: Flags,
+    seen: Option<(Utf8PathBuf, Content)>,
+    /// While there is one, the last good config stays in force.
+    fault: Option<Error>,
+}
+
+impl Config {
+    pub(crate) fn load(db: &Database, flags: Flags) -> Result<(Self, Inputs), Error> {
+        let inputs = flags.resolve(db)?;
+        let seen = nearest(db, &flags.cwd).map(|(path, content)| (path, content.clone()));
+        Ok((Self { flags, seen, fault: None }, inputs))
+    }
+
+    /// The new inputs, if the config has changed and is good.
+    pub(crate) fn refresh(&mut self, db: &Database) -> Option<Inputs> {
+        let found = nearest(db, &self.flags.cwd);
+        if found.as_ref().map(|(path, content)| (path, *content))
+            == self.seen.as_ref().map(|(path, content)| (path, content))
+        {
+            return None;
+        }
+        self.seen = found.map(|(path, content)| (path, content.clone()));
+        let inputs = self.flags.resolve(db);
+        self.fault = inputs.as_ref().err().cloned();
+        inputs.ok()
+    }
+
+    pub(crate) fn fault(&self) -> Option<&Error> {
+        self.fault.as_ref()
+    }
+}
+
+/// Asks for every place on the way up, so that a config written later is noticed.
+fn nearest<'db>(db: &'db Database, cwd: &Utf8Path) -> Option<(Utf8PathBuf, &'db Content)> {
+    let candidates = cwd.ancestors().map(|folder| folder.join(CONFIG_FILE));
+    let contents = candidates.map(|path| (db.file(&path).content(db), path));
+    contents
+        .map(|(content, path)| (path, content))
+        .find(|(_, content)| **content != Err(ReadFault::Missing))
+}
+
+impl Flags {
+    /// Flags that leave everything to the config.
+    pub fn new(cwd: Utf8PathBuf, analyses: Analyses) -> Self {
+        let (suites, events, catalogues, thresholds, max_history_size, now) = Default::default();
+        Self {
+            cwd,
+            analyses,
+            suites,
+            events,
+            catalogues,
+            thresholds,
+            max_history_size,
+            check: false,
+            now,
+        }
+    }
+
+    /// The catalogue that these flags and the config give, without opening the project.
+    pub fn catalogue(&self) -> Result<Catalogue, Error> {
+        let mut db = database(Arc::new(OsSystem));
+        match Catalogues::load(&mut db, &self.inputs()?).fault {
+            Some(fault) => Err(fault),
+            None => Ok(lacuna_suite::catalogue(&db).clone()),
+        }
+    }
+
+    /// The inputs that these flags and the nearest config give now.
+    pub fn inputs(&self) -> Result<Inputs, Error> {
+        self.resolve(&database(Arc::new(OsSystem)))
+    }
+
+    fn resolve(&self, db: &Database) -> Result<Inputs, Error> {
+        let found = nearest(db, &self.cwd);
+        let root = found.as_ref().and_then(|(path, _)| path.parent()).unwrap_or(&self.cwd);
+        let stored = found.as_ref().map(|(_, content)| Stored::new(content)).transpose();
+        let inputs = stored.and_then(|stored| self.over(stored.as_ref(), root));
+        inputs.map_err(|error| Error::Stored {
+            path: paths::display(&self.cwd, &root.join(CONFIG_FILE)),
+            error,
+        })
+    }
+
+    /// What the config says under the analyses' own keys. It refuses a key that nobody knows.
+    fn analysis_settings(
+        &self,
+        root: Option<&Node>,
+    ) -> Result<BTreeMap<&'static str, Vec<String>>, stored::Error> {
+        let own = self.analyses.iter().map(|it| it.wants.key()).filter(|key| !KEYS.contains(key));
+        let mut named = BTreeMap::new();
+        for (name, key, value) in root.into_iter().flat_map(Node::entries) {
+            if let Some(name) = own.clone().find(|key| *key == name) {
+                let items = value.as_sequence().unwrap_or(std::slice::from_ref(value));
+                let texts = items
+                    .iter()
+                    .filter(|it| !it.is_null())
+                    .map(|it| it.as_str().map(str::to_owned));
+                let refuse = || {
+                    stored::Error::at(
+                        Some(key),
+                        format!("{name}: expected a path, or a list of paths"),
+                    )
+                };
+                named.insert(name, texts.collect::<Option<_>>().ok_or_else(refuse)?);
+            } else if !KEYS.contains(&name) {
+                return Err(stored::Error::unknown_key(key, KEYS.iter().copied().chain(own)));
+            }
+        }
+        Ok(named)
+    }
+
+    fn over(&self, stored: Option<&Stored<'_>>, root: &Utf8Path) -> Result<Inputs, stored::Error> {
+        let named = self.analysis_settings(stored.and_then(|stored| stored.root.as_ref()))?;
+        let written: Written = stored.map(Stored::read).transpose()?.unwrap_or_default();
+        let refuse = |key, cause: String| {
+            let entry = stored.and_then(|stored| stored.root.as_ref()?.entry(key));
+            stored::Error::at(entry.map(|(key, _)| key), format!("{key}: {cause}"))
+        };
+        let list = |written: Option<OneOrMany>| match written {
+            Some(OneOrMany::One(one)) => vec![one],
+            Some(OneOrMany::Many(many)) => many,
+            None => Vec::new(),
+        };
+        let files = |written| list(written).into_iter().map(|path| paths::resolve(root, path));
+
+        let limits = written.thresholds.unwrap_or_default();
+        let limits = [
+            limits.stale_days,
+            limits.flaky_min_runs,
+            limits.fragile_min_env_errors,
+            limits.inconclusive_min,
+        ];
+        let thresholds =
+            Thresholds::new(std::array::from_fn(|index| self.thresholds[index].or(limits[index])));
+        let size = written.max_history_size.as_deref().map(parse_size).transpose();
+        let policy = stored
+            .filter(|_| self.check)
+            .map(|it| Policy::read(it, self.analyses))
+            .transpose()?
+            .unwrap_or_default();
+        let suites_are_optional = named.values().any(|entries| !entries.is_empty())
+            && self.suites.is_none()
+            && written.suites.is_none();
+        let suites = self
+            .suites
+            .clone()
+            .map(|path| rooted(root, path))
+            .unwrap_or_else(|| paths::resolve(root, written.suites.unwrap_or_default()));
+        Ok(Inputs {
+            root: root.to_owned(),
+            analyses: self.analyses,
+            excludes: Patterns::new(list(written.exclude))
+                .map_err(|cause| refuse("exclude", cause))?,
+            events: self
+                .events
+                .clone()
+                .unwrap_or_else(|| files(written.events).map(Events::Path).collect()),
+            catalogues: self
+                .catalogues
+                .clone()
+                .unwrap_or_else(|| files(written.catalogues).collect()),
+            thresholds: thresholds.map_err(|error| refuse("thresholds", error.to_string()))?,
+            max_history_size: self
+                .max_history_size
+                .or(size.map_err(|cause| refuse("maxHistorySize", cause))?)
+                .unwrap_or(DEFAULT_MAX_HISTORY_SIZE),
+            options: Options {
+                now: self.now,
+                check: self.check.then_some(CheckInputs { policy, named, suites_are_optional }),
+                rules: lacuna_rules::Settings {
+                    book: written.rules.map(|path| paths::resolve(root, path)),
+                    requires_review: written.require_review.unwrap_or(false),
+                },
+                runner: written.runner,
+                model: written.model,
+                context: written.context.map(|path| paths::resolve(root, path)),
+            },
+            ..Inputs::new(&self.cwd, suites)
+        })
+    }
+}
+
+/// Bytes, with or without a unit. 0 means no limit.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let unit: Option<u64> = match text[digits.len()..].to_ascii_lowercase().as_str() {
+        "" | "b" => Some(1),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        _ => None,
+    };
+    match digits.trim().parse::<u64>().ok().zip(unit) {
+        Some((0, _)) => Ok(u64::MAX),
+        Some((number, unit)) => Ok(number.saturating_mul(unit)),
+        None => Err("expected a number of bytes, or a size such as 500MiB or 2GB".to_owned()),
+    }
+}

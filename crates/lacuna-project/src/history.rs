@@ -1,0 +1,212 @@
+//! Finding history files, and keeping the database's chunks in step with them.
+
+mod blocks;
+mod file;
+mod source;
+mod stream;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::{Database, System, Warning};
+use lacuna_history::{Chunk, Digest, History, Origin, Router, SourceProblem};
+use rayon::prelude::*;
+
+use self::file::{Fault, HistoryFile};
+use self::source::Source;
+pub(crate) use self::source::is_history;
+use crate::tree::Effect;
+use crate::{Error, Inputs, Lifetime, Progress};
+
+pub(crate) struct Context<'a> {
+    pub(crate) system: &'a dyn System,
+    pub(crate) inputs: &'a Inputs,
+    pub(crate) lifetime: Lifetime,
+    pub(crate) progress: &'a Progress,
+}
+
+pub(crate) struct Store {
+    /// One for each events path.
+    sources: Vec<Source>,
+    files: BTreeMap<Arc<Origin>, HistoryFile>,
+    /// So that an append visits no other file.
+    faulty: BTreeMap<Arc<Origin>, Fault>,
+    router: Router,
+    /// The chunks that the router has yet to hear of.
+    removed: Vec<Arc<Chunk>>,
+    added: Vec<Arc<Chunk>>,
+}
+
+impl Store {
+    pub(crate) fn load(context: &Context<'_>) -> Self {
+        let (files, faulty, removed, added) = Default::default();
+        let events = &context.inputs.events;
+        let sources = events.iter().map(|events| Source::scan(context.system, events)).collect();
+        let router = Router::new(context.inputs.tuning.page_runs);
+        let mut store = Self { sources, files, faulty, router, removed, added };
+        for rank in 0..events.len() {
+            if store.sources[rank].is_stream() && !events[..rank].contains(&events[rank]) {
+                let (origin, file) = HistoryFile::from_stream(context, rank, &events[rank]);
+                store.put(origin, file);
+            }
+        }
+        store.reconcile(context, |_| false);
+        store
+    }
+
+    /// Starts over from new inputs. A stream comes from a flag, so it is still among them.
+    pub(crate) fn reload(&mut self, context: &Context<'_>) {
+        if !self.sources.iter().any(Source::is_stream) {
+            self.files.keys().cloned().collect::<Vec<_>>().iter().for_each(|it| self.forget(it));
+            let events = context.inputs.events.iter();
+            self.sources = events.map(|events| Source::scan(context.system, events)).collect();
+            return self.reconcile(context, |_| false);
+        }
+        self.rescan(context);
+    }
+
+    pub(crate) fn refresh(&mut self, context: &Context<'_>, paths: &[Utf8PathBuf]) {
+        let (mut reshaped, mut touched) = (false, BTreeSet::new());
+        for (source, events) in self.sources.iter_mut().zip(&context.inputs.events) {
+            for path in paths {
+                match source.refresh(context.system, path) {
+                    Effect::None => {}
+                    Effect::Touched | Effect::Listed => drop(touched.insert(path.as_path())),
+                    Effect::Reshaped => {
+                        (*source, reshaped) = (Source::scan(context.system, events), true);
+                        break;
+                    }
+                }
+            }
+        }
+        if reshaped {
+            let paths: BTreeSet<_> = paths.iter().map(Utf8PathBuf::as_path).collect();
+            return self.reconcile(context, |path| paths.contains(path));
+        }
+        let mut wanted = Vec::new();
+        for path in touched {
+            let owner = self.sources.iter().position(|source| source.has(path));
+            for rank in 0..self.sources.len() {
+                let origin = Origin { rank, path: path.to_owned() };
+                if owner == Some(rank) {
+                    wanted.push((Arc::new(origin), true));
+                } else {
+                    self.forget(&origin);
+                }
+            }
+        }
+        self.read(context, wanted);
+    }
+
+    pub(crate) fn rescan(&mut self, context: &Context<'_>) {
+        for (source, events) in self.sources.iter_mut().zip(&context.inputs.events) {
+            if !source.is_stream() {
+                *source = Source::scan(context.system, events);
+            }
+        }
+        self.reconcile(context, |_| false);
+    }
+
+    pub(crate) fn append(&mut self, lines: &[u8]) {
+        let origin = Arc::new(Origin { rank: usize::MAX, path: "<appended>".into() });
+        let mut file = self.take(&origin).unwrap_or_default();
+        file.push(&origin, Digest::new(lines));
+        self.put(origin, file);
+    }
+
+    /// Makes the files those that the sources list. `was_named` says that a change was reported.
+    fn reconcile(&mut self, context: &Context<'_>, was_named: impl Fn(&Utf8Path) -> bool) {
+        let owner = |path: &Utf8Path| self.sources.iter().position(|source| source.has(path));
+        let is_listed = |origin: &Origin| match self.sources.get(origin.rank) {
+            Some(source) if !source.is_stream() => owner(&origin.path) == Some(origin.rank),
+            _ => true,
+        };
+        let gone: Vec<_> = self.files.keys().filter(|origin| !is_listed(origin)).cloned().collect();
+        let mut wanted = Vec::new();
+        for (rank, source) in self.sources.iter().enumerate() {
+            // A file that two events paths lead to is read once.
+            let own = source
+                .files()
+                .filter(|path| !self.sources[..rank].iter().any(|earlier| earlier.has(path)));
+            wanted.extend(
+                own.map(|path| (Arc::new(Origin { rank, path: path.to_owned() }), was_named(path))),
+            );
+        }
+        for origin in gone {
+            self.forget(&origin);
+        }
+        self.read(context, wanted);
+    }
+
+    /// Brings each file up to date, on every core.
+    fn read(&mut self, context: &Context<'_>, wanted: Vec<(Arc<Origin>, bool)>) {
+        let mut work: Vec<_> = wanted
+            .into_iter()
+            .map(|(origin, was_named)| (self.take(&origin).unwrap_or_default(), origin, was_named))
+            .collect();
+        // Sizes first, so that progress has a total.
+        let stats: Vec<_> =
+            work.par_iter().map(|(_, origin, _)| context.system.stat(&origin.path)).collect();
+        context.progress.expect(stats.iter().flatten().map(|stat| stat.signature.size).sum());
+        let update =
+            |((file, origin, was_named), stat): (&mut (HistoryFile, Arc<Origin>, bool), _)| {
+                file.update(context, origin, stat, *was_named)
+            };
+        work.par_iter_mut().zip(stats).with_max_len(16).for_each(update);
+        work.into_iter().for_each(|(file, origin, _)| self.put(origin, file));
+    }
+
+    fn forget(&mut self, origin: &Origin) {
+        if let Some(mut file) = self.take(origin) {
+            file.clear();
+            file.hand_over(&mut self.removed, &mut self.added);
+        }
+    }
+
+    fn take(&mut self, origin: &Origin) -> Option<HistoryFile> {
+        self.faulty.remove(origin);
+        self.files.remove(origin)
+    }
+
+    fn put(&mut self, origin: Arc<Origin>, mut file: HistoryFile) {
+        file.hand_over(&mut self.removed, &mut self.added);
+        if let Some(fault) = &file.fault {
+            self.faulty.insert(origin.clone(), fault.clone());
+        }
+        self.files.insert(origin, file);
+    }
+
+    /// The part of [`Store::publish`] that needs no database.
+    pub(crate) fn route(&mut self) {
+        self.router.route(&std::mem::take(&mut self.removed), &std::mem::take(&mut self.added));
+    }
+
+    /// Sets the database's inputs. To be called after each change, before the next.
+    pub(crate) fn publish(&mut self, db: &mut Database) {
+        self.route();
+        self.router.publish(db);
+        let in_files = self.faulty.iter().filter_map(|(origin, fault)| match fault {
+            Fault::Source(fault) => {
+                Some(SourceProblem { path: origin.path.clone(), fault: fault.clone() })
+            }
+            Fault::TooLarge => None,
+        });
+        History::of(db).replace_problems(
+            db,
+            self.sources.iter().flat_map(Source::problems).chain(in_files).collect(),
+        );
+    }
+
+    pub(crate) fn fault(&self, inputs: &Inputs) -> Option<Error> {
+        let (origin, _) = self.faulty.iter().find(|(_, fault)| matches!(fault, Fault::TooLarge))?;
+        Some(Error::HistoryTooLarge {
+            path: inputs.display(&origin.path),
+            limit: inputs.max_history_size,
+        })
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &Warning> {
+        self.sources.iter().flat_map(Source::warnings)
+    }
+}

@@ -1,0 +1,213 @@
+//! One history file: its chunks, and how to tell an append from any other change.
+
+use std::hash::BuildHasher;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+use lacuna_db::{FileKind, ReadSeek, Stat};
+use lacuna_history::{Chunk, Digest, Origin, SourceFault};
+use rustc_hash::FxBuildHasher;
+
+use super::{Context, blocks, stream};
+use crate::{Events, Lifetime};
+
+/// How much of each end of a file must be as it was for growth to count as an append.
+const END_BYTES: u64 = 4096;
+
+#[derive(Default)]
+pub(super) struct HistoryFile {
+    chunks: Vec<Arc<Chunk>>,
+    /// How many of the chunks, from the front, the router has.
+    handed_over: usize,
+    /// Those that it has, and must give up.
+    dropped: Vec<Arc<Chunk>>,
+    /// The file as it was when last read.
+    seen: Option<Stat>,
+    /// `None` if any change means reading it all again.
+    resume: Option<Resume>,
+    pub(super) fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy)]
+struct Resume {
+    /// A hash of the first and last bytes that were read.
+    ends: u64,
+    /// Where the last chunk starts, if it is to be digested again with whatever follows.
+    open_from: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Fault {
+    TooLarge,
+    Source(SourceFault),
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::FileTooLarge => Self::TooLarge,
+            _ if error.raw_os_error().is_some() => {
+                Self::Source(SourceFault::Unreadable(error.kind().to_string()))
+            }
+            _ => Self::Source(SourceFault::Unreadable(error.to_string())),
+        }
+    }
+}
+
+impl HistoryFile {
+    pub(super) fn from_stream(
+        context: &Context<'_>,
+        rank: usize,
+        events: &Events,
+    ) -> (Arc<Origin>, Self) {
+        let (path, reader): (_, io::Result<Box<dyn Read + Send>>) = match events {
+            Events::Stdin => ("<stdin>".into(), Ok(Box::new(io::stdin()))),
+            Events::Path(path) => {
+                (path.clone(), context.system.open(path).map(|reader| reader as _))
+            }
+        };
+        let (origin, mut file) = (Arc::new(Origin { rank, path }), Self::default());
+        match reader {
+            Ok(reader) => file.read_stream(context, &origin, reader),
+            Err(error) => file.fault = Some(error.into()),
+        }
+        file.note_if_empty();
+        (origin, file)
+    }
+
+    /// Gives up the chunks that have gone, and those that have come, since the last call.
+    pub(super) fn hand_over(&mut self, removed: &mut Vec<Arc<Chunk>>, added: &mut Vec<Arc<Chunk>>) {
+        removed.append(&mut self.dropped);
+        added.extend_from_slice(&self.chunks[self.handed_over..]);
+        self.handed_over = self.chunks.len();
+    }
+
+    /// Forgets all that was read.
+    pub(super) fn clear(&mut self) {
+        self.truncate(0);
+        (self.seen, self.resume, self.fault) = (None, None, None);
+    }
+
+    fn truncate(&mut self, length: usize) {
+        let known = self.handed_over.saturating_sub(length);
+        self.dropped.extend(self.chunks.drain(length..).take(known));
+        self.handed_over -= known;
+    }
+
+    pub(super) fn push(&mut self, origin: &Arc<Origin>, digest: Digest) {
+        if digest.lines() > 0 {
+            let lines_before =
+                self.chunks.last().map_or(0, |last| last.lines_before + last.digest.lines());
+            self.chunks.push(Arc::new(Chunk { origin: origin.clone(), lines_before, digest }));
+        }
+    }
+
+    /// Reads what has changed.
+    pub(super) fn update(
+        &mut self,
+        context: &Context<'_>,
+        origin: &Arc<Origin>,
+        stat: io::Result<Stat>,
+        was_named: bool,
+    ) {
+        if let (Some(seen), Ok(stat)) = (self.seen, &stat)
+            && seen.signature == stat.signature
+            && !(seen.recent || was_named)
+        {
+            return;
+        }
+        if let Err(error) = stat.and_then(|stat| self.read(context, origin, stat)) {
+            self.clear();
+            self.fault = Some(error.into());
+        }
+        self.note_if_empty();
+    }
+
+    fn note_if_empty(&mut self) {
+        self.fault.take_if(|fault| matches!(fault, Fault::Source(SourceFault::NoEvents)));
+        let mut digests = self.chunks.iter().map(|chunk| &chunk.digest);
+        if digests.clone().all(|digest| digest.runs() == 0)
+            && digests.any(|digest| digest.skipped_lines() > 0)
+        {
+            self.fault.get_or_insert(Fault::Source(SourceFault::NoEvents));
+        } else if self.chunks.is_empty() {
+            self.fault.get_or_insert(Fault::Source(SourceFault::EmptyFile));
+        }
+    }
+
+    fn read(&mut self, context: &Context<'_>, origin: &Arc<Origin>, stat: Stat) -> io::Result<()> {
+        let (seen, size) = (self.seen.replace(stat), stat.signature.size);
+        if stat.kind != FileKind::File {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if size > context.inputs.max_history_size {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut reader = context.system.open(&origin.path)?;
+        // Hashed before the digesting, so that an overwrite meanwhile cannot pass for an append.
+        let ends = if context.lifetime == Lifetime::LongLived {
+            Some(hash_ends(&mut *reader, size)?)
+        } else {
+            None
+        };
+
+        let from = match seen.map(|seen| seen.signature).zip(self.resume) {
+            Some((seen, resume)) if seen == stat.signature && ends == Some(resume.ends) => {
+                return Ok(());
+            }
+            Some((seen, resume))
+                if seen.identity == stat.signature.identity
+                    && (stream::MAGIC_BYTES..size).contains(&seen.size)
+                    && hash_ends(&mut *reader, seen.size)? == resume.ends =>
+            {
+                self.truncate(self.chunks.len() - usize::from(resume.open_from.is_some()));
+                resume.open_from.unwrap_or(seen.size)
+            }
+            _ => {
+                self.clear();
+                self.seen = Some(stat);
+                if stream::needs_decoding(&read_range(&mut *reader, 0, stream::MAGIC_BYTES)?) {
+                    reader.rewind()?;
+                    self.read_stream(context, origin, reader);
+                    return Ok(());
+                }
+                0
+            }
+        };
+        tracing::debug!(
+            "reading {} from byte {from} to {size}",
+            lacuna_db::text::printable(origin.path.as_str())
+        );
+        let read = blocks::read(context, &origin.path, reader, from..size)?;
+        read.digests.into_iter().for_each(|digest| self.push(origin, digest));
+        self.resume =
+            ends.zip(read.end).map(|(ends, end)| Resume { ends, open_from: end.open_from });
+        Ok(())
+    }
+
+    /// What a damaged archive gave before the damage is evidence all the same.
+    fn read_stream(
+        &mut self,
+        context: &Context<'_>,
+        origin: &Arc<Origin>,
+        reader: impl Read + Send,
+    ) {
+        let (digests, outcome) = stream::read(context, reader);
+        digests.into_iter().for_each(|digest| self.push(origin, digest));
+        self.fault = outcome.err().map(Fault::from);
+    }
+}
+
+fn hash_ends(reader: &mut dyn ReadSeek, size: u64) -> io::Result<u64> {
+    let length = size.min(END_BYTES);
+    Ok(FxBuildHasher
+        .hash_one([read_range(reader, 0, length)?, read_range(reader, size - length, length)?]))
+}
+
+/// Fewer bytes if the file ends first.
+fn read_range(reader: &mut dyn ReadSeek, start: u64, length: u64) -> io::Result<Vec<u8>> {
+    reader.seek(SeekFrom::Start(start))?;
+    let mut bytes = Vec::with_capacity(length as usize);
+    reader.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

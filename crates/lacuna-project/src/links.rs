@@ -1,0 +1,23 @@
+//! Seeing through symbolic links.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::paths;
+
+/// With the symlinks resolved in as much of it as exists.
+pub(crate) fn real(path: &Utf8Path) -> Utf8PathBuf {
+    let resolve = |existing: &Utf8Path| {
+        let mut real = existing.canonicalize_utf8().ok()?;
+        real.extend(path.strip_prefix(existing).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+}
+
+/// `path` as it is named from `root`, if it leads there through a link outside. The ledger and the
+/// baseline know a suite by its path from the root, however a command spells it.
+pub(crate) fn rooted(root: &Utf8Path, path: Utf8PathBuf) -> Utf8PathBuf {
+    if path.starts_with(root) {
+        return path;
+    }
+    real(&path).strip_prefix(real(root)).map_or(path, |inside| paths::resolve(root, inside))
+}

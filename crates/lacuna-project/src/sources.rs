@@ -1,0 +1,172 @@
+//! Finding the files that an analysis wants, and keeping the database's set of them current.
+
+mod gitignore;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_check::map_in_parallel;
+use lacuna_db::{Database, Db, FileKind, FileSet, ReadFault, Unlisted, Wanted, Warning};
+
+use self::gitignore::Unignored;
+use crate::Inputs;
+use crate::tree::{Effect, Tree};
+
+pub(crate) struct Sources {
+    set: FileSet,
+    roots: Vec<Root>,
+    search: Search,
+}
+
+#[derive(Clone, Copy)]
+struct Search {
+    is_wanted: fn(&str) -> bool,
+    use_gitignore: bool,
+}
+
+struct Root {
+    path: Utf8PathBuf,
+    found: Found,
+}
+
+enum Found {
+    Folder(Box<(Tree, Unignored)>),
+    File,
+    Nothing(Unlisted),
+}
+
+impl Sources {
+    pub(crate) fn of_project(db: &mut Database, inputs: &Inputs) -> Vec<Self> {
+        let scan =
+            |wants: Wanted| Self::scan(db, wants, &inputs.root, inputs.roots(wants.key()), true);
+        inputs.analyses.iter().map(|analysis| analysis.wants).filter_map(scan).collect()
+    }
+
+    /// Each root is an absolute path to a folder or a file. `None` unless files under paths are wanted.
+    pub(crate) fn scan(
+        db: &mut Database,
+        wants: Wanted,
+        base: &Utf8Path,
+        mut roots: Vec<Utf8PathBuf>,
+        use_gitignore: bool,
+    ) -> Option<Self> {
+        let Wanted::Under { key, is_wanted } = wants else { return None };
+        let (set, search) = (db.file_set(key), Search { is_wanted, use_gitignore });
+        set.describe(db, base, &[]);
+        roots.sort();
+        roots.dedup();
+        let roots = roots.iter().map(|path| Root::scan(db, path, search)).collect();
+        let sources = Self { set, roots, search };
+        sources.install(db);
+        Some(sources)
+    }
+
+    /// Their text is the database's to refresh.
+    pub(crate) fn refresh(&mut self, db: &mut Database, paths: &[Utf8PathBuf]) {
+        let (mut is_reshaped, mut listed) = (false, Vec::new());
+        for root in &mut self.roots {
+            for path in paths {
+                match root.refresh(path) {
+                    Effect::None | Effect::Touched => {}
+                    Effect::Listed => listed.push(path),
+                    Effect::Reshaped => {
+                        (*root, is_reshaped) = (Root::scan(db, &root.path, self.search), true);
+                        break;
+                    }
+                }
+            }
+        }
+        if is_reshaped {
+            return self.install(db);
+        }
+        for path in listed {
+            let file = db.member(path);
+            self.set.include(db, file, self.roots.iter().any(|root| root.has(path)));
+        }
+    }
+
+    /// Lists every root again.
+    pub(crate) fn rescan(&mut self, db: &mut Database) {
+        self.roots.iter_mut().for_each(|root| *root = Root::scan(db, &root.path, self.search));
+        self.install(db);
+    }
+
+    /// What could not be scanned is in the report, and not among these.
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for root in &self.roots {
+            if let Found::Folder(folder) = &root.found {
+                let (tree, disk) = &**folder;
+                warnings.extend(tree.warnings.iter().filter(|it| misnamed(it).is_none()).cloned());
+                warnings.extend(disk.warnings());
+            }
+        }
+        warnings.sort();
+        warnings.dedup();
+        warnings
+    }
+
+    fn install(&self, db: &mut Database) {
+        let (mut paths, mut unlisted) = (Vec::new(), Vec::new());
+        let mut miss = |path: &Utf8Path, cause| unlisted.push((path.to_owned(), cause));
+        for Root { path, found } in &self.roots {
+            match found {
+                Found::File => paths.push(path),
+                Found::Nothing(cause) => miss(path, *cause),
+                Found::Folder(folder) => {
+                    let (tree, _) = &**folder;
+                    paths.extend(&tree.files);
+                    tree.unreadable
+                        .iter()
+                        .for_each(|(path, &kind)| miss(path, Unlisted::Folder(kind)));
+                    let misnamed = tree.warnings.iter().filter_map(misnamed);
+                    misnamed.for_each(|path| miss(path, Unlisted::NameNotUtf8));
+                }
+            }
+        }
+        unlisted.sort_by(|left, right| left.0.cmp(&right.0));
+        unlisted.dedup();
+        let files = map_in_parallel(db, &paths, |db, path| db.member(path));
+        self.set.replace(db, &files, unlisted);
+    }
+}
+
+/// The path, if the walk's warning is about a name that is not UTF-8.
+fn misnamed(warning: &Warning) -> Option<&Utf8Path> {
+    warning.path.as_deref().filter(|path| path.as_str().contains(char::REPLACEMENT_CHARACTER))
+}
+
+impl Root {
+    fn scan(db: &Database, path: &Utf8Path, search: Search) -> Self {
+        let found = match db.system().stat(path) {
+            Ok(stat) if stat.kind == FileKind::Directory => {
+                let disk = Unignored::new(db.system().clone(), path, search.use_gitignore);
+                Found::Folder(Box::new((Tree::walk(&disk, path, search.is_wanted), disk)))
+            }
+            Ok(_) if (search.is_wanted)(path.as_str()) => Found::File,
+            Ok(_) => Found::Nothing(Unlisted::Unwanted),
+            Err(error) => Found::Nothing(match error.into() {
+                ReadFault::Io(kind) => Unlisted::Folder(kind),
+                _ => Unlisted::Missing,
+            }),
+        };
+        Self { path: path.to_owned(), found }
+    }
+
+    fn has(&self, file: &Utf8Path) -> bool {
+        match &self.found {
+            Found::Folder(folder) => folder.0.files.contains(file),
+            Found::File => self.path == file,
+            Found::Nothing(_) => false,
+        }
+    }
+
+    fn refresh(&mut self, path: &Utf8Path) -> Effect {
+        match &mut self.found {
+            Found::Folder(folder) => match &mut **folder {
+                (_, disk) if disk.rests_on(path) => Effect::Reshaped,
+                (tree, disk) => tree.refresh(disk, path),
+            },
+            _ if self.path.starts_with(path) || path.starts_with(&self.path) => Effect::Reshaped,
+            _ => Effect::None,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Looking over a folder for what a first config should say.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::{FileKind, Patterns, System, paths, text};
+use lacuna_suite::SUFFIX;
+use lacuna_yaml::quoted;
+
+use crate::OsSystem;
+use crate::history::is_history;
+use crate::tree::{Excludes, Tree};
+
+/// Folders of other people's files.
+const FOREIGN: [&str; 4] = ["node_modules/", ".git/", ".venv/", "vendor/"];
+const SNIFFED_BYTES: u64 = 4096;
+
+pub struct Survey {
+    pub suite_count: usize,
+    /// These are from the surveyed folder.
+    pub suites: String,
+    pub events: Vec<String>,
+    excludes: Vec<&'static str>,
+}
+
+impl Survey {
+    pub fn of(root: &Utf8Path) -> Self {
+        let patterns = Patterns::new(FOREIGN.map(str::to_owned).into()).expect("valid patterns");
+        let wanted = |name: &str| name.ends_with(SUFFIX) || is_history(name);
+        let tree = Tree::walk_excluding(
+            &OsSystem,
+            root,
+            wanted,
+            Excludes { base: root.to_owned(), patterns },
+        );
+        let (suites, others): (Vec<_>, Vec<_>) =
+            tree.files.iter().partition(|path| path.as_str().ends_with(SUFFIX));
+        let suite_root = suites.first().and_then(|first| {
+            first
+                .ancestors()
+                .skip(1)
+                .find(|folder| suites.iter().all(|path| path.starts_with(folder)))
+        });
+        let suite_root = suite_root.unwrap_or(root);
+
+        // A folder stands for its files only if nothing else in it would be taken for history.
+        let (histories, strangers): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|path| holds_events(path));
+        let source = |file: &Utf8PathBuf| {
+            let folder = file.parent().filter(|folder| {
+                *folder != root && !strangers.iter().any(|path| path.starts_with(folder))
+            });
+            folder.unwrap_or(file).to_owned()
+        };
+        let sources: BTreeSet<_> = histories.into_iter().map(source).collect();
+        let outermost = sources
+            .iter()
+            .filter(|path| !path.ancestors().skip(1).any(|folder| sources.contains(folder)));
+        Self {
+            suite_count: suites.len(),
+            suites: paths::relative(root, suite_root),
+            events: outermost.map(|path| paths::relative(root, path)).collect(),
+            excludes: FOREIGN
+                .into_iter()
+                .filter(|name| *name == FOREIGN[0] || suite_root.join(name).is_dir())
+                .collect(),
+        }
+    }
+
+    pub fn to_yaml(&self) -> String {
+        let list = |items: &mut dyn Iterator<Item = &str>| {
+            items.map(quoted).collect::<Vec<_>>().join(", ")
+        };
+        format!(
+            "\
+# Paths start at this file's folder. Flags win over what is set here.
+version: 1
+suites: {}
+# Files or folders of run history, as `vouchfx run --events` writes it.
+events: [{}]
+exclude: [{}]
+# Folders to scan for unfinished code.
+# sources: [src]
+
+# thresholds:
+#   staleDays: 30
+#   flakyMinRuns: 2
+#   fragileMinEnvErrors: 2
+#   inconclusiveMin: 2
+
+# error, warning, note or off, for each kind that `lacuna explain` lists.
+# severities:
+#   step-flaky: error
+
+# ignore:
+#   - kind: service-missing-http-step
+#     subject: mail-worker
+#     reason: It has no HTTP interface.
+",
+            quoted(&self.suites),
+            list(&mut self.events.iter().map(String::as_str)),
+            list(&mut self.excludes.iter().copied()),
+        )
+    }
+}
+
+/// Plenty of JSON Lines files are not run history.
+pub(crate) fn holds_events(path: &Utf8Path) -> bool {
+    let sniff = || {
+        let mut reader: Box<dyn Read> = OsSystem.open(path)?;
+        if text::ends_with_ignore_case(path.as_str(), ".gz") {
+            reader = Box::new(flate2::read::MultiGzDecoder::new(reader));
+        }
+        let mut start = Vec::new();
+        reader.take(SNIFFED_BYTES).read_to_end(&mut start).map(|_| text::decode(start).text)
+    };
+    OsSystem.stat(path).is_ok_and(|stat| stat.kind == FileKind::File)
+        && sniff().is_ok_and(|text| text.contains("\"runId\"") && text.contains("\"type\""))
+}

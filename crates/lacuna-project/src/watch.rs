@@ -1,0 +1,194 @@
+//! The main loop: one thread owns the workspace, applies changes to it, and answers questions.
+
+mod follower;
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use camino::Utf8PathBuf;
+use crossbeam_channel::{Receiver, Sender, never, select, unbounded};
+use lacuna_db::{Database, System, contain};
+
+use self::follower::{Follower, Notice};
+use crate::{Error, OsSystem, Workspace, database};
+
+/// A save is several events. They are one change if this close together...
+const QUIET: Duration = Duration::from_millis(8);
+/// ...but a steady stream of them must not put off the report.
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
+const FALLBACK_POLL: Duration = Duration::from_millis(500);
+
+/// What makes the loop look at the disk.
+#[derive(Clone, Copy, Debug)]
+pub enum Trigger {
+    Events,
+    /// For mounts that send no events.
+    Poll(Duration),
+}
+
+pub struct MainLoop<W> {
+    workspace: W,
+    follower: Option<Arc<Follower>>,
+    notices: Receiver<Notice>,
+    poll: Option<Duration>,
+    last_rescan: Instant,
+    handle: Handle,
+    stop: Receiver<()>,
+    jobs: (Sender<Job<W>>, Receiver<Job<W>>),
+}
+
+/// Reaches the loop from any thread.
+#[derive(Clone)]
+pub struct Handle(Sender<()>);
+
+impl Handle {
+    pub fn stop(&self) {
+        _ = self.0.send(());
+    }
+}
+
+type Question<W> = Box<dyn FnOnce(&W) + Send>;
+
+enum Job<W> {
+    Ask(Question<W>),
+    Edit(Box<dyn FnOnce(&mut W) -> Utf8PathBuf + Send>),
+}
+
+/// Runs closures on the loop's thread, in order. If the loop has stopped, they are dropped.
+pub struct Jobs<W>(Sender<Job<W>>);
+
+impl<W> Jobs<W> {
+    /// It sees every change that came before it, and is itself none.
+    pub fn ask(&self, question: impl FnOnce(&W) + Send + 'static) {
+        _ = self.0.send(Job::Ask(Box::new(question)));
+    }
+
+    /// It gives the path that it has changed, which joins a batch as a file event does.
+    pub fn edit(&self, edit: impl FnOnce(&mut W) -> Utf8PathBuf + Send + 'static) {
+        _ = self.0.send(Job::Edit(Box::new(edit)));
+    }
+}
+
+struct Batch<W> {
+    paths: BTreeSet<Utf8PathBuf>,
+    rescan: bool,
+    /// What cut the batch short.
+    question: Option<Question<W>>,
+}
+
+impl<W: Workspace> MainLoop<W> {
+    /// Each directory is watched before it is read, so nothing written during the load is missed.
+    pub fn start(
+        trigger: Trigger,
+        open: impl FnOnce(Database) -> Result<W, Error>,
+    ) -> Result<Self, Error> {
+        let (follower, notices, poll) = match trigger {
+            Trigger::Poll(interval) => (None, never(), Some(interval)),
+            Trigger::Events => match Follower::start() {
+                Ok((follower, notices)) => (Some(Arc::new(follower)), notices, None),
+                Err(error) => (None, never(), Some(fall_back_to_polling(&error))),
+            },
+        };
+        let system =
+            follower.clone().map_or(Arc::new(OsSystem) as Arc<dyn System>, |follower| follower);
+        let workspace = open(database(system))?;
+        let (sender, stop) = unbounded();
+        Ok(Self {
+            workspace,
+            follower,
+            notices,
+            poll,
+            last_rescan: Instant::now(),
+            handle: Handle(sender),
+            stop,
+            jobs: unbounded(),
+        })
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    pub fn jobs(&self) -> Jobs<W> {
+        Jobs(self.jobs.0.clone())
+    }
+
+    pub fn workspace(&self) -> &W {
+        &self.workspace
+    }
+
+    /// Calls `show` at the start and after each batch of changes, with when that batch began.
+    pub fn run(mut self, mut show: impl FnMut(&W, Instant) -> ControlFlow<()>) {
+        // A bug should not end the process. The panic has been printed.
+        let mut show =
+            |workspace: &W, began| contain(|| show(workspace, began)).is_ok_and(|it| it.is_break());
+        if show(&self.workspace, Instant::now()) {
+            return;
+        }
+        while let Some(Batch { paths, rescan, question }) = self.next_batch() {
+            let began = Instant::now();
+            // By the clock too, so that a stream of jobs cannot put polling off.
+            let rescan = rescan || self.poll.is_some_and(|it| self.last_rescan.elapsed() > it);
+            if !paths.is_empty() {
+                _ = contain(|| self.workspace.refresh(&Vec::from_iter(paths.iter().cloned())));
+            }
+            if rescan {
+                _ = contain(|| self.workspace.rescan());
+                self.last_rescan = Instant::now();
+            }
+            if (rescan || !paths.is_empty()) && show(&self.workspace, began) {
+                return;
+            }
+            question.into_iter().for_each(|question| _ = contain(|| question(&self.workspace)));
+        }
+    }
+
+    /// Waits for something to do. `None` means stop.
+    fn next_batch(&mut self) -> Option<Batch<W>> {
+        let mut batch = Batch { paths: BTreeSet::new(), rescan: false, question: None };
+        let (mut deadline, mut wait) = (None, self.poll.unwrap_or(Duration::MAX));
+        loop {
+            select! {
+                recv(self.stop) -> _ => return None,
+                recv(self.jobs.1) -> job => match job.ok()? {
+                    Job::Ask(question) => return Some(Batch { question: Some(question), ..batch }),
+                    Job::Edit(edit) => batch.paths.extend(contain(|| edit(&mut self.workspace))),
+                },
+                recv(self.notices) -> notice => self.note(notice.ok()?, &mut batch),
+                default(wait) => return Some(Batch { rescan: batch.rescan || deadline.is_none(), ..batch }),
+            }
+            let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_WAIT);
+            wait = QUIET.min(deadline.saturating_duration_since(Instant::now()));
+            if wait.is_zero() {
+                return Some(batch);
+            }
+        }
+    }
+
+    fn note(&mut self, notice: Notice, batch: &mut Batch<W>) {
+        let Some(follower) = &self.follower else { return };
+        match notice {
+            Notice::Changed(real) => batch.paths.extend(follower.changed(&real)),
+            Notice::Lost => {
+                tracing::info!("file events were lost, so looking at everything again");
+                follower.forget_all();
+                batch.rescan = true;
+            }
+            Notice::Failed(error) => {
+                self.poll.get_or_insert_with(|| fall_back_to_polling(&error));
+                batch.rescan = true;
+            }
+        }
+    }
+}
+
+fn fall_back_to_polling(error: &notify::Error) -> Duration {
+    let cause = error.to_string();
+    tracing::warn!(
+        "file events are not available ({}), so polling instead",
+        lacuna_db::text::printable(&cause)
+    );
+    FALLBACK_POLL
+}

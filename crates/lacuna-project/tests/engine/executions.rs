@@ -1,0 +1,206 @@
+//! What a change costs: the queries that it runs, the files that are asked about, and the
+//! findings that a front end is handed. None may grow with the project.
+
+use std::cell::Cell;
+
+use super::*;
+
+const SIZES: [usize; 2] = [60, 400];
+const RULES: usize = 10;
+const EDITED: &str = "suites/s7.e2e.yaml";
+
+thread_local! {
+    /// An update of few files stays on its thread, and one of many would miss this count.
+    static ASKED: Cell<usize> = const { Cell::new(0) };
+}
+
+static COUNTER: Analysis = Analysis {
+    name: "counter",
+    file_findings: |_, _| {
+        ASKED.set(ASKED.get() + 1);
+        Vec::new()
+    },
+    ..Analysis::DEFAULT
+};
+static COUNTED: [&Analysis; 6] =
+    [ANALYSES[0], ANALYSES[1], ANALYSES[2], ANALYSES[3], ANALYSES[4], &COUNTER];
+
+fn citing(index: usize, steps: &[&str]) -> String {
+    let tag = if index < RULES { format!("rule:R{index}") } else { "other".to_owned() };
+    suite(&format!("s{index}, tags: ['{tag}']"), steps)
+}
+
+fn run(time: &str, id: &str, index: usize, step: &str) -> String {
+    start(time, id, &format!("s{index}"))
+        + &done(time, id, step, "PASS")
+        + &event("scenario-completed", time, id, "")
+}
+
+/// Each suite has run once, and one of its two steps never has. The first few cite a rule each.
+fn world(suites: usize) -> World {
+    let paths: Vec<_> = (0..suites).map(|index| format!("suites/s{index}.e2e.yaml")).collect();
+    let mut files: Vec<_> =
+        paths.iter().zip(0..).map(|(path, index)| (&**path, citing(index, &["a", "b"]))).collect();
+    files.push((
+        "rules.yaml",
+        super::rules::book((0..RULES).map(|index| (format!("R{index}"), "approved"))),
+    ));
+    files.push((
+        "history/1.jsonl",
+        (0..suites).map(|index| run("01-01", &format!("r{index}"), index, "a")).collect(),
+    ));
+    files.push(("history/last.jsonl", run("01-02", "last", 7, "b")));
+    World::with(Inputs { analyses: Analyses(&COUNTED), ..check_inputs() }, &files)
+}
+
+#[derive(Debug, PartialEq)]
+struct Cost<'a> {
+    /// Sorted.
+    queries: &'a str,
+    files_asked: usize,
+    /// In the files that differ: for `plan`, and for `check`.
+    findings_handed: [usize; 2],
+}
+
+#[track_caller]
+fn assert_cost(change: impl Fn(&mut World), expected: Cost<'_>) {
+    for (mut world, size) in SIZES.map(world).into_iter().zip(SIZES) {
+        let results = |world: &World| {
+            world.project.warnings();
+            (world.project.plan().unwrap(), world.project.check().unwrap())
+        };
+        let (old_plan, old_check) = results(&world);
+        assert!(
+            old_check.entries().len() >= size && world.project.db().take_executions().len() > size
+        );
+        ASKED.set(0);
+
+        change(&mut world);
+        let (plan, check) = results(&world);
+        let mut queries = world.project.db().take_executions();
+        queries.sort();
+        let findings_handed = [
+            plan.parts.since(&old_plan.parts).after().map(|part| part.findings.len()).sum(),
+            check.files.since(&old_check.files).after().map(|file| file.entries.len()).sum(),
+        ];
+        assert_eq!(
+            Cost { queries: &queries.join(" "), files_asked: ASKED.get(), findings_handed },
+            expected,
+            "{size}"
+        );
+    }
+}
+
+#[test]
+fn a_comment_edit_stops_short_of_the_planner() {
+    assert_cost(
+        |world| world.write(EDITED, "# A note.\n".to_owned() + &citing(7, &["a", "b"])),
+        Cost {
+            queries: "bounds_of parsed reading review suite_checks validation",
+            files_asked: 1,
+            findings_handed: [0, 0],
+        },
+    );
+}
+
+#[test]
+fn an_edit_reruns_one_suite() {
+    assert_cost(
+        |world| world.write(EDITED, citing(7, &["a", "b", "c"])),
+        Cost {
+            queries: "bounds_of own_latest_run parsed reading review suite_checks suite_findings validation validation_findings",
+            files_asked: 1,
+            findings_handed: [1, 1],
+        },
+    );
+}
+
+#[test]
+fn a_new_suite_reruns_no_other() {
+    assert_cost(
+        |world| world.write("suites/new.e2e.yaml", suite("new", &["a"])),
+        Cost {
+            queries: "entries merged_summary parsed reading review standing suite_checks suite_findings validation validation_findings",
+            files_asked: 1,
+            findings_handed: [2, 1],
+        },
+    );
+}
+
+#[test]
+fn an_appended_run_reruns_one_scenario() {
+    assert_cost(
+        |world| world.append("history/1.jsonl", run("01-03", "new", 8, "b")),
+        Cost {
+            queries: "first_stray_day own_latest_run page_summary suite_checks suite_findings",
+            files_asked: 1,
+            findings_handed: [0, 10],
+        },
+    );
+}
+
+#[test]
+fn a_new_history_file_reruns_one_scenario() {
+    assert_cost(
+        |world| world.write("history/0.jsonl", run("01-03", "new", 8, "b")),
+        Cost {
+            queries: "first_stray_day own_latest_run page_summary suite_checks suite_findings",
+            files_asked: 1,
+            findings_handed: [0, 10],
+        },
+    );
+}
+
+#[test]
+fn an_overwritten_history_file_reruns_the_scenarios_in_it() {
+    assert_cost(
+        |world| world.write("history/last.jsonl", run("01-03", "new", 8, "b")),
+        Cost {
+            queries: "first_stray_day own_latest_run own_latest_run page_summary page_summary suite_checks suite_checks suite_findings suite_findings",
+            files_asked: 2,
+            findings_handed: [1, 11],
+        },
+    );
+}
+
+#[test]
+fn a_deleted_history_file_reruns_the_scenarios_in_it() {
+    assert_cost(
+        |world| {
+            world.disk.remove(at("history/last.jsonl"));
+            world.project.refresh(&[at("history/last.jsonl")]);
+        },
+        Cost {
+            queries: "first_stray_day own_latest_run page_summary suite_checks suite_findings",
+            files_asked: 1,
+            findings_handed: [1, 11],
+        },
+    );
+}
+
+#[test]
+fn looking_again_at_what_has_not_changed_runs_nothing() {
+    assert_cost(
+        |world| {
+            world.write(EDITED, citing(7, &["a", "b"]));
+            world.write("suites/notes.txt", "");
+            world.project.refresh(&[at("history/1.jsonl"), at("suites"), at("history")]);
+            world.project.rescan();
+        },
+        Cost { queries: "", files_asked: 0, findings_handed: [0, 0] },
+    );
+}
+
+#[test]
+fn an_append_sums_up_one_page_of_a_long_history() {
+    let runs: String =
+        (0..2000).map(|number| run("01-01", &format!("r{number}"), 0, "a")).collect();
+    let mut world =
+        World::new(&[("suites/s0.e2e.yaml", suite("s0", &["a"])), ("history/1.jsonl", runs)]);
+    world.project.plan().unwrap();
+    world.project.db().take_executions();
+    world.append("history/1.jsonl", run("01-02", "new", 0, "a"));
+    world.project.plan().unwrap();
+    let queries = world.project.db().take_executions();
+    assert_eq!(queries.iter().filter(|name| *name == "page_summary").count(), 1);
+}

@@ -1,0 +1,140 @@
+//! Reading the YAML files that belong to lacuna: the config, and what it stores for a project.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+
+use crate::Node;
+use lacuna_db::{Content, text};
+
+const VERSION: &str = "1";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+impl Error {
+    pub fn at(node: Option<&Node>, message: impl Into<String>) -> Self {
+        Self { line: node.map(|node| node.start.line), message: message.into() }
+    }
+
+    /// Worded as for a key that serde refuses.
+    pub fn unknown_key<'a>(key: &Node, known: impl Iterator<Item = &'a str>) -> Self {
+        let known: Vec<_> = known.map(|name| format!("`{name}`")).collect();
+        let found = key.as_str().unwrap_or_default();
+        Self::at(
+            Some(key),
+            with_suggestion(&format!(
+                "unknown field `{found}`, expected one of {}",
+                known.join(", ")
+            )),
+        )
+    }
+}
+
+/// To follow the file's name.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.line.iter().try_for_each(|line| write!(f, ":{line}"))?;
+        write!(f, ": {}", self.message)
+    }
+}
+
+/// A file whose depth, aliases, keys and version are fit for serde_yaml, which checks none of them.
+pub struct Stored<'a> {
+    text: &'a str,
+    /// For positions. `None` if the file holds nothing.
+    pub root: Option<Node>,
+}
+
+impl<'a> Stored<'a> {
+    pub fn new(content: &'a Content) -> Result<Self, Error> {
+        let text = &content.as_ref().map_err(|fault| Error::at(None, fault.to_string()))?.text;
+        if let Some(line) = (1..)
+            .zip(text.lines())
+            .find_map(|(number, line)| line.starts_with("<<<<<<< ").then_some(number))
+        {
+            return Err(Error {
+                line: Some(line),
+                message: "a merge conflict is still to be resolved".into(),
+            });
+        }
+        let document = crate::parse(text)
+            .map_err(|error| Error { line: Some(error.position.line), message: error.message })?;
+        // After an empty first document, the file would pass for an empty one.
+        if let Some(next) = document.next_document {
+            let message = "the file must be one YAML document, and another starts here".into();
+            return Err(Error { line: Some(next.line), message });
+        }
+        let root = document.root.filter(|root| !root.is_null());
+        let version = root.as_ref().and_then(|root| root.get("version"));
+        if version.is_some_and(|version| version.as_str() != Some(VERSION)) {
+            return Err(Error::at(
+                version,
+                format!("this lacuna reads version {VERSION}; a newer one may read this file"),
+            ));
+        }
+        Ok(Self { text, root })
+    }
+
+    /// An empty file gives the default.
+    pub fn read<T: DeserializeOwned + Default>(&self) -> Result<T, Error> {
+        if self.root.is_none() {
+            return Ok(T::default());
+        }
+        serde_yaml::from_str(self.text).map_err(|error| {
+            let message = error.to_string();
+            let message =
+                message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+            Error {
+                line: error.location().map(|at| at.line() as u32),
+                message: with_suggestion(message),
+            }
+        })
+    }
+}
+
+/// serde lists what it expected after what it found, each in backticks.
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let nearest = quoted
+        .next()
+        .filter(|_| message.contains("unknown "))
+        .and_then(|found| text::nearest(found, quoted));
+    let message =
+        message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+    match (nearest, message.split_once(", expected")) {
+        (Some(nearest), Some((found, _))) => format!("{found}; did you mean `{nearest}`?"),
+        _ => message,
+    }
+}
+
+/// A file from elsewhere, fit for [`Stored`]. JSON is YAML, except for its escaped surrogate pairs
+/// and its tabs, so only JSON with those is written anew, and loses its line numbers.
+pub fn from_json_or_yaml(mut content: Content) -> Content {
+    if let Ok(source) = &mut content
+        && (source.text.contains("\\u") || source.text.contains('\t'))
+        && let Ok(json) = serde_json::from_str(&source.text)
+    {
+        source.text = Node::from_json(&json).to_block();
+    }
+    content
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use lacuna_db::testing::MemorySystem;
+    use lacuna_db::{Database, Db};
+
+    #[test]
+    fn a_second_document_is_never_passed_over() {
+        for text in ["---\n# header\n---\na: 1", "a: 1\n\n---\nb: 2"] {
+            let db = Database::new(MemorySystem::with_files(&[("/a.yaml", text)]));
+            let error = Stored::new(db.file("/a.yaml".into()).content(&db)).err().unwrap();
+            assert!(error.to_string().starts_with(":3: the file must be one YAML document"));
+        }
+    }
+}
