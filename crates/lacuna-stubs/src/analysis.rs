@@ -6,11 +6,12 @@ use lacuna_db::{
     Analysis, Context, Db, File, Finding, FindingId, FindingKind, Position, Severity, Wanted,
     paths, project_root,
 };
+use lacuna_syntax::is_source;
 
 use crate::assembly::prime;
 use crate::set::{KEY, sources, unlisted};
 use crate::verdict::{defect, file_stubs};
-use crate::{Cause, Kind, Stub, Unscanned, is_source};
+use crate::{Cause, Kind, Stub, Unscanned};
 
 const NAME: &str = "stubs";
 

@@ -1,12 +1,12 @@
 //! Which files may declare or extend a class, going by their text, so that few need parsing.
 
+use lacuna_db::{Db, File, Group};
+use lacuna_syntax::nodes::is_name_character;
+use lacuna_syntax::{Language, Pattern};
 use rustc_hash::FxHashMap;
 
-use crate::language::Language;
-use crate::language::role::is_name_character;
-use crate::pattern::Pattern;
+use crate::dialect::Dialect;
 use crate::set::sources;
-use lacuna_db::{Db, File, Group};
 
 static RENAMING: Pattern = Pattern::new(r" as [\w$]");
 
@@ -20,7 +20,7 @@ pub(crate) enum Mention {
 type Key = u64;
 
 fn key(language: Language, mention: Mention, name: &str) -> Key {
-    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (language, mention, name))
+    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (language.family(), mention, name))
 }
 
 pub(crate) fn files_that<'db>(
@@ -56,7 +56,7 @@ fn headers(db: &dyn Db, file: File) -> Vec<Key> {
     else {
         return Vec::new();
     };
-    let Some(patterns) = &language.dialect().headers else { return Vec::new() };
+    let Some(patterns) = &Dialect::of(language).headers else { return Vec::new() };
     let text = source.text.as_str();
 
     let mut extended: Vec<_> =

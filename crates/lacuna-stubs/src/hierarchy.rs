@@ -3,14 +3,14 @@
 //! There is no type checker here, so a base is found by its name and by the module that it is said
 //! to come from. Where two classes fit as well, neither is excused.
 
-use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{Db, File, paths};
+use lacuna_db::{Db, File};
+use lacuna_syntax::Language;
+use lacuna_syntax::hierarchy::{Base, Fit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::dialect::role::Signature;
 use crate::headers::{Mention, files_that};
-use crate::language::Language;
-use crate::language::role::Signature;
-use crate::outline::{Base, Class, outline};
+use crate::outline::{Class, outline};
 use crate::set::sources;
 use crate::test_code::is_test_file;
 
@@ -55,7 +55,7 @@ pub(crate) struct Overrides<'db> {
 
 impl<'db> Overrides<'db> {
     pub(crate) fn new(db: &'db dyn Db, file: File, language: Language) -> Self {
-        Self { db, file, language, steps_left: STEPS_PER_FILE }
+        Self { db, file, language: language.family(), steps_left: STEPS_PER_FILE }
     }
 
     /// Whether product code has a class below `class`, at any depth, that defines `member`.
@@ -110,7 +110,8 @@ impl<'db> Overrides<'db> {
         if base.module.is_empty() && declared_in(child.0).is_some() {
             return child.0 == parent.0;
         }
-        let fit = |file: File| Fit::new(db, child.0, base, file.path(db));
+        let fit =
+            |file: File| Fit::new(sources(db).base(db), child.0.path(db), base, file.path(db));
         let parent_fit = fit(parent.0);
         let is_from_elsewhere = matches!(self.language, Language::Python | Language::JavaScript)
             && base.is_imported
@@ -125,45 +126,4 @@ impl<'db> Overrides<'db> {
         };
         !is_from_elsewhere && !rivals.iter().any(is_rival)
     }
-}
-
-/// How well a file fits as the home of a base. The fields are in order of weight.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
-    is_the_module: bool,
-    shared_names: usize,
-    nearness: usize,
-}
-
-impl Fit {
-    fn new(db: &dyn Db, user: File, base: &Base, home: &Utf8Path) -> Self {
-        let user = user.path(db);
-        let written = Utf8Path::new(base.module.strip_suffix(".js").unwrap_or(&base.module));
-        let module = match user.parent().filter(|_| base.module.starts_with('.')) {
-            Some(folder) => paths::resolve(folder, written),
-            None => written.to_owned(),
-        };
-        let mut home: Utf8PathBuf = home.with_extension("");
-        let nearness = user.iter().zip(&home).take_while(|(left, right)| left == right).count();
-        if matches!(home.file_name(), Some("__init__" | "index")) {
-            home.pop();
-        }
-        // The scanned folder may be the package itself, but what is above it is chance.
-        let root = sources(db).base(db);
-        let inside = home.strip_prefix(root.parent().unwrap_or(root)).unwrap_or(&home);
-        let is_shared = |name: &&str| inside.iter().any(|part| is_same_name(part, name));
-        Self {
-            is_the_module: !base.module.is_empty() && home.ends_with(&module),
-            shared_names: written.iter().filter(is_shared).count(),
-            nearness,
-        }
-    }
-}
-
-/// `MyApp`, `my_app` and `my-app` are one name.
-fn is_same_name(left: &str, right: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
-    }
-    letters(left).eq(letters(right))
 }

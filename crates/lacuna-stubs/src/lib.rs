@@ -5,12 +5,11 @@
 
 mod analysis;
 mod assembly;
+mod dialect;
 mod headers;
 mod hierarchy;
-mod language;
 pub mod literate_ai;
 mod outline;
-mod pattern;
 mod set;
 mod stub;
 mod test_code;
@@ -20,7 +19,6 @@ mod wording;
 
 pub use analysis::ANALYSIS;
 pub use assembly::{Report, report};
-pub use language::is_source;
 pub use set::be_strict;
 pub use stub::{Cause, Kind, Stub, Unscanned};
 pub use wire::to_json;

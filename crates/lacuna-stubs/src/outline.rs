@@ -1,8 +1,6 @@
 //! What one file holds that the scan cares about. Judging it is left to `verdict`.
 
 mod comments;
-mod generics;
-mod parse;
 mod skim;
 mod walk;
 
@@ -11,10 +9,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lacuna_db::{Db, File, Position};
+use lacuna_syntax::hierarchy::Base;
+use lacuna_syntax::{Language, parse, parse_without, with_line_feeds};
 
 use crate::Cause;
-use crate::language::Language;
-use crate::language::role::Signature;
+use crate::dialect::Dialect;
+use crate::dialect::role::Signature;
 use crate::wording::Wording;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -78,16 +78,6 @@ pub(crate) struct Class {
     pub(crate) in_test: bool,
 }
 
-/// A base class, as far as its own file tells.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Base {
-    /// With any alias undone.
-    pub(crate) name: String,
-    /// Its module or qualifier with `/`, starting with `.` if that is relative. May be empty.
-    pub(crate) module: String,
-    pub(crate) is_imported: bool,
-}
-
 /// The only query that parses.
 #[salsa::tracked]
 pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
@@ -96,24 +86,13 @@ pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
         return Outline::default();
     };
     let text = with_line_feeds(&source.text);
-    let grammar = language.grammar(path);
     let idle = if language == Language::Python { skim::idle_bodies(&text) } else { Vec::new() };
-    let skimmed = parse::parse(&grammar, &text, &idle);
-    let is_sound =
-        idle.is_empty() || skimmed.as_ref().is_some_and(|it| !it.root_node().has_error());
-    let Some(tree) = (if is_sound { skimmed } else { parse::parse(&grammar, &text, &[]) }) else {
+    let skimmed = parse_without(language, &text, &idle);
+    let is_sound = idle.is_empty() || skimmed.as_ref().is_ok_and(|it| !it.root_node().has_error());
+    let Ok(tree) = (if is_sound { skimmed } else { parse(language, &text) }) else {
         return Outline { defect: Some(Cause::TooComplex), ..Outline::default() };
     };
-    walk::outline(language.dialect(), &tree, &text)
-}
-
-/// The grammars do not end a line at a lone CR. Offsets stay as they are.
-fn with_line_feeds(text: &str) -> Cow<'_, str> {
-    if !text.contains('\r') {
-        return Cow::Borrowed(text);
-    }
-    let lines: Vec<_> = text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
-    Cow::Owned(lines.join("\r\n"))
+    walk::outline(Dialect::of(language), &tree, &text)
 }
 
 /// Users' text as it may be shown: its first line, redacted and cut short.
@@ -124,29 +103,4 @@ fn excerpt(text: &str) -> String {
     let redacted = lacuna_redact::redact(line.trim());
     let shown = truncate_utf16(&redacted, 100);
     if shown.len() < redacted.len() { format!("{shown}...") } else { redacted }
-}
-
-/// Turns rising offsets into positions in one pass, however long the lines are.
-struct Locator<'t> {
-    text: &'t str,
-    offset: usize,
-    position: Position,
-}
-
-impl<'t> Locator<'t> {
-    fn new(text: &'t str) -> Self {
-        Self { text, offset: 0, position: Position::START }
-    }
-
-    fn advance(&mut self, offset: usize) -> Position {
-        for character in self.text.get(self.offset..offset).unwrap_or_default().chars() {
-            let Position { line, column } = self.position;
-            self.position = match character {
-                '\n' => Position { line: line + 1, column: 1 },
-                _ => Position { line, column: column + 1 },
-            };
-        }
-        self.offset = offset;
-        self.position
-    }
 }

@@ -2,21 +2,14 @@
 
 use camino::Utf8Path;
 use lacuna_db::{Db, File};
+use lacuna_syntax::is_test_path;
 
 use crate::outline::outline;
-use crate::pattern::Pattern;
 use crate::set::{relative_path, sources};
-
-static TEST_PATH: Pattern = Pattern::new(
-    r"(?x) (^|/) (
-        (tests? | __tests__ | specs?) /
-      | (?i: test_[^./]+ | [^./]+_(test|spec) | [^./]+\.(test|spec)(\.[^./]+)? ) \.[^./]+$
-    )",
-);
 
 #[salsa::tracked(returns(copy))]
 pub(crate) fn is_test_file(db: &dyn Db, file: File) -> bool {
-    TEST_PATH.is_in(&relative_path(db, file)) || is_in_test_module(db, file.path(db))
+    is_test_path(&relative_path(db, file)) || is_in_test_module(db, file.path(db))
 }
 
 /// Whether a Rust file is, or is below, a `#[cfg(test)] mod name;`.
@@ -39,22 +32,4 @@ fn declares_for_tests(db: &dyn Db, parent: File, name: &str) -> bool {
         source.text.contains(&format!("mod {name};")) && source.text.contains("test")
     });
     may_declare && outline(db, parent).test_modules.iter().any(|module| module == name)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn knows_test_paths_from_look_alikes() {
-        for path in
-            "a/tests/b.py spec/a.rb __tests__/a.js Test_a.py a_test.go a_SPEC.rb a.test.d.ts"
-                .split(' ')
-        {
-            assert!(TEST_PATH.is_in(path), "{path}");
-        }
-        for path in "attests/a.py Tests/a.cs test.py test_.py protest_a.py a_test/b.go".split(' ') {
-            assert!(!TEST_PATH.is_in(path), "{path}");
-        }
-    }
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use lacuna_db::{Db, File};
+use lacuna_syntax::Language;
 use rustc_hash::FxHashMap;
 
+use crate::dialect::Dialect;
 use crate::hierarchy::Overrides;
-use crate::language::Language;
 use crate::outline::{Outline, Raise, Site, What, outline};
 use crate::set::{is_strict, relative_path};
 use crate::test_code::is_test_file;
@@ -27,7 +28,7 @@ struct Triage {
 fn triage(db: &dyn Db, file: File) -> Triage {
     match (Language::of(file.path(db).as_str()), file.content(db)) {
         (Some(language), Ok(source)) => Triage {
-            may_have_findings: language.may_have_findings(&source.text),
+            may_have_findings: Dialect::of(language).may_have_findings(&source.text),
             defect: source.text.contains('\0').then_some(Cause::NulBytes),
         },
         (_, Err(fault)) => {

@@ -1,6 +1,6 @@
 //! What the message of a raise says about it.
 
-use crate::pattern::Pattern;
+use lacuna_syntax::Pattern;
 
 /// Lets the quotes between two joined literals through, so that it can sift raw source too.
 pub(crate) static STUB_PHRASE_IN_SOURCE: Pattern = Pattern::new(

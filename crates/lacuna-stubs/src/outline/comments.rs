@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use lacuna_syntax::nodes::is_name_character;
+
 use super::{Site, What, excerpt};
-use crate::language::role::is_name_character;
 use crate::verdict::SILENCER;
 
 /// A site, if the comment's first word is TODO or FIXME.

@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
-use crate::language::Language;
-use crate::pattern::Pattern;
+use lacuna_syntax::{Language, Pattern};
+
+use crate::dialect::Dialect;
 use crate::verdict::SILENCER;
 
 static CLASS: Pattern = Pattern::new(r"class[ \t]+[\w\x80-\xff]+[ \t]*[(\[]");
@@ -50,7 +51,7 @@ fn is_idle(body: &str) -> bool {
         ["\"\"\"", "'''"].iter().all(|quotes| body.matches(quotes).count().is_multiple_of(2));
     !body.is_empty()
         && closes_its_strings
-        && !Language::Python.may_have_findings(body)
+        && !Dialect::of(Language::Python).may_have_findings(body)
         && !body.contains(SILENCER)
         && !CLASS.is_in(body)
 }

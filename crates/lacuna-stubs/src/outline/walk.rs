@@ -4,15 +4,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lacuna_db::text::truncate_utf16;
+use lacuna_syntax::Locator;
+use lacuna_syntax::hierarchy::Base;
+use lacuna_syntax::hierarchy::Import;
+use lacuna_syntax::nodes::path_names;
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};
 
-use super::{Base, Class, Locator, Outline, Raise, Site, What, comments, excerpt};
+use super::{Class, Outline, Raise, Site, What, comments, excerpt};
 use crate::Cause;
-use crate::language::Dialect;
-use crate::language::role::{
-    At, ClassHead, Context, Function, Import, Role, Sign, Signature, path_names,
-};
+use crate::dialect::Dialect;
+use crate::dialect::role::{At, ClassHead, Context, Function, Role, Sign, Signature};
 use crate::wording::{Message, Wording};
 
 const TOP_LEVEL: &str = "top level";

@@ -7,7 +7,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tree_sitter::Language;
+
+use crate::Language;
 
 const MAX_OPEN: usize = 500;
 
@@ -16,13 +17,8 @@ static COMMENT_OR_STRING: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-pub(super) fn run_away(grammar: &Language, text: &str) -> bool {
-    let prone = [
-        tree_sitter_java::LANGUAGE,
-        tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        tree_sitter_typescript::LANGUAGE_TSX,
-    ];
-    prone.into_iter().any(|language| *grammar == language.into())
+pub(super) fn run_away(language: Language, text: &str) -> bool {
+    matches!(language, Language::Java | Language::TypeScript | Language::Tsx)
         && text.matches('<').nth(MAX_OPEN).is_some()
         && too_many_open(&COMMENT_OR_STRING.replace_all(text, " "))
 }

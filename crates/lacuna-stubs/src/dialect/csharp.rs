@@ -1,10 +1,9 @@
+use lacuna_syntax::Pattern;
+use lacuna_syntax::nodes::{child_of_kind, children, last_name};
 use tree_sitter::Node;
 
-use super::role::{
-    At, ClassHead, Function, Role, Sign, Signature, child_of_kind, children, last_name,
-};
+use super::role::{At, ClassHead, Function, Role, Sign, Signature};
 use super::{Dialect, HeaderPatterns};
-use crate::pattern::Pattern;
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,

@@ -1,13 +1,16 @@
 //! Parsing with a bound on the work, counted in steps so that every machine gives the same answer.
 
+mod generics;
+
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tree_sitter::{Language, ParseOptions, ParseState, Parser, Point, Tree};
+use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 
-use super::generics;
+use crate::{Language, Locator};
 
 /// The lexer is fed in pieces, so that reading the same text again and again shows up as steps.
 const PIECE_BYTES: usize = 1024;
@@ -18,15 +21,29 @@ const MAX_RECOVERIES: usize = 20_000;
 /// Counting recoveries doubles the time of a parse, so smaller files go without.
 const COUNTED_FROM_BYTES: usize = 256 << 10;
 
-/// `None` if the text would take far longer than its size warrants. `left_out` are whole lines.
-pub(super) fn parse(grammar: &Language, text: &str, left_out: &[Range<usize>]) -> Option<Tree> {
-    if generics::run_away(grammar, text) {
-        return None;
+/// The text would take far more time or memory than its size warrants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooComplex;
+
+/// A syntax error is no failure: the tree then holds error nodes. Its offsets are those of `text`.
+pub fn parse(language: Language, text: &str) -> Result<Tree, TooComplex> {
+    parse_without(language, text, &[])
+}
+
+/// Parses all but `left_out`, which are runs of whole lines, in order.
+pub fn parse_without(
+    language: Language,
+    text: &str,
+    left_out: &[Range<usize>],
+) -> Result<Tree, TooComplex> {
+    let text = &*with_line_feeds(text);
+    if generics::run_away(language, text) {
+        return Err(TooComplex);
     }
     let mut parser = Parser::new();
-    parser.set_language(grammar).expect("the grammars match the linked tree-sitter");
+    parser.set_language(&language.grammar()).expect("the grammars match the linked tree-sitter");
     if !left_out.is_empty() {
-        parser.set_included_ranges(&between(text, left_out)).ok()?;
+        parser.set_included_ranges(&between(text, left_out)).expect("the lines are in order");
     }
     let recoveries = Arc::new(AtomicUsize::new(0));
     if text.len() >= COUNTED_FROM_BYTES {
@@ -44,7 +61,16 @@ pub(super) fn parse(grammar: &Language, text: &str, left_out: &[Range<usize>]) -
         if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
-    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| step())
+    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| step()).ok_or(TooComplex)
+}
+
+/// The grammars do not end a line at a lone CR. Offsets stay as they are.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if !text.contains('\r') {
+        return Cow::Borrowed(text);
+    }
+    let lines: Vec<_> = text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
+    Cow::Owned(lines.join("\r\n"))
 }
 
 /// Each syntax error is one step, but costs as much as thousands. Only the log tells of them.
@@ -57,7 +83,7 @@ fn count_recoveries(parser: &mut Parser, count: Arc<AtomicUsize>) {
 }
 
 fn between(text: &str, gaps: &[Range<usize>]) -> Vec<tree_sitter::Range> {
-    let mut locator = super::Locator::new(text);
+    let mut locator = Locator::new(text);
     let mut point = |offset| {
         let position = locator.advance(offset);
         Point::new(position.line as usize - 1, position.column as usize - 1)

@@ -1,12 +1,12 @@
 //! JavaScript and TypeScript, whose grammars share their node names.
 
+use lacuna_syntax::Pattern;
+use lacuna_syntax::hierarchy::Import;
+use lacuna_syntax::nodes::{child_of_kind, children, last_name};
 use tree_sitter::Node;
 
-use super::role::{
-    At, ClassHead, Function, Import, Role, Sign, Signature, child_of_kind, children, last_name,
-};
+use super::role::{At, ClassHead, Function, Role, Sign, Signature};
 use super::{Dialect, HeaderPatterns, THROW};
-use crate::pattern::Pattern;
 use crate::wording::STUB_PHRASE_IN_SOURCE;
 
 pub(super) static DIALECT: Dialect = Dialect {

@@ -1,6 +1,8 @@
+use lacuna_syntax::Pattern;
+use lacuna_syntax::nodes::{children, last_name};
+
 use super::Dialect;
-use super::role::{At, Function, Role, Sign, children, is_nothing, last_name};
-use crate::pattern::Pattern;
+use super::role::{At, Function, Role, Sign, is_nothing};
 use crate::wording::STUB_PHRASE_IN_SOURCE;
 
 pub(super) static DIALECT: Dialect = Dialect {

@@ -1,5 +1,7 @@
 //! What a syntax node is to the scan, in terms that fit every language.
 
+use lacuna_syntax::hierarchy::Import;
+use lacuna_syntax::nodes::children;
 use tree_sitter::Node;
 
 /// A node, and what the walk knows on reaching it. A node's own `parent` and `prev_sibling`
@@ -96,14 +98,6 @@ pub(crate) struct ClassHead<'t> {
     pub(crate) is_abstract: bool,
 }
 
-pub(crate) struct Import<'t> {
-    pub(crate) local: &'t str,
-    /// With `/`, and starting with `.` if it is relative.
-    pub(crate) module: String,
-    /// `None` if `local` stands for the module itself.
-    pub(crate) member: Option<&'t str>,
-}
-
 impl<'t> At<'_, 't> {
     pub(crate) fn text(&self, node: Node<'t>) -> &'t str {
         self.source.get(node.byte_range()).unwrap_or_default()
@@ -186,28 +180,4 @@ fn unwrapped(mut node: Node<'_>) -> Node<'_> {
         node = inner;
     }
     node
-}
-
-/// The named children, without comments.
-pub(crate) fn children<'t>(node: impl Into<Option<Node<'t>>>) -> Vec<Node<'t>> {
-    let Some(node) = node.into() else { return Vec::new() };
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
-}
-
-pub(crate) fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    children(node).into_iter().find(|child| child.kind() == kind)
-}
-
-pub(crate) fn is_name_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
-}
-
-/// The names in the path that `text` starts with: `a` and `B` for `a::B<T>`.
-pub(crate) fn path_names(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    let end = text.find(|character| !is_name_character(character) && !".:".contains(character));
-    text[..end.unwrap_or(text.len())].split(['.', ':']).filter(|name| !name.is_empty())
-}
-
-pub(crate) fn last_name(text: &str) -> &str {
-    path_names(text).next_back().unwrap_or_default()
 }

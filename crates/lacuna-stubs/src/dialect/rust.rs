@@ -1,8 +1,10 @@
 //! A trait stands for a base class, and an `impl` of it for a subclass.
 
-use super::role::{At, ClassHead, Context, Function, Role, Sign, Signature, children, last_name};
+use lacuna_syntax::Pattern;
+use lacuna_syntax::nodes::{children, last_name};
+
+use super::role::{At, ClassHead, Context, Function, Role, Sign, Signature};
 use super::{Dialect, HeaderPatterns};
-use crate::pattern::Pattern;
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,

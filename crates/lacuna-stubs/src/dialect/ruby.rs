@@ -1,10 +1,10 @@
 //! A module stands for a base class of whatever includes it.
 
-use super::role::{
-    At, ClassHead, Function, Role, Sign, Signature, children, last_name, path_names,
-};
+use lacuna_syntax::Pattern;
+use lacuna_syntax::nodes::{children, last_name, path_names};
+
+use super::role::{At, ClassHead, Function, Role, Sign, Signature};
 use super::{Dialect, HeaderPatterns};
-use crate::pattern::Pattern;
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,

@@ -1,0 +1,28 @@
+//! Lines and columns of byte offsets.
+
+use lacuna_db::Position;
+
+/// Turns rising offsets into positions in one pass, however long the lines are.
+pub struct Locator<'t> {
+    text: &'t str,
+    offset: usize,
+    position: Position,
+}
+
+impl<'t> Locator<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, offset: 0, position: Position::START }
+    }
+
+    pub fn advance(&mut self, offset: usize) -> Position {
+        for character in self.text.get(self.offset..offset).unwrap_or_default().chars() {
+            let Position { line, column } = self.position;
+            self.position = match character {
+                '\n' => Position { line: line + 1, column: 1 },
+                _ => Position { line, column: column + 1 },
+            };
+        }
+        self.offset = offset;
+        self.position
+    }
+}
