@@ -53,7 +53,7 @@ pub(crate) struct Ran {
 impl Ran {
     pub(crate) fn judge(&self, suite: &Suite) -> Run {
         match (Run::of(suite, &self.recording), &self.trouble) {
-            (Run::NotPassed(_), Some(trouble)) => Run::NotPassed(trouble.clone()),
+            (Run::Failed(_), Some(trouble)) => Run::Failed(trouble.clone()),
             (run, _) => run,
         }
     }

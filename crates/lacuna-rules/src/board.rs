@@ -76,7 +76,9 @@ impl Citer {
         let run = match &self.latest_run {
             Run::Never => "it has no run in the history".to_owned(),
             Run::Passed => "its latest run passed".to_owned(),
-            Run::NotPassed(cause) => format!("its latest run does not count as a pass: {cause}"),
+            Run::Failed(cause) | Run::NotPassed(cause) => {
+                format!("its latest run does not count as a pass: {cause}")
+            }
         };
         format!("{} {sensitivity}, and {run}.", self.path)
     }

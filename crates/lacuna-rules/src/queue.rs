@@ -104,6 +104,8 @@ fn in_history(db: &dyn Db, file: File) -> Evidence {
     match parsed(db, file).as_ref().map(|suite| latest_run(&Context::new(db), suite)) {
         Err(_) | Ok(Run::Never) => Evidence::NeverRun,
         Ok(Run::Passed) => Evidence::Passed { recording },
-        Ok(Run::NotPassed(cause)) => Evidence::Failed { cause, recording: Some(recording) },
+        Ok(Run::Failed(cause) | Run::NotPassed(cause)) => {
+            Evidence::Failed { cause, recording: Some(recording) }
+        }
     }
 }

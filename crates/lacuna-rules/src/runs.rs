@@ -10,7 +10,9 @@ pub enum Run {
     Never,
     /// Every declared step completed PASS.
     Passed,
-    /// Why not, as a clause.
+    /// A step did not pass in it, as a clause. That counts against every rule that the suite cites.
+    Failed(String),
+    /// It is no evidence for or against, as a stale run is not. Why, as a clause.
     NotPassed(String),
 }
 
@@ -25,9 +27,9 @@ impl Run {
         match steps.find(|(_, verdict)| *verdict != Some(Verdict::Pass)) {
             None if suite.steps.is_empty() => Self::NotPassed("it has no steps".to_owned()),
             None => Self::Passed,
-            Some((step, None)) => Self::NotPassed(format!("step '{}' did not complete", step.id)),
+            Some((step, None)) => Self::Failed(format!("step '{}' did not complete", step.id)),
             Some((step, Some(verdict))) => {
-                Self::NotPassed(format!("step '{}' was {}", step.id, verdict.token()))
+                Self::Failed(format!("step '{}' was {}", step.id, verdict.token()))
             }
         }
     }
@@ -37,7 +39,7 @@ impl Run {
         match self {
             Self::Never => Some("it was never run"),
             Self::Passed => None,
-            Self::NotPassed(cause) => Some(cause),
+            Self::Failed(cause) | Self::NotPassed(cause) => Some(cause),
         }
     }
 
@@ -45,7 +47,7 @@ impl Run {
         match self {
             Self::Never => "never",
             Self::Passed => "passed",
-            Self::NotPassed(_) => "not_passed",
+            Self::Failed(_) | Self::NotPassed(_) => "not_passed",
         }
     }
 }

@@ -66,7 +66,8 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn of(suite: &Suite, control: &Control, recording: &Recording) -> Self {
-        let Run::NotPassed(cause) = Run::of(suite, recording) else { return Self::Passed };
+        let run = Run::of(suite, recording);
+        let Some(cause) = run.cause() else { return Self::Passed };
         // Later steps may fail because this one did. An earlier one cannot.
         let mut ids = suite.steps.iter().map(|step| step.id.as_str());
         let first = ids.find(|id| recording.verdict(id) != Some(StepVerdict::Pass));
@@ -78,7 +79,7 @@ impl Outcome {
             {
                 Self::Failed
             }
-            _ => Self::Unclear(cause),
+            _ => Self::Unclear(cause.to_owned()),
         }
     }
 

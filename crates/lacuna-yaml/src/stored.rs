@@ -7,8 +7,6 @@ use serde::de::DeserializeOwned;
 use crate::Node;
 use lacuna_db::{Content, text};
 
-const VERSION: &str = "1";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub line: Option<u32>,
@@ -50,7 +48,13 @@ pub struct Stored<'a> {
 }
 
 impl<'a> Stored<'a> {
+    /// For a format that has only version 1.
     pub fn new(content: &'a Content) -> Result<Self, Error> {
+        Self::up_to(content, 1)
+    }
+
+    /// For a format whose versions go from 1 to `newest`.
+    pub fn up_to(content: &'a Content, newest: u32) -> Result<Self, Error> {
         let text = &content.as_ref().map_err(|fault| Error::at(None, fault.to_string()))?.text;
         if let Some(line) = (1..)
             .zip(text.lines())
@@ -70,10 +74,15 @@ impl<'a> Stored<'a> {
         }
         let root = document.root.filter(|root| !root.is_null());
         let version = root.as_ref().and_then(|root| root.get("version"));
-        if version.is_some_and(|version| version.as_str() != Some(VERSION)) {
+        let is_known = |text: &str| (1..=newest).any(|known| known.to_string() == text);
+        if version.is_some_and(|version| !version.as_str().is_some_and(is_known)) {
+            let known = match newest {
+                1 => "version 1".to_owned(),
+                _ => format!("versions 1 to {newest}"),
+            };
             return Err(Error::at(
                 version,
-                format!("this lacuna reads version {VERSION}; a newer one may read this file"),
+                format!("this lacuna reads {known}; a newer one may read this file"),
             ));
         }
         Ok(Self { text, root })
@@ -128,6 +137,19 @@ mod tests {
     use super::*;
     use lacuna_db::testing::MemorySystem;
     use lacuna_db::{Database, Db};
+
+    #[test]
+    fn a_version_after_the_newest_is_refused() {
+        let refusal = |version: u32, newest| {
+            let text = format!("version: {version}");
+            let content = Ok(lacuna_db::Source { text, lossy: false });
+            Stored::up_to(&content, newest).err().map(|error| error.message)
+        };
+        assert_eq!([refusal(1, 1), refusal(1, 2), refusal(2, 2)], [None, None, None]);
+        assert!(refusal(2, 1).unwrap().contains("reads version 1;"));
+        assert!(refusal(3, 2).unwrap().contains("reads versions 1 to 2;"));
+        assert!(refusal(0, 2).is_some());
+    }
 
     #[test]
     fn a_second_document_is_never_passed_over() {
