@@ -34,7 +34,7 @@ enum Level {
 }
 
 impl Policy {
-    pub fn read(config: &Stored<'_>, analyses: Analyses) -> Result<Self, Error> {
+    pub fn read(config: &Stored, analyses: Analyses) -> Result<Self, Error> {
         let written: Written = config.read()?;
         let section = |key| config.root.as_ref().and_then(|root| root.get(key));
         let mut policy = Self::default();

@@ -201,7 +201,7 @@ impl Flags {
         Ok(named)
     }
 
-    fn over(&self, stored: Option<&Stored<'_>>, root: &Utf8Path) -> Result<Inputs, stored::Error> {
+    fn over(&self, stored: Option<&Stored>, root: &Utf8Path) -> Result<Inputs, stored::Error> {
         let named = self.analysis_settings(stored.and_then(|stored| stored.root.as_ref()))?;
         let written: Written = stored.map(Stored::read).transpose()?.unwrap_or_default();
         let refuse = |key, cause: String| {

@@ -12,6 +12,7 @@ mod scalar;
 mod set;
 pub mod stored;
 mod tree;
+mod typed;
 
 use std::sync::Arc;
 
@@ -29,6 +30,11 @@ use lacuna_db::{LineIndex, Position};
 const MAX_DEPTH: usize = 64;
 /// What a document may weigh with its aliases expanded: a unit per node and per byte of text.
 const MAX_WEIGHT: usize = 16 << 20;
+/// Keys, values and collections. A node takes some 100 bytes, and its text may take 2.
+const MAX_NODES: usize = 4_000_000;
+/// Commas, colons and opening brackets. The scanner holds all that is between brackets before it
+/// hands over the first node, and takes up to 500 bytes for each of these.
+const MAX_MARKS: usize = 3_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -152,6 +158,7 @@ struct Reader<'a> {
     anchors: FxHashMap<usize, Anchored>,
     /// The children of every open collection, innermost last.
     pending: Vec<Node>,
+    nodes: usize,
     weight: usize,
 }
 
@@ -168,8 +175,23 @@ impl<'a> Reader<'a> {
             let message = "the text has a NUL character; UTF-16 needs a byte-order mark".into();
             return Err(Error { position: LineIndex::new(text).position(offset), message });
         }
+        if text.len() > MAX_MARKS
+            && text.bytes().filter(|it| b",:[{".contains(it)).count() > MAX_MARKS
+        {
+            let message = format!(
+                "the text has more than the limit of {MAX_MARKS} commas, colons and opening brackets"
+            );
+            return Err(Error { position: Position::START, message });
+        }
         let parser = Parser::new_from_str(text);
-        Ok(Self { text, parser, anchors: FxHashMap::default(), pending: Vec::new(), weight: 0 })
+        Ok(Self {
+            text,
+            parser,
+            anchors: FxHashMap::default(),
+            pending: Vec::new(),
+            nodes: 0,
+            weight: 0,
+        })
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Error> {
@@ -204,6 +226,13 @@ impl<'a> Reader<'a> {
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<(Node, usize), Error> {
         let weight_before = self.weight;
         self.weight += 1;
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            return Err(fail(
+                span.start,
+                format!("there are more than the limit of {MAX_NODES} keys and values"),
+            ));
+        }
         let (start, mut end) = (position(span.start), position(span.end));
         let (value, height, anchor) = match event {
             Event::Alias(anchor) => {
@@ -213,7 +242,8 @@ impl<'a> Reader<'a> {
             Event::Scalar(text, style, anchor, tag) => {
                 self.weight += text.len();
                 let plain = style == ScalarStyle::Plain;
-                let text = text.into_owned();
+                // The scanner leaves room to spare in each.
+                let text = String::from(&*text);
                 (
                     Value::Scalar(Scalar { text, plain, tag: tag.as_deref().map(tag_name) }),
                     0,
@@ -379,6 +409,11 @@ mod tests {
         }
         assert!(error(&bomb).contains("aliases expand past"));
         assert!(error("a: &x [*x]").contains("contains it"));
+    }
+
+    #[test]
+    fn refuses_millions_of_items_before_it_reads_them() {
+        assert!(error(&format!("[{}]", ",".repeat(MAX_MARKS))).contains("limit of 3000000"));
     }
 
     #[test]

@@ -40,21 +40,20 @@ impl fmt::Display for Error {
     }
 }
 
-/// A file whose depth, aliases, keys and version are fit for serde_yaml, which checks none of them.
-pub struct Stored<'a> {
-    text: &'a str,
-    /// For positions. `None` if the file holds nothing.
+/// A file that is one sound document, of a version that is known.
+pub struct Stored {
+    /// `None` if the file holds nothing.
     pub root: Option<Node>,
 }
 
-impl<'a> Stored<'a> {
+impl Stored {
     /// For a format that has only version 1.
-    pub fn new(content: &'a Content) -> Result<Self, Error> {
+    pub fn new(content: &Content) -> Result<Self, Error> {
         Self::up_to(content, 1)
     }
 
     /// For a format whose versions go from 1 to `newest`.
-    pub fn up_to(content: &'a Content, newest: u32) -> Result<Self, Error> {
+    pub fn up_to(content: &Content, newest: u32) -> Result<Self, Error> {
         let text = &content.as_ref().map_err(|fault| Error::at(None, fault.to_string()))?.text;
         if let Some(line) = (1..)
             .zip(text.lines())
@@ -85,22 +84,15 @@ impl<'a> Stored<'a> {
                 format!("this lacuna reads {known}; a newer one may read this file"),
             ));
         }
-        Ok(Self { text, root })
+        Ok(Self { root })
     }
 
     /// An empty file gives the default.
     pub fn read<T: DeserializeOwned + Default>(&self) -> Result<T, Error> {
-        if self.root.is_none() {
-            return Ok(T::default());
-        }
-        serde_yaml::from_str(self.text).map_err(|error| {
-            let message = error.to_string();
-            let message =
-                message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-            Error {
-                line: error.location().map(|at| at.line() as u32),
-                message: with_suggestion(message),
-            }
+        let Some(root) = &self.root else { return Ok(T::default()) };
+        crate::typed::read(root).map_err(|error| Error {
+            line: error.line,
+            message: with_suggestion(&error.to_string()),
         })
     }
 }
