@@ -1,5 +1,6 @@
 //! Closing a gap with a skeleton step, by one insertion that leaves the rest of the suite alone.
 
+mod siblings;
 mod step;
 
 use std::collections::HashSet;
@@ -37,14 +38,9 @@ pub enum Refusal {
 /// Adds a step that asserts the target, after the last step of the suite.
 pub fn fix(db: &dyn Db, file: File, gap: Gap<'_>) -> Result<Fix, Refusal> {
     let opened = Opened::new(db, file)?;
-    let step::NewStep { id, title, skeleton } = step::for_gap(db, opened.suite, &opened.root, gap)?;
-    let (insertion, after) = opened.append(&[skeleton.step], Some(&skeleton.marker))?;
-    let pointer = format!("/steps/{}", opened.suite.steps.len());
-    if !after.warnings.iter().any(|it| it.code == Code::StepUnfinished && it.pointer == pointer) {
-        return Err(Refusal::Layout);
-    }
-    let position = LineIndex::new(opened.text).position(insertion.offset);
-    Ok(Fix { title, step_id: id, insertion, position })
+    let plan = step::Plan::new(db, opened.suite, &opened.root, gap)?;
+    let borrowed = plan.borrowed().find_map(|step| opened.fix(step).ok());
+    borrowed.map_or_else(|| opened.fix(plan.own()), Ok)
 }
 
 /// A suite that is fit to be added to.
@@ -62,6 +58,25 @@ impl<'db> Opened<'db> {
         let source = file.content(db).as_ref().ok().filter(|source| !source.lossy);
         let text = &source.ok_or(Refusal::NotText)?.text;
         Ok(Self { db, suite, text, root: yaml::root(text).ok_or(Refusal::Layout)? })
+    }
+
+    fn fix(&self, new: step::NewStep) -> Result<Fix, Refusal> {
+        let step::NewStep { id, title, skeleton, is_borrowed } = new;
+        let (insertion, after) = self.append(&[skeleton.step], Some(&skeleton.marker))?;
+        let pointer = format!("/steps/{}", self.suite.steps.len());
+        if !after.warnings.iter().any(|it| it.code == Code::StepUnfinished && it.pointer == pointer)
+        {
+            return Err(Refusal::Layout);
+        }
+        // It may use a name that this suite does not set, or hold a secret.
+        let inside = format!("{pointer}/");
+        if let Some(misfit) =
+            after.warnings.iter().find(|it| is_borrowed && it.pointer.starts_with(&inside))
+        {
+            return Err(Refusal::Invalid(misfit.summary()));
+        }
+        let position = LineIndex::new(self.text).position(insertion.offset);
+        Ok(Fix { title, step_id: id, insertion, position })
     }
 
     /// What adds these steps, unless they bring a fault, and the suite's validation after it.

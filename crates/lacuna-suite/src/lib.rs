@@ -18,6 +18,7 @@ mod ports;
 mod read;
 mod refusals;
 mod scaffold;
+mod script;
 mod set;
 pub mod skeleton;
 pub mod template;

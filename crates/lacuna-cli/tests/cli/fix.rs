@@ -87,3 +87,38 @@ fn the_tutorial_works_as_written() {
         }
     }
 }
+
+#[test]
+fn takes_what_fits_from_a_sibling_suite() {
+    let environment = "environment: {services: {api: {image: 'a:1'}}, dependencies: {db: {type: postgres}, bus: {type: kafka}, kv: {type: redis}}}";
+    let sibling = format!(
+        "{environment}
+variables: {{id: 1, other: 2}}
+steps:
+- {{id: a, type: http.rest, target: api, method: POST, path: /orders}}
+- {{id: b, type: http.rest, target: api, method: GET, path: /health, headers: {{X-Key: hunter2}}}}
+- {{id: c, type: db-assert.postgres, target: db, query: 'SELECT {{id}}', expect: {{rowCount: 7}}}}
+- {{id: d, type: mq-expect.kafka, target: bus, topic: placed, verifyMode: RETRY, match: {{key: '{{other}}'}}}}
+- {{id: e, type: mq-publish.redis, target: kv, stream: jobs, payload: x}}"
+    );
+    let case = Case::new(&[
+        ("a.e2e.yaml", &sibling.replace("kafka", "nats").replace("topic: placed", "subject: no")),
+        ("b.e2e.yaml", &sibling),
+        ("own.e2e.yaml", &format!("{environment}\nvariables: {{id: 1}}\n{SUITE}")),
+    ]);
+    let findings = case.run("check --json").json()["findings"].take();
+    for (target, expected) in [
+        ("api", "GET\n    path: /health\n"),
+        ("db", "query: 'SELECT {id}'\n    expect:\n      rowCount: 7\n"),
+        ("bus", "topic: placed\n    match:\n      payloadContains: scaffold\n"),
+        ("kv", "stream: jobs\n"),
+    ] {
+        let mut all = findings.as_array().unwrap().iter();
+        let gap = all.find(|it| it["path"] == "own.e2e.yaml" && it["subject"] == target).unwrap();
+        case.run(&format!("fix {} --write", gap["id"].as_str().unwrap()));
+        let fixed = case.read("own.e2e.yaml");
+        assert!(fixed.contains(expected) && !fixed.contains("hunter2"), "{fixed}");
+    }
+    let findings = case.run("check --json").findings();
+    assert_eq!(findings.iter().filter(|it| it.contains("step-unfinished")).count(), 4);
+}

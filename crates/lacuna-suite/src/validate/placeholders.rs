@@ -124,7 +124,7 @@ impl<'a> Checker<'a> {
             }
             self.literal_credential(place, code, "Environment.GetEnvironmentVariable");
         }
-        self.unresolved_secret(place, code);
+        self.script_secrets(place, code);
         // Any string may be a name that the script looks up.
         code.split('"').for_each(|piece| _ = self.variables.read(piece));
         for name in script_assignments(code) {

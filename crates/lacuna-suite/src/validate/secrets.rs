@@ -8,6 +8,7 @@ use lacuna_redact::looks_secret;
 use super::place::Place;
 use super::{Checker, Code};
 use crate::Role;
+use crate::script::without_comments;
 use crate::template::references;
 use lacuna_yaml::Type;
 
@@ -60,7 +61,13 @@ impl<'a> Checker<'a> {
         broken.is_none()
     }
 
-    pub(super) fn unresolved_secret(&mut self, place: &Place<'_, 'a>, text: &str) {
+    pub(super) fn script_secrets(&mut self, place: &Place<'_, 'a>, code: &str) {
+        if code.contains("${secret:") {
+            self.unresolved_secret(place, &without_comments(code));
+        }
+    }
+
+    fn unresolved_secret(&mut self, place: &Place<'_, 'a>, text: &str) {
         if references(text, "${secret:").next().is_some() {
             let name = self.steps.step_type.map_or("this step", |step_type| &step_type.name);
             let message = || format!("{name} leaves a ${{secret:…}} reference as it is written");

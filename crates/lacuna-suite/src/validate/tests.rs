@@ -308,6 +308,8 @@ fn connections_secrets_and_retries() {
     );
     let query = "type: db-assert.postgres, target: db, expect: {rowCount: 1}";
     check_step(&format!("{query}, query: '${{secret:env/A}}'"), "secret-unresolved /query");
+    check_step("type: script.csharp, code: 'a(); // no ${secret:env/A} here'", "");
+    check_step("type: script.csharp, code: 'a(\"//${secret:env/A}\");'", "secret-unresolved /code");
     check_step(
         &format!("{GET}, path: /, headers: {{A: Bearer abc123def}}"),
         "secret-literal /headers/A",
