@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use lacuna_db::{
-    Analysis, Bug, Changes, Context, Database, Db, Finding, Position, Subject, Topic, contain,
-    paths, project_root,
+    Analysis, Bug, Changes, Context, Database, Db, Finding, Hold, Position, Subject, Topic,
+    contain, paths, project_root,
 };
 use lacuna_yaml::stored::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -121,6 +121,7 @@ fn all_subjects(db: &Database, analyses: Analyses) -> Vec<Subject> {
 
 fn answer(cx: &Context<'_>, analyses: Analyses, subject: &Subject) -> Answer {
     let (db, mut answer) = (cx.db, Answer::default());
+    let mut hold = None;
     let asked: SmallVec<[_; 8]> = match subject {
         Subject::File(file) => analyses.wanting(db, *file).collect(),
         Subject::Topic(_) => analyses.iter().collect(),
@@ -128,7 +129,8 @@ fn answer(cx: &Context<'_>, analyses: Analyses, subject: &Subject) -> Answer {
     for analysis in asked {
         let found = contain(|| match subject {
             Subject::File(file) => {
-                if (analysis.holds)(db, *file) {
+                if let Some(own) = (analysis.holds)(db, *file) {
+                    hold = Some(own);
                     answer.held = Some(paths::relative(project_root(db), file.path(db)));
                 }
                 (analysis.file_findings)(cx, *file)
@@ -141,9 +143,10 @@ fn answer(cx: &Context<'_>, analyses: Analyses, subject: &Subject) -> Answer {
         });
         answer.findings.extend(found.unwrap_or_else(|Bug| vec![failure(db, analysis, subject)]));
     }
-    if answer.held.is_some() {
+    if let Some(hold) = hold {
         let is_moot = |finding: &Finding| {
             analyses.of(finding.kind).is_some_and(|it| (it.needs_service)(finding.kind))
+                && !(hold == Hold::KeepingFailures && finding.kind.is_about_failure())
         };
         answer.findings.retain(|finding| !is_moot(finding));
     }

@@ -25,7 +25,7 @@ pub struct Analysis {
     /// `None` if the kind has no fix, and an error if this finding has none.
     pub fix: fn(&dyn Db, &Finding) -> Option<Result<Fix, String>>,
     /// Whether it keeps one of its files out of service.
-    pub holds: fn(&dyn Db, File) -> bool,
+    pub holds: fn(&dyn Db, File) -> Option<Hold>,
     /// Whether a kind matters only while its file is in service.
     pub needs_service: fn(&FindingKind) -> bool,
     /// Whether a finding of this kind could be absent only for want of evidence.
@@ -50,7 +50,7 @@ impl Analysis {
         prime: |_| {},
         explain: |_, _| Explanation::default(),
         fix: |_, _| None,
-        holds: |_, _| false,
+        holds: |_, _| None,
         needs_service: |_| false,
         lacks_evidence_for: |_, _| false,
         hiding_a_file: &[],
@@ -71,6 +71,15 @@ impl std::fmt::Debug for Analysis {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.name)
     }
+}
+
+/// How a file is kept out of service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hold {
+    /// It is a draft, or was turned down.
+    Outright,
+    /// It was in service until it was edited or tagged, so its failures still count.
+    KeepingFailures,
 }
 
 /// Which files an analysis wants. A `key` is one of the config's, and names a [`crate::FileSet`].

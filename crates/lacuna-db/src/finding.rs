@@ -48,6 +48,11 @@ impl FindingKind {
     pub fn is_about_input(&self) -> bool {
         self.rank < 10
     }
+
+    /// Whether it says that something is failing, and not that something is missing.
+    pub fn is_about_failure(&self) -> bool {
+        (20..40).contains(&self.rank)
+    }
 }
 
 /// Most severe first.

@@ -24,7 +24,7 @@ mod topics;
 mod warning;
 pub mod wire;
 
-pub use analysis::{Analysis, Fix, Insertion, Wanted};
+pub use analysis::{Analysis, Fix, Hold, Insertion, Wanted};
 pub use bug::{Bug, contain};
 pub use changes::{Changes, Subject};
 pub use content::{Content, ReadFault, Source, read_bounded, read_content};

@@ -14,7 +14,7 @@ use lacuna_yaml::{self as yaml, MAX_YAML_BYTES, Node};
 use serde_json::Value;
 
 use crate::proposal::{Item, OpenGap, SERVICE, declared};
-use lacuna_rules::assemble::{NewSuite, free_name, mentions, slug};
+use lacuna_rules::assemble::{NewSuite, free_name, mentions, slug, without_unused_captures};
 use lacuna_suite::{
     Code, Diagnostic, Opened, SUFFIX, StepType, Validation, path_from, suites_named, tags,
     validate_edited, validation,
@@ -94,7 +94,7 @@ impl Job {
     /// `reply` is `{"steps": [...]}`. The faults are for the model to repair.
     pub fn draft(&self, db: &dyn Db, reply: &Value) -> Result<Draft, Vec<String>> {
         let opened = self.open(db).map_err(|cause| vec![cause])?;
-        let steps = steps::checked(db, self, &opened, reply)?;
+        let steps = without_unused_captures(steps::checked(db, self, &opened, reply)?);
         if self.closes_gap {
             let (insertion, after) =
                 opened.append(&steps, None).map_err(|it| vec![it.to_string()])?;
@@ -144,16 +144,14 @@ pub(crate) fn may_be_drafted(step_type: &StepType, kind: &str) -> bool {
     step_type.built_in && if kind == SERVICE { serves } else { targets.has_kind(kind) }
 }
 
-/// Also refuses what is valid and would test nothing, in the steps from `first` on.
+/// Also refuses what is valid and `check` would warn of, in the steps from `first` on.
 fn sound(validation: &Validation, first: usize) -> Result<(), Vec<String>> {
     let step = |it: &Diagnostic| {
         it.pointer.strip_prefix("/steps/")?.split('/').next()?.parse::<usize>().ok()
     };
     let spoils = |it: &&Diagnostic| {
-        matches!(
-            it.code,
-            Code::PlaceholderUndefined | Code::PlaceholderLiteral | Code::StepUnfinished
-        ) && step(it).is_some_and(|index| index >= first)
+        // A draft may have no reference to a secret, so a made-up password is all that it can send.
+        it.code != Code::SecretLiteral && step(it).is_some_and(|index| index >= first)
     };
     let faults = validation.faults.iter().chain(validation.warnings.iter().filter(spoils));
     let faults: Vec<_> = faults.map(|it| format!("'{}': {}", it.subject, it.summary())).collect();

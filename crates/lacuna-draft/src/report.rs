@@ -84,7 +84,11 @@ impl Outcome {
 }
 
 /// The warnings come first, since they bear on what to keep.
-pub fn checklist(proposal: &Proposal) -> String {
+pub fn checklist(proposal: &Proposal, has_model: bool) -> String {
+    let next = match has_model {
+        true => "`lacuna generate` drafts those that you keep.",
+        false => "`lacuna fix` starts the step for a gap, and `lacuna scaffold` a new suite.",
+    };
     let warning = |text: &String| format!("{WARNING}note:{WARNING:#} {}\n", printable(text));
     let item = |(item, number): (&Item, usize)| {
         let (name, about, intent) = (printable(&item.name), about(item), printable(&item.intent));
@@ -92,12 +96,10 @@ pub fn checklist(proposal: &Proposal) -> String {
     };
     let warnings: String = proposal.warnings.iter().map(warning).collect();
     let items: String = proposal.items.iter().zip(1..).map(item).collect();
+    let gap = if warnings.is_empty() { "" } else { "\n" };
     match proposal.items.len() {
         0 => warnings + "Nothing to propose.\n",
-        size => format!(
-            "{warnings}\n{items}\n{} proposed. `lacuna generate` drafts those that you keep.\n",
-            count(size, "test")
-        ),
+        size => format!("{warnings}{gap}{items}\n{} proposed. {next}\n", count(size, "test")),
     }
 }
 

@@ -5,10 +5,10 @@ use std::fs;
 use camino::Utf8Path;
 use lacuna_db::{Db, File};
 use lacuna_rules::{
-    Decision, Entry, Fact, LEDGER_FILE, Ledger, Run, Settings, ledger_key, recording_path, review,
-    rule_book, steps_hash, stored_ledger,
+    Decision, Entry, Fact, LEDGER_FILE, Ledger, Run, Settings, moved_rejections, recording_path,
+    review, rule_book, steps_hash, stored_ledger,
 };
-use lacuna_suite::{SUFFIX, parsed};
+use lacuna_suite::{SUFFIX, parsed, suite_set};
 
 use crate::links::rooted;
 use crate::{Error, Project, Runner, Workspace, absolute, update, write_atomically};
@@ -45,20 +45,29 @@ impl Project {
         fault.map_or(Ok(()), |error| Err(self.inputs().stored_error(&path, error)))
     }
 
-    /// Stores each fact, all or none, with the hash of the steps as this project read them.
+    /// Stores each fact, all or none, about its suite as this project read it.
     pub fn record(&self, facts: &[(File, Fact)], note: Option<&str>) -> Result<(), Error> {
-        let (db, inputs) = (self.db(), self.inputs());
         let entry = |&(file, fact): &(File, Fact)| {
-            let steps = steps_hash(db, file).clone().ok_or_else(|| {
-                Error::Environment(format!("{}: it is not YAML", inputs.display(file.path(db))))
-            })?;
-            let suite = ledger_key(db, file).clone();
-            Ok(Entry { suite, fact, steps, note: note.map(str::to_owned) })
+            Ok(Entry { note: note.map(str::to_owned), ..self.entry(file, fact)? })
         };
-        let entries = facts.iter().map(entry).collect::<Result<Vec<_>, Error>>()?;
-        update(inputs, &inputs.root.join(LEDGER_FILE), |content| {
+        self.store(facts.iter().map(entry).collect::<Result<_, Error>>()?)
+    }
+
+    fn entry(&self, file: File, fact: Fact) -> Result<Entry, Error> {
+        Entry::new(self.db(), file, fact).ok_or_else(|| {
+            let path = self.inputs().display(file.path(self.db()));
+            Error::Environment(format!("{path}: it is not YAML"))
+        })
+    }
+
+    fn store(&self, entries: Vec<Entry>) -> Result<(), Error> {
+        let moved = moved_rejections(self.db());
+        update(self.inputs(), &self.inputs().root.join(LEDGER_FILE), |content| {
             let mut ledger = Ledger::read(content)?;
-            entries.into_iter().for_each(|entry| ledger.record(entry));
+            // Someone may have decided on a renamed suite since this project read the ledger.
+            let is_as_read = stored_ledger(self.db()).as_ref() == Ok(&ledger);
+            let moved = moved.into_iter().filter(|_| is_as_read);
+            moved.chain(entries).for_each(|entry| ledger.record(entry));
             Ok((ledger.to_yaml(), ()))
         })
     }
@@ -66,10 +75,14 @@ impl Project {
     /// Queues a suite that lacuna has written, if the project requires review and nobody has
     /// decided on these steps. Says whether it is now held.
     pub fn submit(&mut self, path: &Utf8Path) -> Result<bool, Error> {
+        let file = self.db().member(path);
+        let was_in_service = suite_set(self.db()).contains(self.db(), file)
+            && review(self.db(), file).answers_for_failures();
         self.refresh(&[path.to_owned()]);
-        let (db, file) = (self.db(), self.db().member(path));
+        let db = self.db();
         if Settings::installed(db).requires_review && !review(db, file).is_decided() {
-            self.record(&[(file, Fact::Review(Decision::Pending))], None)?;
+            let entry = self.entry(file, Fact::Review(Decision::Pending))?;
+            self.store(vec![Entry { was_in_service, ..entry }])?;
             self.refresh(&[self.inputs().root.join(LEDGER_FILE)]);
         }
         Ok(!review(self.db(), file).is_selectable())

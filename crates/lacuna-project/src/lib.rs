@@ -47,6 +47,7 @@ pub use project::{Lifetime, Project};
 pub use review::Selection;
 pub use runner::{DEFAULT_RUNNER, Runner, interrupt, is_interrupted};
 pub use scan::Scan;
+pub use sensitivity::Trial;
 pub use store::{read_argument, read_argument_up_to, read_stored, replace_text, update};
 pub use survey::Survey;
 pub use watch::{Handle, Jobs, MainLoop, Trigger};

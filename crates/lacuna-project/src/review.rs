@@ -13,7 +13,7 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    /// The hash of one suite, named alone, is that of its steps.
+    /// The hash of one suite, named alone, is that of its steps and environment.
     pub fn named(project: &'a Project, items: Vec<Item>) -> Result<Self, Error> {
         let alone = if let [only] = &items[..] { only.hash.clone() } else { None };
         let all = Self::of(project, items)?;
@@ -47,7 +47,7 @@ impl<'a> Selection<'a> {
         note: Option<&str>,
     ) -> Result<(), Error> {
         if *seen != self.hash {
-            let message = "the steps or the suites have changed since that hash was shown; nothing was decided, so look again";
+            let message = "the steps, the environment or the suites have changed since that hash was shown; nothing was decided, so look again";
             return Err(Error::Environment(message.to_owned()));
         }
         let facts: Vec<_> =

@@ -15,11 +15,16 @@ use lacuna_suite::Suite;
 
 use crate::{DEFAULT_MAX_HISTORY_SIZE, Error, KEY_VARIABLE};
 
-pub const DEFAULT_RUNNER: &str = "vouchfx run {suite} --events {events}";
+pub const DEFAULT_RUNNER: &str = match cfg!(windows) {
+    true => "vouchfx run {suite} --events {events} --shutdown-on-stdin-eof",
+    false => "vouchfx run {suite} --events {events}",
+};
+/// Windows has no signal to ask for a clean stop, so vouchfx takes the end of its input for one.
+const STOPS_AT_END_OF_INPUT: &str = "--shutdown-on-stdin-eof";
 const SUITE: &str = "{suite}";
 const EVENTS: &str = "{events}";
-/// For a runner that was asked to stop, to take its containers down.
-const GRACE: Duration = Duration::from_secs(10);
+/// For a runner that was asked to stop, to take its containers down. vouchfx allows itself 30 s.
+const GRACE: Duration = Duration::from_secs(35);
 const TICK: Duration = Duration::from_millis(10);
 const LAST_WORDS_BYTES: u64 = 600;
 
@@ -65,11 +70,20 @@ impl Runner {
         let refuse = |cause: &str| {
             Error::Environment(format!("the runner's command {cause}, as in '{DEFAULT_RUNNER}'"))
         };
-        let words = shlex::split(command).ok_or_else(|| refuse("must close its quotes"))?;
+        let words = split(command, cfg!(windows)).ok_or_else(|| refuse("must close its quotes"))?;
         if ![SUITE, EVENTS].iter().all(|name| words.iter().any(|word| word.contains(name))) {
             return Err(refuse("must have {suite} and {events}"));
         }
         Ok(Self { folder: folder.to_owned(), words, timeout })
+    }
+
+    /// Its words, with what may be a secret masked.
+    pub fn shown(&self) -> String {
+        let shown = |word: &String| match word.contains(char::is_whitespace) {
+            true => format!("'{word}'"),
+            false => word.clone(),
+        };
+        redact(&self.words.iter().map(shown).collect::<Vec<_>>().join(" "))
     }
 
     /// With its timeout cut to `limit`.
@@ -87,7 +101,7 @@ impl Runner {
 
         let mut child =
             self.start(suite, &events, &output).map_err(|error| self.unstartable(&error))?;
-        let in_time = wait(&mut child, self.timeout, is_interrupted);
+        let in_time = wait(self.timeout, || has_ended(&mut child) || is_interrupted());
         stop(&mut child);
         if is_interrupted() {
             return Err(Error::Interrupted);
@@ -124,7 +138,9 @@ impl Runner {
             Command::new(if is_path { self.folder.join(program) } else { program.into() });
         command.current_dir(&self.folder).env_remove(KEY_VARIABLE);
         command.args(self.words[1..].iter().map(fill));
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
+        let listens = self.words.iter().any(|word| word == STOPS_AT_END_OF_INPUT);
+        command.stdin(if listens { Stdio::piped() } else { Stdio::null() });
+        command.stdout(output.try_clone()?).stderr(output.try_clone()?);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command.spawn()
@@ -142,11 +158,21 @@ impl Runner {
     }
 }
 
-/// Says whether the child has ended.
-fn wait(child: &mut Child, limit: Duration, gives_up: fn() -> bool) -> bool {
+/// On Windows a backslash parts a path, and escapes nothing.
+fn split(command: &str, keeps_backslashes: bool) -> Option<Vec<String>> {
+    if !keeps_backslashes {
+        return shlex::split(command);
+    }
+    // No argument can hold a NUL, so that stands in.
+    let words = shlex::split(&command.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
+/// Says whether it was over within the limit.
+fn wait(limit: Duration, mut is_over: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
-    while matches!(child.try_wait(), Ok(None)) {
-        if started.elapsed() >= limit || gives_up() {
+    while !is_over() {
+        if started.elapsed() >= limit {
             return false;
         }
         std::thread::sleep(TICK);
@@ -154,21 +180,38 @@ fn wait(child: &mut Child, limit: Duration, gives_up: fn() -> bool) -> bool {
     true
 }
 
+fn has_ended(child: &mut Child) -> bool {
+    !matches!(child.try_wait(), Ok(None))
+}
+
 /// Ends the runner and what it started, unless it has ended by itself.
 fn stop(child: &mut Child) {
-    if !matches!(child.try_wait(), Ok(None)) {
+    if has_ended(child) {
         return;
     }
+    drop(child.stdin.take());
     #[cfg(unix)]
     {
-        use rustix::process::{Pid, Signal, kill_process_group};
+        use rustix::process::{self, Pid, Signal, WaitOptions};
         let group = Pid::from_child(child);
-        _ = kill_process_group(group, Signal::TERM);
-        wait(child, GRACE, || false);
-        _ = kill_process_group(group, Signal::KILL);
+        // A container may have nothing that reaps orphans, which would stay in the group for ever.
+        #[cfg(target_os = "linux")]
+        let _ = process::set_child_subreaper(Some(process::getpid()));
+        _ = process::kill_process_group(group, Signal::TERM);
+        // A wrapper script ends at once, while the runner under it is still taking things down.
+        let is_empty = || {
+            _ = process::waitpgid(group, WaitOptions::NOHANG);
+            process::test_kill_process_group(group).is_err()
+        };
+        if !wait(GRACE, || has_ended(child) && is_empty()) {
+            _ = process::kill_process_group(group, Signal::KILL);
+        }
     }
+    // Ctrl-C reaches every process of a console.
+    #[cfg(not(unix))]
+    wait(GRACE, || has_ended(child));
     _ = child.kill();
-    wait(child, GRACE, || false);
+    wait(GRACE, || has_ended(child));
 }
 
 fn last_words(output: &mut File) -> Option<String> {
@@ -181,4 +224,16 @@ fn last_words(output: &mut File) -> Option<String> {
     let lines =
         text.lines().skip(usize::from(start > 0)).map(str::trim).filter(|it| !it.is_empty());
     Some(lines.collect::<Vec<_>>().join(" | ")).filter(|words| !words.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_keeps_its_backslashes() {
+        let words = split(r#"C:\tools\run.exe "\\host\my files\" 'a\b'"#, true).unwrap();
+        assert_eq!(words, [r"C:\tools\run.exe", r"\\host\my files\", r"a\b"]);
+        assert_eq!(split(r"my\ runner", false).unwrap(), ["my runner"]);
+    }
 }

@@ -87,7 +87,7 @@ pub fn queue(items: &[Item], requires_review: bool, shown: impl Fn(File) -> Stri
 pub fn item(item: &Item, path: &str) -> String {
     let review = match item.review {
         Review::NotRequired => "never asked to be reviewed".to_owned(),
-        Review::Pending { earlier: Some(it) } => format!("changed since it was {}", it.name()),
+        Review::Pending { earlier: Some(it), .. } => format!("changed since it was {}", it.name()),
         other => other.name().to_owned(),
     };
     let rules = match item.rules.join(", ") {

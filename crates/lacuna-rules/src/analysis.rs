@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use lacuna_db::{Analysis, Context, Db, Explanation, File, Finding, FindingKind, Position, Topic};
+use lacuna_db::{
+    Analysis, Context, Db, Explanation, File, Finding, FindingKind, Hold, Position, Topic,
+};
 use lacuna_suite::{parsed, spans};
 use lacuna_yaml::stored::Error;
 use rustc_hash::FxHashSet;
@@ -27,10 +29,15 @@ pub static ANALYSIS: Analysis = Analysis {
     topic_findings: |cx, topic| Vec::from_iter(rule_of(topic).and_then(|id| rule_finding(cx, id))),
     project_findings,
     explain,
-    holds: |db, file| !review(db, file).is_selectable(),
+    holds,
     hiding_all: &[&kinds::RULE_BOOK_UNREADABLE, &kinds::LEDGER_UNREADABLE],
     ..Analysis::DEFAULT
 };
+
+fn holds(db: &dyn Db, file: File) -> Option<Hold> {
+    let review = Some(review(db, file)).filter(|review| !review.is_selectable())?;
+    Some(if review.answers_for_failures() { Hold::KeepingFailures } else { Hold::Outright })
+}
 
 fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
     let held = (!review(db, file).is_selectable()).then(held_topic);
@@ -40,7 +47,7 @@ fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
 fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
     let threshold = approved_rule(db, &finding.subject).ok().map(|rule| {
         let needs =
-            "A rule is covered by a selectable suite that is sensitive and whose latest run passed";
+            "A rule is covered by a selectable suite that is sensitive and whose latest run passed, while no suite that cites it fails";
         format!("{needs}. {}", rule.provenance())
     });
     Explanation { threshold, ..Explanation::default() }
@@ -72,7 +79,8 @@ fn file_findings(cx: &Context<'_>, file: File) -> Vec<Arc<Finding>> {
             row.bucket == Bucket::Insensitive && row.suites.iter().any(|citer| citer.file == file)
         })
     };
-    let verdict = verdict_finding(db, file).filter(|_| !is_folded());
+    let verdict =
+        verdict_finding(db, file).filter(|it| *it.kind != kinds::SUITE_INSENSITIVE || !is_folded());
     citation_findings(db, file).chain(verdict).collect()
 }
 
@@ -101,7 +109,7 @@ fn project_findings(cx: &Context<'_>) -> Vec<Arc<Finding>> {
         let kind = &kinds::SUITES_HELD;
         // The queue is the project's, so its id must not depend on which suite is first.
         let id = Finding::new(db, kind, ledger_file(db), Position::START, "review").id;
-        let message = format!("{}: not in service, and not judged.", held_summary(&held(db)));
+        let message = format!("{}: not in service.", held_summary(&held(db)));
         let finding = Finding::new(db, kind, *first, Position::START, "review");
         findings.push(Arc::new(Finding { id, message, ..finding }));
     }

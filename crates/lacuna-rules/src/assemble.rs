@@ -2,10 +2,10 @@
 
 use crate::{REVIEW_TAG, Settings, citation};
 use lacuna_db::Db;
+use lacuna_suite::template::braced_names;
 use lacuna_yaml::Node;
 use rustc_hash::FxHashSet;
 
-const SECTIONS: [&str; 2] = ["services", "dependencies"];
 const MAX_NAME: usize = 60;
 
 pub struct NewSuite<'a> {
@@ -33,11 +33,12 @@ impl NewSuite<'_> {
             ("description", Node::text(self.description)),
             ("tags", Node::sequence(tags.map(Node::text))),
         ]);
-        let steps = Node::sequence(self.steps);
+        let steps = Node::sequence(without_unused_captures(self.steps));
         let named: FxHashSet<_> = steps.texts().into_iter().collect();
         let sections = [
             ("metadata", Some(metadata)),
-            ("environment", donor.get("environment").map(|it| environment(it, steps.items()))),
+            // Whole, since vouchfx runs a folder only if all its suites have the same one.
+            ("environment", donor.get("environment").cloned()),
             ("listeners", donor.get("listeners").map(|it| it.keeping(|name| named.contains(name)))),
             ("variables", Some(Node::mapping(self.variables))),
             ("steps", Some(steps.clone())),
@@ -54,32 +55,33 @@ fn is_empty(node: &Node) -> bool {
     node.entries().next().is_none() && node.items().is_empty()
 }
 
-/// With the targets of the steps, and those that these name in their `env`, which they need to start.
-fn environment(whole: &Node, steps: &[Node]) -> Node {
-    let declared: Vec<_> =
-        SECTIONS.iter().filter_map(|key| whole.get(key)).flat_map(Node::entries).collect();
-    let paths = [&["target"][..], &["avro", "schemaRegistry"]];
-    let mut pending: Vec<_> = steps
-        .iter()
-        .flat_map(|step| paths.iter().filter_map(|path| step.at(path)?.as_str()))
-        .collect();
-    let mut needed = FxHashSet::default();
-    while let Some(name) = pending.pop() {
-        if needed.insert(name) {
-            let own = declared.iter().filter(|(declared, ..)| *declared == name);
-            let values = own.filter_map(|(_, _, it)| it.get("env")).flat_map(Node::entries);
-            for value in values.filter_map(|(_, _, value)| value.as_str()) {
-                pending.extend(declared.iter().map(|it| it.0).filter(|it| mentions(value, it)));
-            }
+/// Without the captures that no later step reads, which `check` would report.
+pub fn without_unused_captures(mut steps: Vec<Node>) -> Vec<Node> {
+    let (mut wanted, mut has_script_file) = (FxHashSet::default(), false);
+    for step in steps.iter_mut().rev() {
+        if let Some(captures) = step.get("capture").filter(|it| it.as_mapping().is_some()) {
+            let kept = captures.keeping(|name| has_script_file || wanted.contains(name));
+            kept.entries().for_each(|(name, ..)| _ = wanted.remove(name));
+            *step = step
+                .with(&["capture"], kept.clone())
+                .keeping(|key| key != "capture" || !is_empty(&kept));
         }
+        wanted.extend(names_read(step).map(str::to_owned));
+        has_script_file |= is_script_file(step);
     }
-    let trimmed = whole.entries().filter_map(|(key, _, value)| {
-        if !SECTIONS.contains(&key) && key != "seed" {
-            return Some((key, value.clone()));
-        }
-        Some((key, value.keeping(|name| needed.contains(name)))).filter(|(_, kept)| !is_empty(kept))
-    });
-    Node::mapping(trimmed)
+    steps
+}
+
+/// Those of its placeholders, and any string of its script, which may be a name that it looks up.
+pub(crate) fn names_read(step: &Node) -> impl Iterator<Item = &str> {
+    let strings = step.get("code").and_then(Node::as_str).into_iter().flat_map(|it| it.split('"'));
+    step.texts().into_iter().flat_map(braced_names).map(|(_, name)| name).chain(strings)
+}
+
+/// Such a step may read or set any name.
+pub(crate) fn is_script_file(step: &Node) -> bool {
+    let step_type = step.get("type").and_then(Node::as_str);
+    step_type.is_some_and(|name| name.starts_with("script.")) && step.get("file").is_some()
 }
 
 /// Whether `name` is in `text`, and not as part of a longer name.

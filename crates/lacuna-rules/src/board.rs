@@ -7,7 +7,7 @@ use lacuna_db::{Context, Db, File, paths, project_root};
 use lacuna_suite::{parsed, validation};
 
 use crate::runs::latest_run;
-use crate::sensitivity::{Standing, Verdict, standing};
+use crate::sensitivity::{Standing, Verdict, predates, standing};
 use crate::tags::{bounds_of, rule_topic};
 use crate::{Rule, Run, approved_rules, citation, review};
 
@@ -42,6 +42,8 @@ pub struct Citer {
     pub latest_run: Run,
     /// It was made from the edge cases of bounds that the rule no longer has.
     has_old_bounds: bool,
+    /// Its verdict has lapsed because of the rule, and not of its own steps.
+    has_old_rule: bool,
 }
 
 impl Citer {
@@ -65,6 +67,9 @@ impl Citer {
         }
         let sensitivity = match self.sensitivity {
             Standing::NotChecked => "has no sensitivity verdict",
+            Standing::Lapsed if self.has_old_rule => {
+                "has not had its sensitivity checked with the rule as it is now"
+            }
             Standing::Lapsed => "has changed since its sensitivity was checked",
             Standing::Checked(Verdict::Sensitive) => "is sensitive",
             Standing::Checked(Verdict::Insensitive) => "is insensitive",
@@ -94,16 +99,33 @@ pub fn rule_board(db: &dyn Db) -> Vec<Row> {
 pub(crate) fn row(cx: &Context<'_>, rule: &Arc<Rule>) -> Row {
     let db = cx.db;
     let (mut suites, mut held, mut broken) = (Vec::new(), Vec::new(), 0);
+    let mut failure = None;
     for &file in cx.files_about(rule_topic(&rule.id)) {
         cx.watch_file(file);
         let path = paths::relative(project_root(db), file.path(db));
-        match parsed(db, file) {
-            _ if !review(db, file).is_selectable() => held.push(path),
-            Ok(suite) if validation(db, file).is_valid() => {
-                let (sensitivity, latest_run) = (standing(db, file), latest_run(cx, suite));
+        let review = review(db, file);
+        let suite = parsed(db, file).as_ref().ok().filter(|_| review.answers_for_failures());
+        let run = suite.map(|suite| latest_run(cx, suite));
+        if let Some(Run::Failed(cause)) = &run {
+            failure.get_or_insert_with(|| {
+                format!("{path} cites it too, and failed its latest run: {cause}.")
+            });
+        }
+        match run {
+            _ if !review.is_selectable() => held.push(path),
+            Some(latest_run) if validation(db, file).is_valid() => {
+                let has_old_rule = predates(db, file, rule);
+                let sensitivity = if has_old_rule { Standing::Lapsed } else { standing(db, file) };
                 let bounds = rule.field.as_ref().zip(bounds_of(db, file).as_ref());
                 let has_old_bounds = bounds.is_some_and(|(field, tag)| field.tag() != *tag);
-                suites.push(Citer { file, path, sensitivity, latest_run, has_old_bounds });
+                suites.push(Citer {
+                    file,
+                    path,
+                    sensitivity,
+                    latest_run,
+                    has_old_bounds,
+                    has_old_rule,
+                });
             }
             _ => broken += 1,
         }
@@ -114,7 +136,10 @@ pub(crate) fn row(cx: &Context<'_>, rule: &Arc<Rule>) -> Row {
     });
     let (bucket, reason) = match suites.first() {
         None => (Bucket::Uncovered, why_uncovered(rule, held.len(), broken)),
-        Some(best) if best.covers() => (Bucket::Covered, best.account()),
+        Some(best) if best.covers() => match failure {
+            Some(failure) => (Bucket::Partial, failure),
+            None => (Bucket::Covered, best.account()),
+        },
         Some(best) if best.is_insensitive() => {
             let names: Vec<_> = suites.iter().map(|suite| suite.path.as_str()).collect();
             let reason = format!(

@@ -2,6 +2,7 @@
 
 pub(crate) mod constraints;
 pub mod edit;
+mod spellings;
 
 use std::sync::Arc;
 
@@ -12,7 +13,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::{Constraints, Settings};
+use self::spellings::Spellings;
+use crate::{Constraints, Settings, StepsHash};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rule {
@@ -47,6 +49,17 @@ lacuna_db::named! {
 }
 
 impl Rule {
+    /// Of what it requires: its words and its constraints. Ledgers store it, so how it is made
+    /// must never change.
+    pub(crate) fn hash(&self) -> StepsHash {
+        let words = self.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let field = self.field.iter().flat_map(|field| {
+            let status = field.status.map(|status| status.to_string());
+            [Some(field.tag()), status, field.message.clone()].map(Option::unwrap_or_default)
+        });
+        StepsHash::of(&Node::sequence([words].into_iter().chain(field).map(Node::text)))
+    }
+
     /// Where it came from, and so what a passing test of it shows.
     pub fn provenance(&self) -> String {
         let shown = match self.source {
@@ -87,7 +100,7 @@ pub fn approved_rule<'db>(db: &'db dyn Db, id: &str) -> Result<&'db Arc<Rule>, S
     match rule_named(db, id) {
         Some(rule) if rule.status == Status::Approved => Ok(rule),
         Some(rule) => Err(format!("rule '{id}' is {}, not approved", rule.status.name())),
-        None => Err(unknown(id, rule_book(db).iter().flatten().map(|rule| rule.id.as_str()))),
+        None => Err(unknown(id, known_spellings(db).around(id))),
     }
 }
 
@@ -98,6 +111,11 @@ pub(crate) fn rule_named<'db>(db: &'db dyn Db, id: &str) -> Option<&'db Arc<Rule
 #[salsa::tracked]
 fn rules_by_id(db: &dyn Db) -> FxHashMap<String, Arc<Rule>> {
     rule_book(db).iter().flatten().map(|rule| (rule.id.clone(), rule.clone())).collect()
+}
+
+#[salsa::tracked]
+fn known_spellings(db: &dyn Db) -> Spellings {
+    Spellings::new(rule_book(db).as_deref().unwrap_or_default())
 }
 
 fn unknown<'a>(id: &str, known: impl Iterator<Item = &'a str>) -> String {

@@ -56,7 +56,7 @@ impl<'db> EdgeCases<'db> {
                 }
             },
             (Some(Kind::Validation) | None, None) => {
-                "it needs `kind: validation`, and a `field` with a `name`, a `type` and bounds"
+                "it needs a `field` in the rule book, such as `field: { name: quantity, type: integer, min: 1, max: 10 }`"
                     .into()
             }
             (Some(Kind::Permission), _) => {
@@ -110,7 +110,7 @@ impl<'db> EdgeCases<'db> {
     }
 
     pub fn build(&self, dataset: &Dataset) -> Result<Built, String> {
-        let mut steps = self.request.set_up();
+        let mut steps = self.request.set_up(self.db);
         let mut variables = Variables::new(&self.request, &steps);
         let mut ids = Vec::new();
         for row in &dataset.rows {

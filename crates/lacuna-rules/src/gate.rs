@@ -3,18 +3,22 @@
 use lacuna_db::text::count;
 use lacuna_db::{Db, File, Topic};
 
+use crate::hash::environment_hash;
 use crate::ledger::entries;
+use crate::renames::earlier_rejection;
 use crate::tags::asks_for_review;
-use crate::{Decision, Fact, steps_hash};
+use crate::{Decision, Entry, Fact, steps_hash};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Review {
     /// Nobody was ever asked, which is not the same as approved.
     NotRequired,
     Approved,
-    /// `earlier` is a decision on steps that have since changed.
     Pending {
+        /// A decision on steps or an environment that have since changed.
         earlier: Option<Decision>,
+        /// It is no draft: it has been edited or tagged since it was selectable.
+        was_in_service: bool,
     },
     Rejected,
 }
@@ -23,6 +27,11 @@ impl Review {
     /// The one place that says whether a suite is in service.
     pub fn is_selectable(self) -> bool {
         matches!(self, Self::NotRequired | Self::Approved)
+    }
+
+    /// Whether its failures count. An edit or a tag must not make them go away.
+    pub fn answers_for_failures(self) -> bool {
+        self.is_selectable() || matches!(self, Self::Pending { was_in_service: true, .. })
     }
 
     /// Whether someone has decided on the steps as they are.
@@ -46,24 +55,36 @@ impl Review {
 
 #[salsa::tracked(returns(copy))]
 pub fn review(db: &dyn Db, file: File) -> Review {
-    let decisions = entries(db, file).iter().filter_map(|entry| match entry.fact {
-        Fact::Review(decision) => Some((decision, &entry.steps)),
-        _ => None,
-    });
-    let Some((worst, _)) = decisions.clone().next() else {
-        return match asks_for_review(db, file) {
-            true => Review::Pending { earlier: None },
-            false => Review::NotRequired,
-        };
-    };
-    let today = steps_hash(db, file).as_ref();
-    // Whoever approved these very steps has answered a `pending` that a merge brought back.
-    let answers = decisions.filter(|&(decision, _)| decision != Decision::Pending);
-    match answers.filter(|&(_, steps)| Some(steps) == today).map(|(decision, _)| decision).min() {
-        Some(Decision::Approved) => Review::Approved,
-        Some(_) => Review::Rejected,
-        None => Review::Pending { earlier: Some(worst).filter(|&it| it != Decision::Pending) },
+    let of =
+        |decision| entries(db, file).iter().filter(move |it| it.fact == Fact::Review(decision));
+    let has = |decision| of(decision).next().is_some();
+    let is_current = |entry: &&Entry| Some(&entry.steps) == steps_hash(db, file).as_ref();
+    if of(Decision::Rejected).any(|entry| is_current(&entry)) {
+        return Review::Rejected;
     }
+    // Whoever approved these very steps has answered a `pending` that a merge brought back. So has
+    // an approval that names its environment answered one that names none.
+    let approvals = of(Decision::Approved).filter(is_current);
+    let environments: Vec<_> = approvals.clone().filter_map(|it| it.environment.as_ref()).collect();
+    let is_same = |&hash: &&_| Some(hash) == environment_hash(db, file).as_ref();
+    if approvals.count() > 0 {
+        return match environments.is_empty() || environments.iter().any(is_same) {
+            true => Review::Approved,
+            false => Review::Pending { earlier: Some(Decision::Approved), was_in_service: true },
+        };
+    }
+    if earlier_rejection(db, file).is_some() {
+        return Review::Rejected;
+    }
+    let (earlier, was_in_service) = match Decision::ALL.iter().copied().find(|&it| has(it)) {
+        None if !asks_for_review(db, file) => return Review::NotRequired,
+        None => (None, true),
+        Some(Decision::Pending) => {
+            (None, has(Decision::Approved) || of(Decision::Pending).any(|it| it.was_in_service))
+        }
+        Some(decision) => (Some(decision), decision == Decision::Approved),
+    };
+    Review::Pending { earlier, was_in_service }
 }
 
 /// The suites about it are those that are not selectable.

@@ -11,14 +11,11 @@ use sha2::{Digest, Sha256};
 const BYTES: usize = 8;
 
 /// Ledgers store it, so how it is made must never change.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct StepsHash(String);
 
 impl StepsHash {
-    /// Sorts before every real one.
-    pub(crate) const LEAST: Self = Self(String::new());
-
     fn new(text: &str) -> Self {
         Self(Sha256::digest(text)[..BYTES].iter().map(|byte| format!("{byte:02x}")).collect())
     }
@@ -52,20 +49,59 @@ impl fmt::Display for StepsHash {
 /// `None` if the file is not YAML. Comments, layout, metadata and the environment are no part of it.
 #[salsa::tracked]
 pub fn steps_hash(db: &dyn Db, file: File) -> Option<StepsHash> {
-    reviewed_part(db, file).as_ref().map(StepsHash::of)
+    Some(StepsHash::of(&steps_part(db, file, &root(db, file)?)))
+}
+
+/// What an approval covers beside the steps.
+#[salsa::tracked]
+pub(crate) fn environment_hash(db: &dyn Db, file: File) -> Option<StepsHash> {
+    Some(StepsHash::of(&environment_part(db, file, &root(db, file)?)))
+}
+
+/// All that a reviewer is shown, and agrees to.
+pub fn reviewed_part(db: &dyn Db, file: File) -> Option<Node> {
+    let root = root(db, file)?;
+    let parts = [environment_part(db, file, &root), steps_part(db, file, &root)];
+    let entries = parts.iter().flat_map(Node::entries);
+    Some(Node::mapping(entries.map(|(key, _, value)| (key, value.clone()))))
+}
+
+fn root(db: &dyn Db, file: File) -> Option<Node> {
+    yaml::root(&file.content(db).as_ref().ok()?.text)
 }
 
 /// The steps, and what else decides what they do: the variables, and the text of script files.
-pub fn reviewed_part(db: &dyn Db, file: File) -> Option<Node> {
-    let root = yaml::root(&file.content(db).as_ref().ok()?.text)?;
+fn steps_part(db: &dyn Db, file: File, root: &Node) -> Node {
     let mut part = root.keeping(|key| ["variables", "steps"].contains(&key));
     for name in root.list("steps").iter().filter_map(|step| script_file(db, step)) {
-        // Git may check a file out with either line end.
-        let text = db.file(&path_from(db, file, name)).content(db).as_ref();
-        let text = text.map(|source| Node::text(source.text.replace("\r\n", "\n")));
-        part = part.with(&["scripts", name], text.unwrap_or_else(|_| Node::plain("")));
+        let text = named_text(db, file, name).map(Node::text);
+        part = part.with(&["scripts", name], text.unwrap_or_else(|| Node::plain("")));
     }
-    Some(part)
+    part
+}
+
+/// What the steps run against, with a hash of the compose config and of each seed that it names.
+fn environment_part(db: &dyn Db, file: File, root: &Node) -> Node {
+    let mut part = root.keeping(|key| ["environment", "listeners"].contains(&key));
+    let config = root.at(&["environment", "source", "config"]).and_then(Node::as_str);
+    let config = config.map(|name| {
+        let meaning = named_text(db, file, name).and_then(|text| yaml::root(&text));
+        (name, meaning.as_ref().map(StepsHash::of))
+    });
+    let seeds = root.at(&["environment", "seed"]).into_iter().flat_map(Node::entries);
+    let seeds = seeds.flat_map(|(_, _, seed)| seed.list("sql")).filter_map(Node::as_str);
+    let seeds = seeds.map(|name| (name, named_text(db, file, name).as_deref().map(StepsHash::new)));
+    for (name, hash) in config.into_iter().chain(seeds) {
+        let hash = hash.map_or_else(|| Node::plain(""), |hash| Node::text(hash.0));
+        part = part.with(&["environmentFiles", name], hash);
+    }
+    part
+}
+
+/// Of a file that the suite names. Git may check it out with either line end.
+fn named_text(db: &dyn Db, suite: File, name: &str) -> Option<String> {
+    let source = db.file(&path_from(db, suite, name)).content(db).as_ref().ok()?;
+    Some(source.text.replace("\r\n", "\n"))
 }
 
 fn script_file<'a>(db: &dyn Db, step: &'a Node) -> Option<&'a str> {

@@ -28,18 +28,18 @@ lacuna_db::finding_kinds! {
         "Write a suite for it, and cite the rule with its tag.";
     RULE_PARTIAL "rule-partial" Warning 46
         "A rule's coverage is not proven"
-        "Suites cite the approved rule, but none is both sensitive and passing in its latest run."
-        "Run `lacuna sensitivity` on a suite that cites it, and keep the events of a passing run.";
+        "Suites cite the approved rule, but one of them fails, or none both passed its latest run and was found sensitive with the rule as it is now."
+        "Mend any suite that fails, run `lacuna sensitivity` on one that cites the rule, and keep the events of a passing run.";
     RULE_UNAPPROVED "rule-unapproved" Warning 47
         "A suite cites a rule that is not approved"
         "The rule is proposed or rejected, so it is no requirement, and the suite covers nothing by it."
         "Approve the rule with `lacuna rules approve`, or remove the tag.";
     SENSITIVITY_UNKNOWN "sensitivity-unknown" Warning 48
         "It is not known whether a suite can fail"
-        "Its sensitivity check found no expected value to make false, or a copy failed at another step. Most often the suite checks only that something is there."
+        "Its sensitivity check found no expected value to make false, a copy failed at another step, or the suite did not pass again after its copies. Most often the suite checks only that something is there."
         "Have a step expect a value, and run `lacuna sensitivity` again.";
     SUITES_HELD "suites-held" Note 70
         "The review gate holds some suites"
-        "These suites await review or were rejected. They are not in service, so they cover no rule, and their gaps and health are not reported."
+        "These suites await review or were rejected. They are not in service, so they cover no rule, and their gaps are not reported. One that was in service until it was edited or tagged keeps its failures."
         "`lacuna review list` shows the queue.";
 }

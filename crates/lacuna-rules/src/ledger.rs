@@ -1,6 +1,6 @@
 //! What people and control runs have said about suites, as the project commits it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use lacuna_db::{Content, Db, File, ReadFault, paths, project_root};
 use lacuna_yaml::Node;
@@ -8,22 +8,25 @@ use lacuna_yaml::stored::{Error, Stored};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::StepsHash;
+use crate::book::rule_named;
+use crate::hash::environment_hash;
+use crate::renames::twins;
 use crate::sensitivity::Verdict;
+use crate::tags::cited;
+use crate::{StepsHash, steps_hash};
 
 pub const LEDGER_FILE: &str = "lacuna-ledger.yaml";
 
-const HEADER: &str = "\
+const VERSION: u32 = 2;
+const COMMENT: &str = "\
 # Review decisions and sensitivity verdicts, each tied to a hash of a suite's steps.
 # lacuna writes this file whole. Commit it. In a merge conflict, keep both sides.
-version: 1
-entries:
 ";
 
 /// Sorted by suite, so that changes to different suites merge cleanly. A merge may leave several
 /// facts of one sort for a suite: the one for today's steps counts, and of those the worst.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Ledger(BTreeSet<Entry>);
+pub struct Ledger(BTreeMap<String, Vec<Entry>>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Entry {
@@ -32,6 +35,60 @@ pub struct Entry {
     pub fact: Fact,
     pub steps: StepsHash,
     pub note: Option<String>,
+    /// Of an approval. One that has none holds for any environment.
+    pub environment: Option<StepsHash>,
+    /// Of a sensitivity verdict: the rules that the suite cited, each with its hash. One that has
+    /// none holds for any rule.
+    pub rules: Option<BTreeMap<String, StepsHash>>,
+    /// Of a rejection: the other suites that had the same steps, and so are not this one renamed.
+    pub twins: Vec<String>,
+    /// Of a pending review: the suite was in service before lacuna changed it.
+    pub was_in_service: bool,
+}
+
+impl Entry {
+    /// About the suite as it is now. `None` if the file is not YAML.
+    pub fn new(db: &dyn Db, file: File, fact: Fact) -> Option<Self> {
+        let is = |decision| fact == Fact::Review(decision);
+        let rules = || {
+            let rules = cited(db, file).filter_map(|(id, _)| rule_named(db, id));
+            rules.map(|rule| (rule.id.clone(), rule.hash())).collect()
+        };
+        Some(Self {
+            suite: ledger_key(db, file).clone(),
+            fact,
+            steps: steps_hash(db, file).clone()?,
+            note: None,
+            environment: is(Decision::Approved)
+                .then(|| environment_hash(db, file).clone())
+                .flatten(),
+            rules: matches!(fact, Fact::Sensitivity(_)).then(rules),
+            twins: if is(Decision::Rejected) { twins(db, file) } else { Vec::new() },
+            was_in_service: false,
+        })
+    }
+
+    fn to_node(&self) -> Node {
+        let hash = |hash: &StepsHash| Node::text(hash.to_string());
+        let (sort, fact) = match self.fact {
+            Fact::Review(decision) => ("review", decision.name()),
+            Fact::Run { passed } => ("run", Outcome::ALL[usize::from(passed)].name()),
+            Fact::Sensitivity(verdict) => ("sensitivity", verdict.name()),
+        };
+        let rules = self.rules.as_ref().map(|rules| rules.iter().map(|(id, it)| (&**id, hash(it))));
+        let twins = (!self.twins.is_empty()).then(|| self.twins.iter().map(Node::text));
+        let fields = [
+            ("suite", Some(Node::text(&self.suite))),
+            (sort, Some(Node::text(fact))),
+            ("steps", Some(hash(&self.steps))),
+            ("environment", self.environment.as_ref().map(hash)),
+            ("rules", rules.map(Node::mapping)),
+            ("twins", twins.map(Node::sequence)),
+            ("wasInService", self.was_in_service.then(|| Node::plain(true))),
+            ("note", self.note.as_ref().map(Node::text)),
+        ];
+        Node::mapping(fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
+    }
 }
 
 /// Within each sort, the worst comes first.
@@ -62,13 +119,23 @@ struct Written {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a mapping with `suite` and `steps`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a mapping with `suite` and `steps`"
+)]
 struct WrittenEntry {
     suite: String,
     steps: StepsHash,
     review: Option<Decision>,
     run: Option<Outcome>,
     sensitivity: Option<Verdict>,
+    environment: Option<StepsHash>,
+    rules: Option<BTreeMap<String, StepsHash>>,
+    #[serde(default)]
+    twins: Vec<String>,
+    #[serde(default)]
+    was_in_service: bool,
     note: Option<String>,
 }
 
@@ -100,14 +167,7 @@ pub(crate) fn entries(db: &dyn Db, file: File) -> Vec<Entry> {
     let Some(Ledger(all)) = stored_ledger(db).as_ref().ok().filter(|it| !it.0.is_empty()) else {
         return Vec::new();
     };
-    let suite = ledger_key(db, file);
-    let first = Entry {
-        suite: suite.clone(),
-        fact: Fact::Review(Decision::ALL[0]),
-        steps: StepsHash::LEAST,
-        note: None,
-    };
-    all.range(first..).take_while(|entry| entry.suite == *suite).cloned().collect()
+    all.get(ledger_key(db, file)).cloned().unwrap_or_default()
 }
 
 impl Ledger {
@@ -116,7 +176,7 @@ impl Ledger {
         if *content == Err(ReadFault::Missing) {
             return Ok(Self::default());
         }
-        let stored = Stored::new(content)?;
+        let stored = Stored::up_to(content, VERSION)?;
         // Read as empty, a ledger that was cut short would release every rejected suite.
         let root = stored.root.as_ref().filter(|root| root.get("entries").is_some());
         let nodes = root
@@ -133,37 +193,40 @@ impl Ledger {
                 }
             };
             let suite = written.suite.trim_start_matches("./").to_owned();
-            Ok(Entry { suite, fact, steps: written.steps, note: written.note })
+            let WrittenEntry { steps, note, environment, rules, twins, was_in_service, .. } =
+                written;
+            Ok(Entry { suite, fact, steps, note, environment, rules, twins, was_in_service })
         };
         let written = stored.read::<Written>()?.entries.unwrap_or_default();
-        written.into_iter().zip(nodes).map(convert).collect::<Result<_, _>>().map(Self)
+        let mut ledger = Self::default();
+        for entry in written.into_iter().zip(nodes).map(convert) {
+            let entry = entry?;
+            ledger.0.entry(entry.suite.clone()).or_default().push(entry);
+        }
+        for entries in ledger.0.values_mut() {
+            entries.sort();
+            entries.dedup();
+        }
+        Ok(ledger)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.0.iter()
+        self.0.values().flatten()
     }
 
     /// Puts `entry` in place of the suite's other facts of its sort.
     pub fn record(&mut self, entry: Entry) {
         let sort = |entry: &Entry| std::mem::discriminant(&entry.fact);
-        self.0.retain(|old| old.suite != entry.suite || sort(old) != sort(&entry));
-        self.0.insert(entry);
+        let entries = self.0.entry(entry.suite.clone()).or_default();
+        entries.retain(|old| sort(old) != sort(&entry));
+        entries.push(entry);
+        entries.sort();
     }
 
     /// One entry a line.
     pub fn to_yaml(&self) -> String {
-        let line = |Entry { suite, fact, steps, note }: &Entry| {
-            let fact = match *fact {
-                Fact::Review(decision) => ("review", decision.name()),
-                Fact::Run { passed } => ("run", Outcome::ALL[usize::from(passed)].name()),
-                Fact::Sensitivity(verdict) => ("sensitivity", verdict.name()),
-            };
-            let steps = steps.to_string();
-            let fields = [("suite", suite.as_str()), fact, ("steps", &steps)].into_iter();
-            let fields = fields.chain(note.as_deref().map(|note| ("note", note)));
-            let entry = Node::mapping(fields.map(|(key, value)| (key, Node::text(value))));
-            format!("  - {}\n", entry.to_flow())
-        };
-        HEADER.to_owned() + &self.0.iter().map(line).collect::<String>()
+        let line = |entry: &Entry| format!("  - {}\n", entry.to_node().to_flow());
+        let lines: String = self.entries().map(line).collect();
+        format!("{COMMENT}version: {VERSION}\nentries:\n{lines}")
     }
 }

@@ -7,14 +7,14 @@ use lacuna_suite::parsed;
 use crate::ledger::entries;
 use crate::runs::latest_run;
 use crate::tags::cited;
-use crate::{Fact, Review, Run, StepsHash, held, review, steps_hash};
+use crate::{Fact, Review, Run, StepsHash, held, review, reviewed_part, steps_hash};
 
 pub struct Item {
     pub file: File,
     /// From the project root.
     pub path: String,
     pub review: Review,
-    /// `None` if the file is not YAML, and so cannot be decided on.
+    /// Of all that is reviewed. `None` if the file is not YAML, and so cannot be decided on.
     pub hash: Option<StepsHash>,
     pub rules: Vec<String>,
     pub evidence: Evidence,
@@ -72,14 +72,14 @@ impl Item {
     }
 
     pub fn new(db: &dyn Db, file: File) -> Self {
-        let hash = steps_hash(db, file).clone();
+        let steps = steps_hash(db, file).as_ref();
         Self {
             file,
             path: paths::relative(project_root(db), file.path(db)),
             review: review(db, file),
             rules: cited(db, file).map(|(id, _)| id.to_owned()).collect(),
-            evidence: own_run(db, file, hash.as_ref()).unwrap_or_else(|| in_history(db, file)),
-            hash,
+            evidence: own_run(db, file, steps).unwrap_or_else(|| in_history(db, file)),
+            hash: reviewed_part(db, file).as_ref().map(StepsHash::of),
         }
     }
 }

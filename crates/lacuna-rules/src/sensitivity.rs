@@ -8,8 +8,10 @@ use lacuna_history::{Recording, Verdict as StepVerdict};
 use lacuna_suite::Suite;
 
 pub use self::controls::{Control, controls};
+use crate::book::rule_named;
 use crate::ledger::entries;
-use crate::{Fact, Run, steps_hash};
+use crate::tags::cited;
+use crate::{Fact, Rule, Run, Status, steps_hash};
 
 lacuna_db::named! {
     /// Worst first.
@@ -52,6 +54,25 @@ pub(crate) fn standing(db: &dyn Db, file: File) -> Standing {
         }
     }
     standing
+}
+
+/// Whether the suite was found sensitive before it cited the rule as that is now.
+pub(crate) fn predates(db: &dyn Db, file: File, rule: &Rule) -> bool {
+    if standing(db, file) != Standing::Checked(Verdict::Sensitive) {
+        return false;
+    }
+    let current =
+        entries(db, file).iter().filter(|it| Some(&it.steps) == steps_hash(db, file).as_ref());
+    // A merge may leave several verdicts.
+    let checked: Vec<_> = current.filter_map(|entry| entry.rules.as_ref()).collect();
+    !checked.is_empty() && checked.iter().all(|rules| rules.get(&rule.id) != Some(&rule.hash()))
+}
+
+/// Whether the suite has a verdict that no longer counts, for itself or for an approved rule.
+pub fn has_lapsed(db: &dyn Db, file: File) -> bool {
+    let rules = cited(db, file).filter_map(|(id, _)| rule_named(db, id));
+    let mut approved = rules.filter(|rule| rule.status == Status::Approved);
+    standing(db, file) == Standing::Lapsed || approved.any(|rule| predates(db, file, rule))
 }
 
 /// How the run of one copy went.
@@ -104,6 +125,14 @@ impl Finished {
     pub fn baseline_failed(cause: &str) -> Self {
         let reason = format!("the suite does not pass as it is: {cause}");
         Self { verdict: Verdict::BaselineFailed, reason, controls: Vec::new() }
+    }
+
+    /// The suite passed before its copies ran, and did not after them.
+    pub fn not_repeatable(self, cause: &str) -> Self {
+        let reason = format!(
+            "the suite did not pass when it was run again ({cause}), so the copies may have failed on what an earlier run left behind"
+        );
+        Self { verdict: Verdict::Unknown, reason, ..self }
     }
 
     /// What the ledger keeps beside the verdict.

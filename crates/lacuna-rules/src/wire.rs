@@ -146,28 +146,48 @@ pub fn selection(db: &dyn Db) -> impl Serialize {
     versioned(selection)
 }
 
+#[derive(Serialize)]
+struct Check<'a> {
+    path: String,
+    hash: Option<StepsHash>,
+    verdict: Verdict,
+    reason: &'a str,
+    controls: Vec<Control<'a>>,
+}
+
+#[derive(Serialize)]
+struct Control<'a> {
+    step: &'a str,
+    field: &'a str,
+    outcome: &'static str,
+}
+
+impl<'a> Check<'a> {
+    fn new(db: &dyn Db, file: File, check: &'a Finished) -> Self {
+        let controls = check.controls.iter().map(|(control, outcome)| Control {
+            step: &control.step,
+            field: &control.field,
+            outcome: outcome.name(),
+        });
+        Self {
+            path: paths::relative(project_root(db), file.path(db)),
+            hash: crate::steps_hash(db, file).clone(),
+            verdict: check.verdict,
+            reason: &check.reason,
+            controls: controls.collect(),
+        }
+    }
+}
+
 pub fn sensitivity(db: &dyn Db, file: File, check: &Finished) -> impl Serialize {
+    versioned(Check::new(db, file, check))
+}
+
+pub fn sensitivities(db: &dyn Db, checks: &[(File, Finished)]) -> impl Serialize {
     #[derive(Serialize)]
-    struct Check<'a> {
-        path: String,
-        hash: Option<StepsHash>,
-        verdict: Verdict,
-        reason: &'a str,
-        controls: Vec<Control<'a>>,
+    struct Checks<'a> {
+        suites: Vec<Check<'a>>,
     }
-    #[derive(Serialize)]
-    struct Control<'a> {
-        step: &'a str,
-        field: &'a str,
-        outcome: &'static str,
-    }
-    let controls = check.controls.iter().map(|(control, outcome)| Control {
-        step: &control.step,
-        field: &control.field,
-        outcome: outcome.name(),
-    });
-    let (path, hash) =
-        (paths::relative(project_root(db), file.path(db)), crate::steps_hash(db, file).clone());
-    let (verdict, reason) = (check.verdict, &check.reason);
-    versioned(Check { path, hash, verdict, reason, controls: controls.collect() })
+    let suites = checks.iter().map(|(file, check)| Check::new(db, *file, check));
+    versioned(Checks { suites: suites.collect() })
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 use clap::Args;
 use lacuna_project::{DEFAULT_RUNNER, Error, Inputs, Runner};
 
+use crate::terminal;
+
 #[derive(Args)]
 pub(crate) struct RunnerArgs {
     /// The command that runs a suite. No shell sees it [default: from lacuna.yaml, else 'vouchfx run {suite} --events {events}']
@@ -17,11 +19,15 @@ pub(crate) struct RunnerArgs {
 }
 
 impl RunnerArgs {
+    /// Says which it is, since the config of a cloned project can name any program.
     pub(crate) fn runner(&self, inputs: &Inputs) -> Result<Runner, Error> {
-        let (command, folder) = match (&self.runner, &inputs.options.runner) {
-            (Some(given), _) => (given.as_str(), &inputs.cwd),
-            (None, configured) => (configured.as_deref().unwrap_or(DEFAULT_RUNNER), &inputs.root),
+        let (command, folder, origin) = match (&self.runner, &inputs.options.runner) {
+            (Some(given), _) => (given.as_str(), &inputs.cwd, "from --runner"),
+            (None, Some(configured)) => (configured.as_str(), &inputs.root, "from lacuna.yaml"),
+            (None, None) => (DEFAULT_RUNNER, &inputs.root, "the default"),
         };
-        Runner::new(command, folder, Duration::from_secs(self.timeout.into()))
+        let runner = Runner::new(command, folder, Duration::from_secs(self.timeout.into()))?;
+        terminal::note(&format!("Runner ({origin}): {}", runner.shown()));
+        Ok(runner)
     }
 }

@@ -61,7 +61,8 @@ pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
         None if args.no_model || inputs.options.model.is_none() => made(&project, None, goal)?,
         None => made(&project, Some(&mut Model::required(inputs, Ceilings::default())?), goal)?,
     };
-    if !proposal.items.is_empty() {
+    let has_model = inputs.options.model.is_some();
+    if has_model && !proposal.items.is_empty() {
         proposal.warnings.push(estimate(inputs, proposal.items.len()));
     }
     let json = wire::to_string(&proposal, Layout::Indented) + "\n";
@@ -69,7 +70,7 @@ pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
     terminal::print_styled(&if args.json {
         json
     } else {
-        lacuna_draft::report::checklist(&proposal)
+        lacuna_draft::report::checklist(&proposal, has_model)
     })?;
     Ok(Exit::Analysed)
 }

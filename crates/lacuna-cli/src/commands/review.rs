@@ -24,7 +24,7 @@ pub(crate) enum ReviewCommand {
         #[command(flatten)]
         inputs: RunArgs,
     },
-    /// Show a suite's steps, their hash, and how its run went
+    /// Show a suite's steps and environment, their hash, and how its run went
     Show {
         /// The suite's file
         #[arg(value_hint = ValueHint::FilePath)]
@@ -41,7 +41,7 @@ pub(crate) enum ReviewCommand {
         #[command(flatten)]
         history: HistoryArgs,
     },
-    /// Put suites into service, as their steps are now
+    /// Put suites into service, as their steps and environment are now
     Approve {
         /// The suites' files
         #[arg(value_name = "SUITE", required_unless_present = "all", value_hint = ValueHint::FilePath)]

@@ -6,7 +6,7 @@ use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
 use lacuna_project::{Error, Inputs, Project, read_argument, update};
 use lacuna_render::Update;
-use lacuna_rules::edit::{self, Candidates, Typed};
+use lacuna_rules::edit::{self, Candidates, Field, Typed};
 use lacuna_rules::{Kind, Source, Status, citation, rule_board};
 use lacuna_yaml::stored::from_json_or_yaml;
 
@@ -83,6 +83,10 @@ pub(crate) struct AddArgs {
     /// Only a validation rule has edge cases
     #[arg(long, value_parser = one_of(Kind::ALL, Kind::name))]
     kind: Option<Kind>,
+
+    /// The bounds for its edge cases, such as 'name: quantity, type: integer, min: 1, max: 10'
+    #[arg(long, value_name = "YAML", value_parser = Field::parse)]
+    field: Option<Field>,
 }
 
 #[derive(Args)]
@@ -157,7 +161,14 @@ fn list(inputs: &Inputs, args: &ListArgs) -> Result<String, Error> {
 
 fn add(inputs: &Inputs, args: &AddArgs) -> Result<String, Error> {
     let (id, evidence) = (args.id.as_deref(), args.evidence.as_deref());
-    let rule = Typed { id, text: &args.text, source: args.source, evidence, kind: args.kind };
+    let rule = Typed {
+        id,
+        text: &args.text,
+        source: args.source,
+        evidence,
+        kind: args.kind,
+        field: args.field.as_ref(),
+    };
     let id = update(inputs, &inputs.rule_book(), |book| edit::add(book, &rule))?;
     Ok(format!("Added {id}, approved. A suite cites it with the tag {}.\n", citation(&id)))
 }

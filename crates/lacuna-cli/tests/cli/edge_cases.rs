@@ -197,3 +197,33 @@ fn no_edit_of_the_dataset_or_the_suite_is_lost() {
     case.write(SUITE, case.read(SUITE).replace("quantity: 7", "quantity: 8"));
     case.run("rules edge-cases Q --reset").assert_refused(2, "it was edited");
 }
+
+#[test]
+fn the_suite_keeps_its_donors_environment_and_listener_and_gets_no_warning() {
+    let case = project(QUANTITY);
+    let environment = "{services: {api: {image: 'shop:1'}}, dependencies: {db: {type: postgres}}}";
+    case.write(
+        "suites/order.e2e.yaml",
+        format!(
+            "environment: {environment}
+steps:
+- {{id: cart, type: http.rest, target: api, method: GET, path: /c, capture: {{cart: $.id, user: $.user}}}}
+- {{id: order, type: http.rest, target: api, method: POST, path: '/{{cart}}', body: {{quantity: 2, to: '{{cb_container}}'}}, capture: {{id: $.id}}}}
+- {{id: row, type: db-assert.postgres, target: db, query: '{{user}}', expect: {{rowCount: 1}}}}
+- {{id: called, type: webhook-listen.http, listener: cb, verifyMode: RETRY, match: {{path: '/{{id}}'}}}}"
+        ),
+    );
+    case.run("rules edge-cases Q");
+    let made = lacuna_yaml::root(&case.read(SUITE)).unwrap();
+    assert_eq!(
+        made.get("environment").unwrap().canonical(),
+        lacuna_yaml::root(environment).unwrap().canonical()
+    );
+    let ids = made.list("steps").iter().filter_map(|step| step.get("id")?.as_str());
+    assert_eq!(ids.take(4).collect::<Vec<_>>(), ["cart", "order", "called", "typical"]);
+    let mut findings = case.run("check --json").findings();
+    findings.retain(|it| {
+        !["never-run", "dependency-", "rule-partial"].iter().any(|kind| it.contains(kind))
+    });
+    assert_eq!(findings, [""; 0]);
+}

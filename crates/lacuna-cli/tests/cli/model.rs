@@ -210,8 +210,20 @@ fn an_item_for_a_gap_is_a_diff_of_its_suite() {
             .starts_with(&BASE.replace("[core", "['review:required', core"))
             && !case.run("plan").stdout.contains("bus")
     );
+    assert!(case.read("lacuna-ledger.yaml").contains("wasInService: true"));
     case.rename("suites/base.e2e.yaml", "suites/moved.e2e.yaml");
     assert_eq!(case.run("select").stdout, "");
+}
+
+#[test]
+fn a_draft_loses_the_captures_that_nothing_uses() {
+    let (mut first, mut second) = (order(), order());
+    first["capture"] = json!({"id": "$.id", "spare": "$.spare"});
+    (second["path"], second["capture"]) = (json!("/orders/{id}"), json!({"id": "$.again"}));
+    let (case, ..) = generate(1, "", vec![says(json!({"steps": [first, second]}))]);
+    let draft = case.read("suites/t1.e2e.yaml");
+    assert!(draft.contains("$.id") && !draft.contains("spare") && !draft.contains("again"));
+    assert!(!case.read("lacuna-ledger.yaml").contains("wasInService"));
 }
 
 #[test]

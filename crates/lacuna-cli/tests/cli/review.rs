@@ -61,9 +61,11 @@ fn a_held_suite_is_not_selected_covers_nothing_and_has_no_gaps() {
 fn a_decision_is_tied_to_the_steps_as_shown() {
     let case = project();
     let (seen, suite) = (hash(&case, "a"), case.read("suites/a.e2e.yaml"));
-    // Ledgers store it.
-    assert_eq!(seen, "d917ac5844241b2a");
-    for edited in [suite.replace("201", "200"), format!("{suite}variables: {{x: 1}}")] {
+    for edited in [
+        suite.replace("shop:1", "shop:2"),
+        suite.replace("201", "200"),
+        format!("{suite}variables: {{x: 1}}"),
+    ] {
         case.write("suites/a.e2e.yaml", edited);
         case.run(&format!("review approve suites/a.e2e.yaml --hash {seen}"))
             .assert_refused(2, "have changed");
@@ -78,6 +80,90 @@ fn a_decision_is_tied_to_the_steps_as_shown() {
     case.write("suites/a.e2e.yaml", suite.replace(", review:required", ""));
     assert_eq!(selected(&case), "old ");
     assert!(case.run("review list").stdout.contains("changed since it was approved"));
+}
+
+#[test]
+fn an_approval_covers_the_environment_and_its_files() {
+    let case = project();
+    let seeded = "environment: {seed: {db: {sql: [a.sql]}}, dependencies: {db: {type: postgres}}, ";
+    let suite = case.read("suites/a.e2e.yaml").replace("environment: {", seeded);
+    let composed = "environment: {source: {driver: compose, config: c.yaml}}\nsteps: []";
+    let files = [
+        ("suites/a.e2e.yaml", &*suite, suite.replace("shop:1", "evil:1"), "b old "),
+        ("suites/a.sql", "SELECT 1;", "DROP TABLE a;".to_owned(), "b old "),
+        ("suites/b.e2e.yaml", composed, format!("{composed}\nlisteners: {{a: {{}}}}"), "a old "),
+        ("suites/c.yaml", "files: [a]", "files: [b]".to_owned(), "a old "),
+    ];
+    files.iter().for_each(|(path, text, ..)| case.write(path, text));
+    ["a", "b"].iter().for_each(|name| decide(&case, "approve", name));
+    assert!(case.run("review show suites/a.e2e.yaml").stdout.contains("image: shop:1"));
+    for (path, text, edited, left) in files {
+        case.write(path, edited);
+        assert_eq!(selected(&case), left, "{path}");
+        case.write(path, text);
+        assert_eq!(selected(&case), "a b old ");
+    }
+}
+
+#[test]
+fn a_rejection_follows_the_steps_through_a_rename() {
+    let case = project();
+    let twin = case.read("suites/old.e2e.yaml");
+    case.write("suites/twin.e2e.yaml", &twin);
+    decide(&case, "reject", "old");
+    case.rename("suites/old.e2e.yaml", "suites/new.e2e.yaml");
+    assert_eq!(selected(&case), "twin ");
+
+    // A new suite takes the old name, and then the renamed one is edited.
+    case.write("suites/old.e2e.yaml", twin.replace("201", "200"));
+    decide(&case, "approve", "old");
+    assert_eq!(selected(&case), "old twin ");
+    case.write("suites/new.e2e.yaml", twin.replace("201", "202"));
+    assert_eq!(selected(&case), "old twin ");
+    decide(&case, "approve", "new");
+    assert_eq!(selected(&case), "new old twin ");
+}
+
+#[test]
+fn holding_a_suite_that_was_in_service_keeps_its_failures() {
+    let case = project();
+    let is_failing = || {
+        let findings = case.run("check --json").json()["findings"].take();
+        let mut errors = findings.as_array().unwrap().iter().filter(|it| it["severity"] == "error");
+        errors.any(|it| it["path"] == "suites/old.e2e.yaml")
+    };
+    let shop = Server::shop(1);
+    (0..3).for_each(|_| _ = shop.run_into_history(&case, "old"));
+    let suite = case.read("suites/old.e2e.yaml");
+    case.write("suites/old.e2e.yaml", suite.replace("[]", "[review:required]"));
+    assert!(selected(&case).is_empty() && is_failing());
+    decide(&case, "approve", "old");
+    case.write("suites/old.e2e.yaml", suite.replace("201", "200"));
+    assert!(selected(&case).is_empty() && is_failing());
+    decide(&case, "reject", "old");
+    assert!(!is_failing());
+    case.write(LEDGER, case.read(LEDGER).replace("review: rejected", "review: pending"));
+    assert!(!is_failing());
+}
+
+#[test]
+fn what_each_version_of_the_ledger_stored_keeps_its_meaning() {
+    for (version, is_strict) in [("v1", false), ("v2", true)] {
+        let case = Case::example("fixtures/stored-v1");
+        let sample = crate::repository().join(format!("fixtures/stored-{version}/{LEDGER}"));
+        case.write(LEDGER, std::fs::read(sample).unwrap());
+        let is_covered = || case.run("rules board --json").json()["summary"]["covered"] == 1;
+        assert!(is_covered() && selected(&case) == "order script ");
+
+        // Writing one entry leaves the others as they were.
+        let before = case.read(LEDGER).replace("version: 1", "version: 2");
+        case.write("suites/z.e2e.yaml", shop_suite("z", "", &[ORDER]));
+        decide(&case, "reject", "z");
+        assert!(case.read(LEDGER).starts_with(&before));
+        case.write("rules.yaml", case.read("rules.yaml").replace("1 to 10", "some"));
+        case.append("suites/script.e2e.yaml", "environment: {imageRegistry: other}\n");
+        assert_eq!([is_covered(), selected(&case).contains("script")], [!is_strict; 2]);
+    }
 }
 
 #[test]
@@ -141,7 +227,7 @@ fn a_merge_that_keeps_both_sides_takes_the_worse_and_a_bad_ledger_selects_nothin
     let approve = format!("review approve suites/b.e2e.yaml --hash {}", hash(&case, "b"));
     let conflict = format!("{approved}<<<<<<< ours\n");
     for (ledger, message) in [
-        (&approved.replace("version: 1", "version: 2"), "a newer one"),
+        (&approved.replace("version: 2", "version: 3"), "a newer one"),
         (&conflict, "merge conflict"),
     ] {
         case.write(LEDGER, ledger);

@@ -109,3 +109,28 @@ fn commands_at_once_and_kills_lose_nothing() {
     assert!((0..12).all(|number| book.contains(&format!("text: kept{number}\n"))), "{book}");
     assert!(book.ends_with("# The end.\n") && statuses(&case).len() > 12);
 }
+
+#[test]
+fn a_list_that_holds_no_rule_and_a_field_that_makes_no_sense_are_refused() {
+    let case = Case::new(&[("notes.md", "- milk\n- name: eggs\n")]);
+    case.run("rules import notes.md").assert_refused(2, "no item here has a `text`");
+    for (field, message) in [
+        ("name: a, type: integer, min: 2, max: 1", "`min` is above `max`"),
+        ("{name: a, type: integer, mix: 2}", "did you mean"),
+        ("", "missing field `name`"),
+    ] {
+        let ran = case.command("rules add text --field").arg(field).output().unwrap();
+        crate::Ran::from(ran).assert_refused(2, message);
+    }
+    assert!(!case.path("rules.yaml").exists());
+}
+
+#[test]
+fn a_mistyped_tag_gets_its_hint_in_a_long_book() {
+    let rule =
+        |n: usize| format!("- {{id: pay-{n:03}, text: t, status: proposed, source: stated}}\n");
+    let book = format!("rules:\n{}", (0..500).map(rule).collect::<String>());
+    let suite = format!("metadata: {{tags: [rule:bay-123, rule:PAY-321x]}}\n{}", crate::SUITE);
+    let said = Case::new(&[("rules.yaml", &book), ("a.e2e.yaml", &suite)]).run("check").stdout;
+    assert!(said.contains("did you mean 'pay-123'") && said.contains("did you mean 'pay-321'"));
+}

@@ -110,6 +110,74 @@ fn a_copy_that_fails_at_an_earlier_step_proves_nothing() {
 }
 
 #[test]
+fn a_system_that_keeps_state_proves_nothing() {
+    let once = Server::start(|_, before| reply(if before == 0 { "200 OK" } else { "409 No" }, ""));
+    let case = project(&[("a", "", &[&format!("{HEALTH}, expect: {{status: 200}}")])]);
+    let ran = check(&case, "a", &once.runner()).json();
+    assert_eq!([&ran["verdict"], &ran["controls"][0]["outcome"]], ["unknown", "failed"]);
+    assert!(ran["reason"].as_str().unwrap().contains("run again (step 'health' was FAIL)"));
+}
+
+#[test]
+fn a_rule_is_not_covered_while_any_suite_that_cites_it_fails() {
+    let (case, shop) =
+        (project(&[("a", "rule:A", &[ORDER]), ("b", "rule:A", &[ORDER])]), Server::shop(10));
+    case.run("rules add --id A text");
+    shop.run_into_history(&case, "a");
+    check(&case, "a", &shop.runner());
+    assert_eq!(buckets(&case), ["A covered"]);
+    Server::shop(1).run_into_history(&case, "b");
+    assert_eq!(buckets(&case), ["A partial"]);
+    assert!(case.run("rules board").stdout.contains("suites/b.e2e.yaml cites it too, and failed"));
+    case.write("suites/b.e2e.yaml", shop_suite("b", "rule:A, review:required", &[ORDER]));
+    assert_eq!(buckets(&case), ["A partial"]);
+    shop.run_into_history(&case, "b");
+    assert_eq!(buckets(&case), ["A covered"]);
+}
+
+#[test]
+fn a_verdict_lapses_with_its_rule_and_lapsed_checks_only_those() {
+    let shop = Server::shop(10);
+    let case = project(&[
+        ("a", "rule:A", &[ORDER]),
+        ("b", "rule:B", &[ORDER]),
+        ("draft", "review:required", &[ORDER]),
+    ]);
+    let checked = |arguments: &str, code: i32| {
+        let mut command = case.command(&format!("sensitivity {arguments} --json --runner"));
+        let ran = Ran::from(command.arg(shop.runner()).output().unwrap());
+        assert_eq!(ran.code, code, "{ran:?}");
+        let suites = ran.json()["suites"].take();
+        let paths = suites.as_array().unwrap().iter().map(|it| it["path"].as_str().unwrap());
+        paths.collect::<String>().replace("suites/", "").replace(".e2e.yaml", "")
+    };
+    case.run("rules add --id B text");
+    case.command("rules add --id A some --field")
+        .arg("name: quantity, type: integer, max: 10, status: 422")
+        .output()
+        .unwrap();
+    ["a", "b"].iter().for_each(|name| _ = shop.run_into_history(&case, name));
+    assert_eq!([checked("--lapsed", 0), checked("suites", 0)], ["", "ab"]);
+
+    let book = case.read("rules.yaml");
+    case.write("rules.yaml", book.replace("text: some", "text: ' some' # note\n    evidence: x"));
+    assert_eq!(buckets(&case), ["B covered", "A covered"]);
+    for (from, to) in [("some", "other"), ("max: 10", "max: 9"), ("422", "400")] {
+        case.write("rules.yaml", book.replace(from, to));
+        assert_eq!(buckets(&case), ["A partial", "B covered"]);
+        assert_eq!(checked("--lapsed", 0), "a");
+        assert_eq!(buckets(&case), ["B covered", "A covered"]);
+    }
+    case.write("suites/b.e2e.yaml", shop_suite("b", "rule:B", &[ORDER, HEALTH]));
+    assert_eq!(
+        [checked("suites/a.e2e.yaml --lapsed", 0), checked("suites --lapsed", 0)],
+        ["", "b"]
+    );
+    case.write("suites/0.e2e.yaml", "steps: []");
+    assert_eq!(checked("suites", 2), "ab");
+}
+
+#[test]
 fn a_runner_that_is_missing_or_malformed_stores_nothing() {
     let case = project(&[("a", "", &[ORDER])]);
     for (runner, message) in [
@@ -145,10 +213,10 @@ mod unix {
             env!("CARGO_BIN_EXE_lacuna")
         );
         assert_eq!(verdict(&case, "a", &runner(&case, &script)), "unknown");
-        let suite = case.read("suites/a.e2e.yaml");
+        let copy = case.read("suites/a.e2e.yaml").replace("name: a", "name: lacuna-control-a");
         assert_eq!(
             case.read("copies"),
-            suite.replace(": 10", ": lacuna-falsified") + &suite.replace("201", "599")
+            copy.replace(": 10", ": lacuna-falsified") + &copy.replace("201", "599")
         );
         assert!(case.read("folder").ends_with("/suites\n") && !case.path("injected").exists());
         assert_eq!(case.read("seen"), case.run("plan --json").stdout);
@@ -159,8 +227,35 @@ mod unix {
         let case = project(&[("a", "", &[ORDER])]);
         case.append("lacuna.yaml", &format!("runner: {}\n", runner(&case, "env > seen")));
         let mut command = case.command("sensitivity a.e2e.yaml");
-        command.current_dir(case.path("suites")).env("LACUNA_API_KEY", "hunter2").output().unwrap();
+        let ran =
+            command.current_dir(case.path("suites")).env("LACUNA_API_KEY", "hunter2").output();
+        assert!(
+            Ran::from(ran.unwrap())
+                .stderr
+                .starts_with("Runner (from lacuna.yaml): sh run.sh {suite}")
+        );
         assert!(!case.read("seen").contains("hunter2"));
+    }
+
+    #[test]
+    fn a_runner_under_a_wrapper_finishes_its_teardown() {
+        let case = project(&[("a", "", &[ORDER])]);
+        case.write(
+            "inner.sh",
+            "trap 'sleep 0.3; touch down; exit' TERM; kill -INT $1; while :; do sleep 0.1; done",
+        );
+        check(&case, "a", &runner(&case, "sh inner.sh $PPID; true"))
+            .assert_refused(130, "interrupted");
+        assert!(case.path("down").exists());
+    }
+
+    #[test]
+    fn a_runner_that_stops_at_the_end_of_its_input_gets_that_only_when_it_is_to_stop() {
+        let case = project(&[("a", "", &[&ORDER.replace("status: 201, ", "")])]);
+        let runner = runner(&case, "trap '' TERM; cat; touch down") + " --shutdown-on-stdin-eof";
+        let mut command = case.command("sensitivity suites/a.e2e.yaml --timeout 1 --runner");
+        let ran = Ran::from(command.arg(runner).output().unwrap());
+        assert!(ran.stdout.contains("stopped after 1 s") && case.path("down").exists(), "{ran:?}");
     }
 
     #[test]
@@ -187,6 +282,11 @@ mod unix {
             .output()
             .unwrap();
         assert_eq!(files(), 2);
+        let names = fs::read_dir(case.path("suites")).unwrap().map(|it| it.unwrap().file_name());
+        assert_eq!(names.filter(|name| name.to_str().unwrap().ends_with(".e2e.yaml")).count(), 1);
+        case.write("suites/.lacuna-control-old.e2e.yaml", case.read("suites/a.e2e.yaml"));
+        let selected = case.run("select");
+        assert!(selected.stdout == "suites/a.e2e.yaml\n" && !selected.stderr.contains("control"));
         check(&case, "a", &runner(&case, "true"));
         assert_eq!(files(), 1);
     }

@@ -1,8 +1,7 @@
 //! The board and the gate: what a change costs, and that no sequence of changes leaves them stale.
 
-use lacuna_db::Db;
 use lacuna_rules::sensitivity::Verdict;
-use lacuna_rules::{Decision, Entry, Fact, LEDGER_FILE, steps_hash, stored_ledger, wire};
+use lacuna_rules::{Decision, Entry, Fact, LEDGER_FILE, stored_ledger, wire};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -20,10 +19,10 @@ pub(super) fn book(rules: impl Iterator<Item = (String, &'static str)>) -> Strin
 
 fn record(world: &mut World, suite: &str, fact: Fact) {
     let db = world.project.db();
-    if let (Ok(mut ledger), Some(steps)) =
-        (stored_ledger(db).clone(), steps_hash(db, db.file(&at(suite))).clone())
+    if let (Ok(mut ledger), Some(entry)) =
+        (stored_ledger(db).clone(), Entry::new(db, db.member(&at(suite)), fact))
     {
-        ledger.record(Entry { suite: suite.to_owned(), fact, steps, note: None });
+        ledger.record(entry);
         world.write(LEDGER_FILE, ledger.to_yaml());
     }
 }
@@ -127,6 +126,7 @@ fn change() -> impl Strategy<Value = Change> {
     ];
     prop_oneof![
         4 => (path(), name(), tags, steps).prop_map(|(path, name, tags, steps)| Change::Write(path, citing(name, tags, &steps))),
+        1 => select(&["t", "other"][..]).prop_map(|text| Change::Write("rules.yaml", book([("R0".to_owned(), "approved")].into_iter()).replace("text: t", &format!("text: {text}")))),
         2 => statuses.prop_map(|all| Change::Write("rules.yaml", book((0..).map(|n| format!("R{n}")).zip(all)))),
         4 => (name(), 1..6, verdict).prop_map(|(name, day, verdict)| {
             let (time, run) = (format!("01-0{day}"), format!("r{day}"));

@@ -6,6 +6,7 @@ use lacuna_yaml::{self as yaml, Node};
 use rustc_hash::FxHashSet;
 
 use super::{Kind, Rule, Source, Status, WrittenRule, check, evidence, read, unknown};
+use crate::Constraints;
 
 const HEADER: &str = "version: 1\nrules:\n";
 
@@ -16,6 +17,26 @@ pub struct Typed<'a> {
     pub source: Source,
     pub evidence: Option<&'a str>,
     pub kind: Option<Kind>,
+    pub field: Option<&'a Field>,
+}
+
+/// A rule's constraints as they were typed, and found sound.
+#[derive(Clone)]
+pub struct Field(Node);
+
+impl Field {
+    /// A YAML mapping, with or without its braces.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let is_braced = text.trim_start().starts_with('{');
+        let text = if is_braced { text.to_owned() } else { format!("{{{text}}}") };
+        let content = Ok(lacuna_db::Source { text, lossy: false });
+        let stored = Stored::new(&content).map_err(|error| error.message)?;
+        let constraints: Option<Constraints> = stored.read().map_err(|error| error.message)?;
+        match (constraints.as_ref().and_then(Constraints::fault), stored.root) {
+            (None, Some(node)) => Ok(Self(node)),
+            (fault, _) => Err(fault.unwrap_or("it is empty").to_owned()),
+        }
+    }
 }
 
 /// Rules from elsewhere, read and not yet added.
@@ -41,6 +62,7 @@ pub fn add(book: &Content, rule: &Typed<'_>) -> Result<(String, String), Error> 
     let extra = [
         rule.evidence.map(|evidence| ("evidence", Node::text(evidence))),
         rule.kind.map(|kind| ("kind", Node::text(kind.name()))),
+        rule.field.map(|Field(field)| ("field", field.clone())),
     ];
     let node = entry(&id, rule.text, Status::Approved, rule.source, extra.into_iter().flatten());
     Ok((append(&text, &[node])?, id))
@@ -54,6 +76,9 @@ impl Candidates {
         let nodes = list.and_then(Node::as_sequence);
         let nodes = nodes
             .ok_or_else(|| Error::at(list, "expected a list of rules, alone or under `rules`"))?;
+        if !nodes.is_empty() && nodes.iter().all(|node| node.get("text").is_none()) {
+            return Err(Error::at(list, "expected a list of rules, and no item here has a `text`"));
+        }
         // One by one, and without what another tool adds, so that one odd rule costs no other.
         let read = |node: &Node| {
             let known =

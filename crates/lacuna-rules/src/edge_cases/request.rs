@@ -1,9 +1,12 @@
 //! The step that edge cases vary: one that sends the rule's field today, and is accepted.
 
+use std::collections::BTreeSet;
+
+use crate::assemble::{is_script_file, names_read};
 use crate::{Rule, citation, review};
 use lacuna_db::{Db, File};
-use lacuna_suite::template::{braced_names, script_assignments};
-use lacuna_suite::{suites, tags, validation};
+use lacuna_suite::template::{braced_names, is_placeholder_name, script_assignments};
+use lacuna_suite::{catalogue, suites, tags, validation};
 use lacuna_yaml::{self as yaml, Node};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashSet;
@@ -93,26 +96,43 @@ impl Request {
         self.step().keeping(|key| kept.contains(&key))
     }
 
-    /// The earlier steps that set what the request uses, and those that they need in turn.
-    pub(super) fn set_up(&self) -> Vec<Node> {
-        let bare = self.bare();
-        let mut wanted: FxHashSet<_> = used(&bare).collect();
-        let mut steps = Vec::new();
-        for step in self.root.list("steps")[..self.index].iter().rev() {
-            if set_by(step).any(|name| wanted.contains(name)) {
-                wanted.extend(used(step));
-                steps.insert(0, step.clone());
+    /// The steps that set what the request uses, and those that they need in turn. The runner
+    /// hosts a listener only for a step that waits on it, so such a step is among them too.
+    pub(super) fn set_up(&self, db: &dyn Db) -> Vec<Node> {
+        let (all, bare) = (self.root.list("steps"), self.bare());
+        let mut kept = BTreeSet::new();
+        let mut pending: Vec<_> = names_read(&bare).map(|name| (name, self.index)).collect();
+        while let Some((name, before)) = pending.pop() {
+            let earlier = || all[..before].iter();
+            let is_variable = self.root.at(&["variables", name]).is_some();
+            let is_address = |it: &str| name == it || name.strip_suffix("_container") == Some(it);
+            let origin = (earlier().rposition(|step| set_by(step).any(|it| it == name)))
+                .or_else(|| all.iter().position(|step| listener(db, step).is_some_and(is_address)))
+                .or_else(|| {
+                    earlier()
+                        .rposition(is_script_file)
+                        .filter(|_| !is_variable && is_placeholder_name(name))
+                });
+            let Some(origin) = origin.filter(|&origin| kept.insert(origin)) else { continue };
+            pending.extend(names_read(&all[origin]).map(|name| (name, origin)));
+            if is_script_file(&all[origin]) {
+                pending.extend(all[..origin].iter().flat_map(set_by).map(|name| (name, origin)));
+            }
+            // What it waits for is the doing of the request as it was.
+            if origin > self.index && kept.insert(self.index) {
+                pending.extend(names_read(self.step()).map(|name| (name, self.index)));
             }
         }
-        steps
+        kept.into_iter().map(|index| all[index].clone()).collect()
     }
 
     /// The suite's variables that the request or its set-up use.
     pub(super) fn variables(&self, set_up: &[Node]) -> Vec<(String, Node)> {
         let bare = self.bare();
-        let wanted: FxHashSet<_> = set_up.iter().chain([&bare]).flat_map(used).collect();
+        let wanted: FxHashSet<_> = set_up.iter().chain([&bare]).flat_map(names_read).collect();
         // A script may read any of them.
-        let has_script = set_up.iter().any(|step| step.get("code").is_some());
+        let has_script =
+            set_up.iter().any(|step| step.get("code").is_some() || is_script_file(step));
         let all = self.root.get("variables").into_iter().flat_map(Node::entries);
         let kept = all.filter(|(name, ..)| has_script || wanted.contains(name));
         kept.map(|(name, _, value)| (name.to_owned(), value.clone())).collect()
@@ -153,8 +173,10 @@ fn in_query(path: &str, field: &str) -> Option<std::ops::Range<usize>> {
     Some(start..path[start..].find(['&', '#']).map_or(path.len(), |length| start + length))
 }
 
-fn used(step: &Node) -> impl Iterator<Item = &str> {
-    step.texts().into_iter().flat_map(braced_names).map(|(_, name)| name)
+/// The name of the listener that the step waits on.
+fn listener<'a>(db: &dyn Db, step: &'a Node) -> Option<&'a str> {
+    let fields = &catalogue(db).get(text(step, "type")?)?.definition.fields;
+    text(step, fields.iter().find(|(_, field)| field.hosts.is_some())?.0)
 }
 
 fn set_by(step: &Node) -> impl Iterator<Item = &str> {

@@ -8,6 +8,8 @@ use lacuna_yaml::{self as yaml, Node};
 
 use super::expectations::{self, Expectation};
 
+/// Starts a copy's scenario id, so that no history credits its run to the suite.
+const SCENARIO_PREFIX: &str = "lacuna-control-";
 const MAX_CONTROLS: usize = 3;
 /// The runner's.
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
@@ -30,6 +32,15 @@ impl fmt::Display for Control {
 /// Up to three, in the order of the steps. `text` is the suite's, and `baseline` its passing run.
 pub fn controls(suite: &Suite, text: &str, baseline: &Recording) -> Vec<Control> {
     let Some(root) = yaml::root(text) else { return Vec::new() };
+    // With no name of its own, a copy goes by that of its file.
+    let text = &match root.at(&["metadata", "name"]) {
+        Some(_) => with(
+            text,
+            &["metadata", "name"],
+            Node::text(format!("{SCENARIO_PREFIX}{}", suite.scenario_id)),
+        ),
+        None => text.to_owned(),
+    };
     let steps = suite.steps.iter().zip(root.list("steps"));
     let by_step: Vec<_> =
         steps.map(|(step, node)| expectations::of(node, &step.step_type)).collect();

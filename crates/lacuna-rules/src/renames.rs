@@ -1,0 +1,60 @@
+//! Following a rejection to the file that now has its steps.
+
+use lacuna_db::{Db, File, paths, project_root};
+use lacuna_suite::suites;
+use rustc_hash::FxHashMap;
+
+use crate::ledger::entries;
+use crate::{
+    Decision, Entry, Fact, Review, StepsHash, held, ledger_key, review, steps_hash, stored_ledger,
+};
+
+/// The rejection of this suite under another name, which no longer has these steps.
+pub(crate) fn earlier_rejection(db: &dyn Db, file: File) -> Option<&Entry> {
+    let all = Some(rejections(db)).filter(|all| !all.is_empty())?;
+    let steps = steps_hash(db, file).as_ref()?;
+    all.get(steps)?.iter().find(|entry| {
+        let suite = ledger_key(db, file);
+        let former = || db.file(&paths::resolve(project_root(db), &entry.suite));
+        entry.suite != *suite
+            && !entry.twins.contains(suite)
+            && steps_hash(db, former()).as_ref() != Some(steps)
+    })
+}
+
+/// The rejections of renamed suites, under their new names. Once these are stored, neither an edit
+/// nor a decision on a new suite with the old name releases one.
+pub fn moved_rejections(db: &dyn Db) -> Vec<Entry> {
+    let rejected = held(db).into_iter().filter(|&(_, review)| review == Review::Rejected);
+    let moved = |(file, _)| {
+        let is_stored = |own: &Entry| {
+            Some(&own.steps) == steps_hash(db, file).as_ref()
+                && own.fact == Fact::Review(Decision::Rejected)
+        };
+        let entry =
+            earlier_rejection(db, file).filter(|_| !entries(db, file).iter().any(is_stored))?;
+        Some(Entry { suite: ledger_key(db, file).clone(), ..entry.clone() })
+    };
+    rejected.filter_map(moved).collect()
+}
+
+/// The other suites, not rejected themselves, that have this one's steps.
+pub(crate) fn twins(db: &dyn Db, file: File) -> Vec<String> {
+    let is_twin = |&&other: &&File| {
+        steps_hash(db, other) == steps_hash(db, file)
+            && ledger_key(db, other) != ledger_key(db, file)
+            && review(db, other) != Review::Rejected
+    };
+    suites(db).iter().filter(is_twin).map(|&twin| ledger_key(db, twin).clone()).collect()
+}
+
+/// A firewall: no other change to the ledger makes a suite look here again.
+#[salsa::tracked]
+fn rejections(db: &dyn Db) -> FxHashMap<StepsHash, Vec<Entry>> {
+    let mut by_steps: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let entries = stored_ledger(db).iter().flat_map(|ledger| ledger.entries());
+    for entry in entries.filter(|entry| entry.fact == Fact::Review(Decision::Rejected)) {
+        by_steps.entry(entry.steps.clone()).or_default().push(entry.clone());
+    }
+    by_steps
+}
