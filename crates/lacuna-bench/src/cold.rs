@@ -10,7 +10,7 @@ use crate::{Tools, median, process};
 
 pub(crate) struct Cold {
     pub(crate) workload: Workload,
-    pub(crate) plan: Cost,
+    plan: Cost,
     pub(crate) report: Value,
     check: Cost,
     peer: Cost,
@@ -20,8 +20,8 @@ pub(crate) struct Cold {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Cost {
-    pub(crate) seconds: f64,
+struct Cost {
+    seconds: f64,
     peak_bytes: f64,
 }
 

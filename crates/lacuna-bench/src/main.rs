@@ -2,11 +2,13 @@
 //!
 //! `cargo run --release -p lacuna-bench`
 
+mod changes;
 mod cold;
 mod daemon;
 mod flows;
-mod incremental;
 mod process;
+mod updates;
+mod watcher;
 mod workload;
 
 use std::io::{self, Write};
@@ -41,6 +43,9 @@ struct Options {
     /// Time `lacuna flows`, and nothing else
     #[arg(long)]
     flows_only: bool,
+    /// Measure only the first two workloads, from cold and after each change
+    #[arg(long)]
+    quick: bool,
     /// How often each command is timed
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -58,13 +63,15 @@ fn main() -> Result<()> {
         return process::go_between(std::env::args_os().skip(2));
     }
     let options = Options::parse();
-    ensure!(!cfg!(debug_assertions), "benchmarks need --release");
+    ensure!(options.binary.is_some() || !cfg!(debug_assertions), "benchmarks need --release");
     let release = std::env::current_exe()?.with_file_name("");
     let scratch = release.join("../bench");
     let folder = options.workloads.unwrap_or_else(|| scratch.clone());
     let lacuna = options.binary.map_or_else(|| build(&release), |path| Ok(path.canonicalize()?))?;
     let mut out = io::stdout();
-    writeln!(out, "{}", flows::table(&lacuna, &folder, &options.story, options.rounds)?)?;
+    if !options.quick {
+        writeln!(out, "{}", flows::table(&lacuna, &folder, &options.story, options.rounds)?)?;
+    }
     if options.flows_only {
         return Ok(());
     }
@@ -84,13 +91,19 @@ fn main() -> Result<()> {
     };
     let base = measure("base", 1_000, 104, 60 << 20)?;
     let many_suites = measure("many-suites", 10_000, 10, 60 << 20)?;
+    if options.quick {
+        writeln!(out, "{}", cold::table(&[&base, &many_suites]))?;
+        return Ok(writeln!(out, "{}", updates::table(&tools, &base, &many_suites)?)?);
+    }
     let small_files = measure("small-files", 1_000, 104, 52 << 10)?;
     let one_file = measure("one-file", 1_000, 104, usize::MAX)?;
     let tenth = measure("tenth", 1_000, 10, 60 << 20)?;
 
     writeln!(out, "{}", cold::table(&[&base, &many_suites, &small_files, &one_file, &tenth]))?;
     writeln!(out, "{}", cold::scaling(&tenth, &base, &many_suites))?;
-    writeln!(out, "{}", incremental::table(&tools, &base)?)?;
+    writeln!(out, "{}", updates::table(&tools, &base, &many_suites)?)?;
+    writeln!(out, "{}", daemon::crowded(&tools, &base)?)?;
+    writeln!(out, "{}", updates::memory(&base)?)?;
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 
 /// Id, type, target and the step's other fields.
-const STEPS: [(&str, &str, &str, &str); 10] = [
+pub(crate) const STEPS: [(&str, &str, &str, &str); 10] = [
     (
         "sign-in",
         "http.rest",
@@ -161,7 +161,7 @@ impl Workload {
     }
 }
 
-fn suite(index: usize) -> String {
+pub(crate) fn suite(index: usize) -> String {
     let mut text = format!(
         "metadata:\n  name: journey-{index}\n  owner: area-{}\n  tags: [shop, nightly]\n\n",
         index / 100

@@ -2,34 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use lacuna_db::{Db, Finding, FindingId, ReadFault, project_root};
-use lacuna_yaml::quoted;
+use lacuna_db::{Content, Db, Finding, FindingId, ReadFault, project_root};
+use lacuna_history::Timestamp;
 use lacuna_yaml::stored::{Error, Stored};
+use lacuna_yaml::{Node, quoted};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::Report;
-
 pub const BASELINE_FILE: &str = "lacuna-baseline.yaml";
 
-const HEADER: &str = "\
-# Findings that do not fail `lacuna check`. `lacuna baseline update` records today's, and
-# `lacuna baseline prune` removes those that are fixed. In a merge conflict, keep both sides.
-version: 1
-findings:
-";
+/// Version 2 added `seen`.
+pub(crate) const VERSION: u32 = 2;
 
 /// Sorted by file, so that changes to different files merge cleanly.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Baseline(pub BTreeSet<BaselineEntry>);
 
-/// Only the id is matched. The rest is for the people who read it.
+/// Only the id and the time are matched. The rest is for the people who read it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct BaselineEntry {
     pub path: String,
     pub kind: String,
     pub subject: String,
     pub id: FindingId,
+    /// When the accepted trouble was seen, as an instant.
+    #[serde(skip)]
+    pub seen: Option<i64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,70 +45,61 @@ struct WrittenEntry {
     kind: String,
     subject: String,
     id: String,
+    seen: Option<String>,
 }
 
 /// Empty if the project has none.
 #[salsa::tracked]
 pub fn stored_baseline(db: &dyn Db) -> Result<Baseline, Error> {
-    let content = db.file(&project_root(db).join(BASELINE_FILE)).content(db);
+    let (_, entries) = read(db.file(&project_root(db).join(BASELINE_FILE)).content(db))?;
+    Ok(Baseline(entries.into_iter().collect()))
+}
+
+/// The tree, and the entries of its list in their order.
+pub(crate) fn read(content: &Content) -> Result<(Option<Node>, Vec<BaselineEntry>), Error> {
     if *content == Err(ReadFault::Missing) {
-        return Ok(Baseline::default());
+        return Ok((None, Vec::new()));
     }
-    let stored = Stored::new(content)?;
-    let nodes = stored
-        .root
-        .as_ref()
-        .and_then(|root| root.get("findings")?.as_sequence())
-        .unwrap_or_default();
+    let stored = Stored::up_to(content, VERSION)?;
+    let nodes = stored.root.as_ref().map_or(&[][..], |root| root.list("findings"));
     let entries = stored.read::<Written>()?.findings.unwrap_or_default().into_iter().zip(nodes);
-    let convert = |(WrittenEntry { path, kind, subject, id }, node)| match FindingId::parse(&id) {
-        Some(id) => Ok(BaselineEntry { path, kind, subject, id }),
-        None => Err(Error::at(Some(node), "an `id` is 12 hex digits")),
-    };
-    entries.map(convert).collect::<Result<_, _>>().map(Baseline)
-}
-
-impl Baseline {
-    /// Without the entries that no longer apply.
-    pub fn pruned(&self, report: &Report) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|entry| report.obsolete.binary_search(entry).is_err())
-                .cloned()
-                .collect(),
-        )
-    }
-
-    /// Pruned, and with every finding of the report.
-    pub fn updated(&self, report: &Report) -> Self {
-        let mut baseline = self.pruned(report);
-        let new = report.entries().iter().filter(|entry| !entry.baselined);
-        baseline.0.extend(new.map(|entry| BaselineEntry::from(&*entry.finding)));
-        baseline
-    }
-
-    /// One entry a line.
-    pub fn to_yaml(&self) -> String {
-        let line = |BaselineEntry { path, kind, subject, id }: &BaselineEntry| {
-            format!(
-                "  - {{ path: {}, kind: {}, subject: {}, id: \"{id}\" }}\n",
-                quoted(path),
-                quoted(kind),
-                quoted(subject)
-            )
+    let convert = |(WrittenEntry { path, kind, subject, id, seen }, node)| {
+        let refuse = |message| Error::at(Some(node), message);
+        let id = FindingId::parse(&id).ok_or_else(|| refuse("an `id` is 12 hex digits"))?;
+        let time = |text: String| {
+            Timestamp::parse(&text).ok_or_else(|| refuse("`seen` is a date and time"))
         };
-        HEADER.to_owned() + &self.0.iter().map(line).collect::<String>()
-    }
+        Ok(BaselineEntry {
+            path,
+            kind,
+            subject,
+            id,
+            seen: seen.map(time).transpose()?.map(Timestamp::instant),
+        })
+    };
+    let entries = entries.map(convert).collect::<Result<_, _>>()?;
+    Ok((stored.root, entries))
 }
 
-impl From<&Finding> for BaselineEntry {
-    fn from(finding: &Finding) -> Self {
+impl BaselineEntry {
+    pub fn new(finding: &Finding) -> Self {
         Self {
             path: finding.path.clone(),
             kind: finding.kind.name.to_owned(),
             subject: finding.subject.clone(),
             id: finding.id,
+            seen: finding.terms.seen,
         }
+    }
+
+    /// As one item of a list, with no dash and no line end.
+    pub(crate) fn to_flow(&self) -> String {
+        let [path, kind, subject] = [&self.path, &self.kind, &self.subject].map(|it| quoted(it));
+        let seen = self.seen.map(|it| format!(", seen: \"{}\"", Timestamp::from_instant(it)));
+        format!(
+            "{{ path: {path}, kind: {kind}, subject: {subject}, id: \"{}\"{} }}",
+            self.id,
+            seen.unwrap_or_default()
+        )
     }
 }

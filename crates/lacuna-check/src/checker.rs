@@ -6,13 +6,14 @@ use lacuna_db::{
     Analysis, Bug, Changes, Context, Database, Db, Finding, Hold, Position, Subject, Topic,
     contain, paths, project_root,
 };
+use lacuna_history::{Timestamp, now};
 use lacuna_yaml::stored::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analyses::ANALYSIS_FAILED;
 use crate::judge::Judge;
-use crate::{Agenda, Analyses, Report};
+use crate::{Agenda, Analyses, Report, Settings};
 
 const PROJECT: &str = "project";
 
@@ -23,6 +24,8 @@ pub struct Checker {
     paths: FxHashMap<Subject, Vec<Arc<str>>>,
     shares: FxHashMap<Arc<str>, SmallVec<[Share; 1]>>,
     judge: Judge,
+    /// They expire in one order, so their number tells which.
+    expired_ignores: usize,
     report: Option<Result<Arc<Report>, Error>>,
 }
 
@@ -43,17 +46,30 @@ struct Answer {
 impl Checker {
     pub fn new(analyses: Analyses) -> Self {
         let (agenda, paths, shares) = Default::default();
-        Self { analyses, agenda, paths, shares, judge: Judge::new(analyses), report: None }
+        Self {
+            analyses,
+            agenda,
+            paths,
+            shares,
+            judge: Judge::new(analyses),
+            expired_ignores: 0,
+            report: None,
+        }
     }
 
     pub fn note(&mut self, changes: &Changes) {
         self.agenda.note(changes);
     }
 
-    /// Fails only if the baseline cannot be read. `now` is an instant of the history's.
-    pub fn report(&mut self, db: &Database, now: Option<i64>) -> Result<Arc<Report>, Error> {
+    /// Fails only if the baseline cannot be read.
+    pub fn report(&mut self, db: &Database) -> Result<Arc<Report>, Error> {
+        let (now, ignores) = (now(db), Settings::installed(db).policy.ignores.iter());
+        let expired = ignores.filter(|ignore| ignore.has_expired(now)).count();
+        if std::mem::replace(&mut self.expired_ignores, expired) != expired {
+            self.note(&Changes::everything());
+        }
         let (analyses, starts_over) = (self.analyses, self.agenda.starts_over());
-        let due = self.agenda.take_due(now, || all_subjects(db, analyses));
+        let due = self.agenda.take_due(now.map(Timestamp::instant), || all_subjects(db, analyses));
         if let Some(report) = self.report.as_ref().filter(|_| due.is_empty()) {
             return report.clone();
         }

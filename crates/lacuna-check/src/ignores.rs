@@ -1,6 +1,7 @@
 //! The config's ignores, filed so that a finding meets only those that could match it.
 
 use lacuna_db::{Finding, FindingId, Patterns};
+use lacuna_history::Timestamp;
 use lacuna_yaml::Node;
 use lacuna_yaml::stored::Error;
 use rustc_hash::FxHashMap;
@@ -27,6 +28,8 @@ pub(crate) struct Ignore {
     /// The names in `path` that have no wildcard.
     names: Vec<String>,
     subject: Option<String>,
+    /// The first instant at which it no longer holds.
+    expiry: Option<i64>,
     pub(crate) line: u32,
 }
 
@@ -41,6 +44,7 @@ pub(crate) struct WrittenIgnore {
     path: Option<String>,
     subject: Option<String>,
     reason: Option<String>,
+    until: Option<String>,
 }
 
 impl Ignores {
@@ -62,11 +66,19 @@ impl Ignores {
     }
 
     /// Their positions in the config. One may come twice.
-    pub(crate) fn matching(&self, finding: &Finding) -> impl Iterator<Item = usize> {
+    pub(crate) fn matching(
+        &self,
+        finding: &Finding,
+        now: Option<Timestamp>,
+    ) -> impl Iterator<Item = usize> {
         let words = finding.path.split('/').chain([finding.subject.as_str()]);
         let filed =
             words.filter_map(|word| self.by_word.get(word)).chain(self.by_id.get(&finding.id));
-        filed.flatten().chain(&self.others).copied().filter(|&it| self.all[it].matches(finding))
+        filed
+            .flatten()
+            .chain(&self.others)
+            .copied()
+            .filter(move |&it| self.all[it].matches(finding) && !self.all[it].has_expired(now))
     }
 }
 
@@ -88,6 +100,12 @@ impl Ignore {
         }
         let id =
             |id: String| FindingId::parse(&id).ok_or_else(|| refuse("an `id` is 12 hex digits"));
+        let expiry = |until: String| match Timestamp::parse(&until) {
+            // A date holds to its end.
+            Some(time) if until.len() == "2026-01-31".len() => Ok(time.instant_after(1)),
+            Some(time) => Ok(time.instant() + 1),
+            None => Err(Error::at(node.get("until"), "`until` is a date, such as 2026-06-30")),
+        };
         let is_plain = |name: &&str| {
             !["", "."].contains(name) && !name.contains(['*', '?', '[', ']', '{', '}', '\\', '!'])
         };
@@ -104,12 +122,19 @@ impl Ignore {
                 .transpose()?,
             path: Patterns::new(Vec::from_iter(written.path)).map_err(|cause| refuse(&cause))?,
             subject: written.subject,
+            expiry: written.until.map(expiry).transpose()?,
             line: node.start.line,
         })
     }
 
+    /// With no run and no fixed time, there is no telling, and it holds.
+    pub(crate) fn has_expired(&self, now: Option<Timestamp>) -> bool {
+        self.expiry.zip(now).is_some_and(|(expiry, now)| now.instant() >= expiry)
+    }
+
     fn matches(&self, finding: &Finding) -> bool {
-        self.id.is_none_or(|id| id == finding.id)
+        !finding.terms.is_unacceptable
+            && self.id.is_none_or(|id| id == finding.id)
             && self.kind.is_none_or(|kind| kind == finding.kind.name)
             && self.subject.as_ref().is_none_or(|subject| *subject == finding.subject)
             && (self.path.is_empty() || self.path.matches(&finding.path, false))

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use lacuna_db::{Db, Finding, FindingId, Wanted, paths, project_root};
+use lacuna_db::{Absent, Database, Db, Finding, Wanted, paths, project_root};
+use lacuna_history::{has_runs, now};
 use lacuna_yaml::stored::Error;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use crate::accepted::Accepted;
 use crate::analyses::ANALYSIS_FAILED;
 use crate::report::Totals;
 use crate::{
@@ -23,9 +25,7 @@ pub(crate) struct Judge {
 #[derive(Default)]
 struct Sums {
     totals: Totals,
-    accepted: FxHashMap<FindingId, Vec<BaselineEntry>>,
-    /// The accepted ids that no file has.
-    absent: FxHashSet<FindingId>,
+    accepted: Accepted,
     /// How many files each ignore matches in.
     ignore_uses: Vec<usize>,
     /// How many files hide each analysis.
@@ -41,7 +41,7 @@ impl Judge {
     /// When it `starts_over`, that is every path.
     pub(crate) fn report<'a>(
         &mut self,
-        db: &dyn Db,
+        db: &Database,
         starts_over: bool,
         touched: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a Arc<Finding>>, bool)>,
     ) -> Result<Report, Error> {
@@ -51,7 +51,6 @@ impl Judge {
         let judged: Vec<_> = touched
             .map(|(path, findings, is_held)| (path, self.judge(db, findings, is_held)))
             .collect();
-        // All that goes before all that comes, since an id can move to another path.
         let before =
             judged.iter().filter(|_| !starts_over).filter_map(|(path, _)| self.files.get(path));
         before.for_each(|file| self.sums.count(file, -1));
@@ -61,16 +60,19 @@ impl Judge {
         }
         stored_baseline(db).as_ref().map_err(Clone::clone)?;
 
-        let Sums { totals, accepted, absent, ignore_uses, hiders } = &self.sums;
+        let Sums { totals, accepted, ignore_uses, hiders } = &self.sums;
         let ignores = Settings::installed(db).policy.ignores.iter().zip(ignore_uses);
         let mut report = Report {
             analyses: self.analyses,
             files: self.files.clone(),
             totals: *totals,
+            baseline: accepted.baseline.clone(),
+            no_run_read: !has_runs(db)
+                && db.file_set(Wanted::Suites.key()).files(db).next().is_some(),
             obsolete: Vec::new(),
             unused_ignores: ignores
                 .filter(|(_, uses)| **uses == 0)
-                .map(|(it, _)| it.line)
+                .map(|(it, _)| (it.line, it.has_expired(now(db))))
                 .collect(),
             hidden_analyses: hiders
                 .iter()
@@ -79,10 +81,8 @@ impl Judge {
                 .collect(),
             ranked: OnceLock::new(),
         };
-        let absent = absent.iter().flat_map(|id| &accepted[id]);
         report.obsolete =
-            absent.filter(|entry| was_looked_for(db, &report, entry)).cloned().collect();
-        report.obsolete.sort();
+            accepted.unused().filter(|entry| was_looked_for(db, &report, entry)).cloned().collect();
         Ok(report)
     }
 
@@ -105,19 +105,32 @@ impl Judge {
                     self.analyses.iter().map(|it| it.name).find(|it| *it == finding.subject),
                 ),
             }
-            let used = file.used_ignores.len();
-            file.used_ignores.extend(policy.ignores.matching(finding));
-            match policy.severity(finding).filter(|_| file.used_ignores.len() == used) {
-                Some(severity) => {
-                    let baselined = self.sums.accepted.contains_key(&finding.id);
-                    file.entries.push(Entry { finding: finding.clone(), severity, baselined });
-                }
-                None => file.ignored.push(finding.id),
-            }
+            let (ignores, entries) = (file.used_ignores.len(), file.used_entries.len());
+            file.used_ignores.extend(policy.ignores.matching(finding, now(db)));
+            file.used_entries.extend(self.sums.accepted.accepting(finding));
+            let baselined = file.used_entries.len() > entries;
+            let severity = policy.severity(finding).filter(|_| file.used_ignores.len() == ignores);
+            file.hides_suite |= finding.terms.stands_for_suite && (baselined || severity.is_none());
+            let Some(severity) = severity else {
+                file.ignored += 1;
+                continue;
+            };
+            let finding = match self.sums.accepted.left_behind(finding).filter(|_| !baselined) {
+                Some(path) => Arc::new(Finding {
+                    remedy: format!(
+                        "{} The baseline accepts this in '{path}', which is gone; if that file moved here, run `lacuna baseline update`.",
+                        finding.remedy
+                    ),
+                    ..(**finding).clone()
+                }),
+                None => finding.clone(),
+            };
+            file.entries.push(Entry { finding, severity, baselined });
         }
         // So that the order in which subjects were asked does not show.
         file.entries.sort_unstable_by(Entry::cmp_rank);
-        file.ignored.sort_unstable();
+        file.used_entries.sort_unstable();
+        file.used_entries.dedup();
         file.hidden_analyses.sort_unstable();
         file.used_ignores.sort_unstable();
         file.used_ignores.dedup();
@@ -127,13 +140,8 @@ impl Judge {
 
 impl Sums {
     fn new(db: &dyn Db) -> Self {
-        let mut sums = Self::default();
-        for entry in stored_baseline(db).iter().flat_map(|baseline| &baseline.0) {
-            sums.accepted.entry(entry.id).or_default().push(entry.clone());
-            sums.absent.insert(entry.id);
-        }
-        sums.ignore_uses = vec![0; Settings::installed(db).policy.ignores.iter().len()];
-        sums
+        let ignore_uses = vec![0; Settings::installed(db).policy.ignores.iter().len()];
+        Self { accepted: Accepted::new(db), ignore_uses, ..Self::default() }
     }
 
     /// `sign` is 1 for a file that comes, and -1 for one that goes.
@@ -146,18 +154,18 @@ impl Sums {
                 &mut self.totals.new[entry.severity as usize]
             });
         }
-        file.ignored.iter().for_each(|_| step(&mut self.totals.ignored));
+        (0..file.ignored).for_each(|_| step(&mut self.totals.ignored));
+        if file.hides_suite {
+            step(&mut self.totals.hidden_suites);
+        }
         file.used_ignores.iter().for_each(|&ignore| step(&mut self.ignore_uses[ignore]));
         file.hidden_analyses.iter().for_each(|name| step(self.hiders.entry(name).or_default()));
-        let ids = file.entries.iter().map(|entry| &entry.finding.id).chain(&file.ignored);
-        for id in ids.filter(|id| self.accepted.contains_key(id)) {
-            _ = if sign > 0 { self.absent.remove(id) } else { self.absent.insert(*id) };
-        }
+        file.used_entries.iter().for_each(|&entry| self.accepted.count_use(entry, sign));
     }
 }
 
 /// Whether the entry's finding would have been found, if it were still there.
-fn was_looked_for(db: &dyn Db, report: &Report, entry: &BaselineEntry) -> bool {
+fn was_looked_for(db: &Database, report: &Report, entry: &BaselineEntry) -> bool {
     let path = paths::resolve(project_root(db), &entry.path);
     let kind = report.analyses.kind(&entry.kind);
     let analysis = kind.and_then(|kind| report.analyses.of(kind));
@@ -165,8 +173,12 @@ fn was_looked_for(db: &dyn Db, report: &Report, entry: &BaselineEntry) -> bool {
     let is_in_scope = analysis
         .is_some_and(|analysis| matches!(analysis.wants, Wanted::Named { .. }))
         || Settings::installed(db).scope.iter().any(|root| path.starts_with(root));
-    let lacks_evidence =
-        analysis.zip(kind).is_some_and(|(it, kind)| (it.lacks_evidence_for)(db, kind));
+    let lacks_evidence = analysis.zip(kind).is_some_and(|(it, kind)| {
+        (it.lacks_evidence_for)(
+            db,
+            &Absent { kind, path: &path, subject: &entry.subject, seen: entry.seen },
+        )
+    });
     !report.hides_path(analysis.map_or("", |analysis| analysis.name), &entry.path)
         && (is_in_scope && !lacks_evidence || !db.is_file(&path))
 }

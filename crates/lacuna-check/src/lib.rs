@@ -4,6 +4,7 @@
 //! watcher the [`Delta`] between two of them.
 //! This crate is internal to lacuna and has no stable API.
 
+mod accepted;
 mod agenda;
 mod analyses;
 mod baseline;
@@ -12,6 +13,7 @@ mod ignores;
 mod judge;
 mod policy;
 mod report;
+mod revision;
 mod snapshot;
 mod turnover;
 mod wire;
@@ -22,6 +24,7 @@ pub use baseline::{BASELINE_FILE, Baseline, BaselineEntry, stored_baseline};
 pub use checker::Checker;
 pub use policy::{Policy, Settings};
 pub use report::{Entry, FileFindings, Report};
+pub use revision::{Revised, Revision};
 pub use snapshot::{Delta, Snapshot};
 pub use turnover::{Turnover, Unresolved};
 pub use wire::{Document, WireDelta, WireExplanation};

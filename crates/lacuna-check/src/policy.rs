@@ -58,7 +58,10 @@ impl Policy {
 
     /// `None` if the kind is off.
     pub(crate) fn severity(&self, finding: &Finding) -> Option<Severity> {
-        self.severities.get(finding.kind.name).copied().unwrap_or(Some(finding.kind.severity))
+        self.severities
+            .get(finding.kind.name)
+            .copied()
+            .unwrap_or(finding.severity.or(Some(finding.kind.severity)))
     }
 }
 

@@ -3,9 +3,9 @@
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
-use lacuna_db::{Finding, FindingId, Identified, Severity};
+use lacuna_db::{Finding, Identified, Severity};
 
-use crate::{Analyses, BaselineEntry, Snapshot};
+use crate::{Analyses, Baseline, BaselineEntry, Snapshot};
 
 #[derive(Debug)]
 pub struct Report {
@@ -15,8 +15,11 @@ pub struct Report {
     pub(crate) totals: Totals,
     /// Baseline entries that no longer apply, sorted.
     pub obsolete: Vec<BaselineEntry>,
-    /// The config's lines of the ignores that match nothing.
-    pub unused_ignores: Vec<u32>,
+    /// The config's lines of the ignores that match nothing, each with whether it has expired.
+    pub unused_ignores: Vec<(u32, bool)>,
+    /// There are suites, and no run of any, so only their text was judged.
+    pub no_run_read: bool,
+    pub(crate) baseline: Arc<Baseline>,
     /// The analyses of whose findings none is known.
     pub(crate) hidden_analyses: Vec<&'static str>,
     pub(crate) ranked: OnceLock<Vec<Entry>>,
@@ -28,14 +31,19 @@ pub(crate) struct Totals {
     pub(crate) new: [usize; 3],
     pub(crate) baselined: usize,
     pub(crate) ignored: usize,
+    pub(crate) hidden_suites: usize,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct FileFindings {
     /// Best first.
     pub entries: Vec<Entry>,
-    /// Those that are ignored, or of a kind that is off.
-    pub(crate) ignored: Vec<FindingId>,
+    /// How many are ignored, or of a kind that is off.
+    pub(crate) ignored: usize,
+    /// The numbers of the baseline entries that accept one.
+    pub(crate) used_entries: Vec<usize>,
+    /// A finding that stands for the whole suite is baselined or ignored.
+    pub(crate) hides_suite: bool,
     /// The positions in the config of the ignores that match.
     pub(crate) used_ignores: Vec<usize>,
     /// It could not be analysed, so its earlier findings are not resolved.
@@ -113,6 +121,11 @@ impl Report {
         self.totals.ignored
     }
 
+    /// How many suites are not judged, because a finding that stands for the whole of one is accepted.
+    pub fn hidden_suites(&self) -> usize {
+        self.totals.hidden_suites
+    }
+
     pub fn fails(&self) -> bool {
         self.count(Severity::Error) > 0
     }
@@ -138,7 +151,13 @@ impl Report {
 
 impl PartialEq for Report {
     fn eq(&self, other: &Self) -> bool {
-        (self.totals, &self.obsolete, &self.unused_ignores, &self.files)
-            == (other.totals, &other.obsolete, &other.unused_ignores, &other.files)
+        (self.totals, self.no_run_read, &self.obsolete, &self.unused_ignores, &self.files)
+            == (
+                other.totals,
+                other.no_run_read,
+                &other.obsolete,
+                &other.unused_ignores,
+                &other.files,
+            )
     }
 }

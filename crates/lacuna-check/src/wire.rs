@@ -27,25 +27,22 @@ pub struct WireDelta<'a> {
 #[derive(Serialize)]
 struct WireFile<'a> {
     path: String,
-    findings: Vec<Ranked<'a>>,
-}
-
-/// With what a client needs to put the findings of several files in order.
-#[derive(Serialize)]
-struct Ranked<'a> {
-    #[serde(flatten)]
-    finding: WireFinding<'a>,
-    rank: u8,
+    findings: Vec<WireFinding<'a>>,
+    /// Of their kinds, so that a client can put the findings of several files in order.
+    ranks: Vec<u8>,
 }
 
 /// The three severities count only what is not baselined.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Summary {
     errors: usize,
     warnings: usize,
     notes: usize,
     baselined: usize,
     ignored: usize,
+    hidden_suites: usize,
+    no_run_read: bool,
 }
 
 #[derive(Serialize)]
@@ -95,7 +92,15 @@ impl<'a> Document<'a> {
 impl Summary {
     fn new(report: &Report) -> Self {
         let [errors, warnings, notes] = Severity::ALL.map(|severity| report.count(severity));
-        Self { errors, warnings, notes, baselined: report.baselined(), ignored: report.ignored() }
+        Self {
+            errors,
+            warnings,
+            notes,
+            baselined: report.baselined(),
+            ignored: report.ignored(),
+            hidden_suites: report.hidden_suites(),
+            no_run_read: report.no_run_read,
+        }
     }
 }
 
@@ -104,19 +109,16 @@ impl<'a> WireDelta<'a> {
     pub fn new(report: &'a Report, earlier: Option<&Snapshot<FileFindings>>) -> Self {
         let nothing = Snapshot::default();
         let delta = report.files.since(earlier.unwrap_or(&nothing));
-        let entries =
-            |file: Option<&'_ FileFindings>| file.map(|it| it.entries.clone()).unwrap_or_default();
+        fn entries(file: Option<&FileFindings>) -> &[Entry] {
+            file.map_or(&[], |file| &file.entries)
+        }
         let changed =
             delta.0.iter().filter(|(_, before, after)| entries(*before) != entries(*after));
         let file = |&(path, ..): &(&str, _, _)| {
-            let ranked = |entry: &'a Entry| Ranked {
-                finding: WireFinding::new(entry),
-                rank: entry.finding.kind.rank,
-            };
-            WireFile {
-                path: path.to_owned(),
-                findings: report.entries_in(path).iter().map(ranked).collect(),
-            }
+            let entries = report.entries_in(path).iter();
+            let (findings, ranks) =
+                entries.map(|it| (WireFinding::new(it), it.finding.kind.rank)).unzip();
+            WireFile { path: path.to_owned(), findings, ranks }
         };
         Self {
             schema_version: 1,

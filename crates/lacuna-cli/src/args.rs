@@ -10,12 +10,12 @@ use clap::{ArgAction, Parser, Subcommand};
 pub(crate) use self::help::parse;
 pub(crate) use self::inputs::{
     CatalogueArgs, CheckInputArgs, HistoryArgs, InputArgs, PollArgs, RunArgs, SuiteArgs, WatchArgs,
-    config_only,
+    config_only, parse_time,
 };
 pub(crate) use self::runner::RunnerArgs;
 use crate::commands::{
-    baseline, check, explain, fix, flows, generate, init, list, plan, propose, review, rules,
-    scaffold, select, sensitivity, servers, stubs, validate,
+    baseline, check, explain, fix, flows, generate, init, list, plan, propose, record, review,
+    rules, scaffold, select, sensitivity, servers, stubs, validate,
 };
 
 /// What should I test next?
@@ -46,6 +46,8 @@ pub(crate) enum Command {
     /// Accept today's findings, so that only new ones fail the check
     #[command(subcommand)]
     Baseline(baseline::BaselineCommand),
+    /// Keep a run's events in the history, with its branch and a hash of each step
+    Record(record::RecordArgs),
     /// Write a lacuna.yaml from what is in this folder
     Init(init::InitArgs),
     /// Report the faults of suites, and what would go wrong in silence

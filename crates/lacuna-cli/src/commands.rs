@@ -13,6 +13,7 @@ pub(crate) mod list;
 mod output_file;
 pub(crate) mod plan;
 pub(crate) mod propose;
+pub(crate) mod record;
 pub(crate) mod review;
 pub(crate) mod rules;
 pub(crate) mod scaffold;

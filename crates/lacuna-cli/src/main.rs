@@ -23,6 +23,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(&args),
         Command::Explain(args) => commands::explain::run(&args),
         Command::Baseline(command) => commands::baseline::run(&command),
+        Command::Record(args) => commands::record::run(&args),
         Command::Init(args) => commands::init::run(&args),
         Command::Completions { shell } => commands::completions::run(shell),
         Command::Validate(args) => commands::validate::run(&args),

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::{Context, Database, Db, Explanation, File, Finding, FindingKind, Position, Topic};
+use crate::{
+    Absent, Context, Database, Db, Explanation, File, Finding, FindingKind, Position, Topic,
+};
 
 /// Findings come in any order, with each cause folded into one. [`Context`] says when they are
 /// asked for again.
@@ -28,8 +30,8 @@ pub struct Analysis {
     pub holds: fn(&dyn Db, File) -> Option<Hold>,
     /// Whether a kind matters only while its file is in service.
     pub needs_service: fn(&FindingKind) -> bool,
-    /// Whether a finding of this kind could be absent only for want of evidence.
-    pub lacks_evidence_for: fn(&dyn Db, &FindingKind) -> bool,
+    /// Whether a finding could be absent only for want of evidence, so that its entry must stay.
+    pub lacks_evidence_for: fn(&Database, &Absent<'_>) -> bool,
     /// The kinds that say a file could not be looked into, so that its other findings are unknown.
     pub hiding_a_file: &'static [&'static FindingKind],
     /// The kinds that make all of this analysis's findings unknown.

@@ -106,6 +106,11 @@ impl Database {
         })
     }
 
+    /// The file at this path, if it has been read.
+    pub fn known_file(&self, path: &Utf8Path) -> Option<File> {
+        self.registry().files.get(path.as_str()).map(|known| known.file)
+    }
+
     /// Every path that was asked for as a file.
     pub fn known_files(&self) -> Vec<Utf8PathBuf> {
         self.registry().files.keys().map(Utf8PathBuf::from).collect()

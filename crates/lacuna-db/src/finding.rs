@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Database, Db, File, Position, paths};
+use crate::{Database, Db, File, Position, Terms, paths};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct FindingKind {
@@ -89,6 +89,9 @@ pub struct Finding {
     pub position: Position,
     pub message: String,
     pub remedy: String,
+    /// In place of its kind's, unless the project sets one for the kind.
+    pub severity: Option<Severity>,
+    pub terms: Terms,
 }
 
 impl Finding {
@@ -120,6 +123,8 @@ impl Finding {
             position,
             message: kind.title.to_owned(),
             remedy: kind.help.to_owned(),
+            severity: None,
+            terms: Terms::default(),
         }
     }
 

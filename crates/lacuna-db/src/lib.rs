@@ -18,6 +18,7 @@ pub mod paths;
 mod patterns;
 mod setting;
 mod system;
+mod terms;
 pub mod testing;
 pub mod text;
 mod topics;
@@ -39,6 +40,7 @@ pub use finding::{
 pub use line_index::{Line, LineIndex, Position, lines};
 pub use patterns::Patterns;
 pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
+pub use terms::{Absent, Cover, Terms};
 pub use topics::Topic;
 pub use warning::Warning;
 

@@ -28,6 +28,11 @@ impl Topic {
         Self::new(Self::SCENARIO, id.clone())
     }
 
+    /// The files about it are those that are not in service.
+    pub fn held() -> Self {
+        Self::new("held", "")
+    }
+
     pub fn as_scenario(&self) -> Option<&Arc<str>> {
         self.name_if(Self::SCENARIO)
     }

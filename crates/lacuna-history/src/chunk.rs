@@ -6,8 +6,8 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use lacuna_db::{Warning, text};
 
-use crate::Digest;
 use crate::digest::Spot;
+use crate::{Digest, note};
 
 /// A history file. Origins sort in read order.
 #[derive(Debug, PartialEq, Eq)]
@@ -45,11 +45,7 @@ pub struct Chunk {
 
 impl Chunk {
     pub(crate) fn locate(&self, spot: Spot) -> Location<'_> {
-        Location {
-            origin: &self.origin,
-            line: self.lines_before + u64::from(spot.line) + 1,
-            nth: spot.nth,
-        }
+        Location { chunk: self, spot }
     }
 }
 
@@ -69,15 +65,44 @@ impl Place {
 }
 
 /// A [`Place`] that costs nothing to make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Location<'a> {
-    origin: &'a Arc<Origin>,
-    line: u64,
-    nth: u16,
+    chunk: &'a Chunk,
+    spot: Spot,
 }
 
 impl Location<'_> {
     pub(crate) fn to_place(self) -> Place {
-        Place { origin: self.origin.clone(), line: self.line, nth: self.nth }
+        let (origin, line, nth) = self.key();
+        Place { origin: origin.clone(), line, nth }
+    }
+
+    /// What the runner said in this event, fit to be shown.
+    pub(crate) fn note(self) -> Option<String> {
+        note::shown(self.chunk.digest.note(self.spot)?)
+    }
+
+    fn key(&self) -> (&Arc<Origin>, u64, u16) {
+        (&self.chunk.origin, self.chunk.lines_before + u64::from(self.spot.line) + 1, self.spot.nth)
     }
 }
+
+impl Ord for Location<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl PartialOrd for Location<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Location<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Location<'_> {}

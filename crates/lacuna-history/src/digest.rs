@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::event::{Event, Flaw, Payload, compact, general};
 use crate::lines::{self, MAX_LINE_BYTES};
 use crate::strings::{Interner, Strings};
-use crate::{Timestamp, Verdict};
+use crate::{Record, Timestamp, Verdict, note};
 
 /// How many flawed lines are remembered, in a digest and in the whole history.
 pub(crate) const MAX_FLAWS: usize = 10;
@@ -16,17 +16,22 @@ pub(crate) const MAX_FLAWS: usize = 10;
 #[derive(Debug, Default)]
 pub struct Digest {
     pub(crate) run_ids: Strings,
-    /// Step ids, scenario ids, files and resources.
+    /// Step ids, scenario ids, files, resources and notes.
     pub(crate) names: Strings,
     /// One for each run.
     pub(crate) seen: Vec<Seen>,
     pub(crate) completions: ByRun<Completion>,
     pub(crate) marks: ByRun<Mark>,
+    /// What the runner said, by the spot of its event, in read order.
+    notes: Vec<(Spot, u32)>,
+    /// By run. Of several for one run, the first counts.
+    records: Vec<(u32, Record)>,
     /// The earliest event.
     pub(crate) first: Option<(Timestamp, Spot)>,
     pub(crate) days: Vec<Day>,
     pub(crate) skipped: u64,
     pub(crate) flaws: Vec<(Spot, Flaw)>,
+    has_newer_record: bool,
     lines: u32,
 }
 
@@ -34,7 +39,14 @@ pub struct Digest {
 pub(crate) struct Seen {
     /// A line that is more than a notice.
     pub(crate) counted: bool,
-    pub(crate) ended: bool,
+    /// Its last `scenario-completed`.
+    pub(crate) end: Option<End>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct End {
+    pub(crate) verdict: Option<Verdict>,
+    pub(crate) spot: Spot,
 }
 
 /// The events of one UTC date.
@@ -47,7 +59,7 @@ pub(crate) struct Day {
 }
 
 /// Where in its block an event is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(Rust, packed(2))]
 pub(crate) struct Spot {
     /// From 0.
@@ -97,6 +109,34 @@ impl Digest {
 
     pub fn runs(&self) -> usize {
         self.run_ids.len()
+    }
+
+    /// Whether a newer lacuna has recorded a run of it in a form that this one cannot read.
+    pub fn has_newer_record(&self) -> bool {
+        self.has_newer_record
+    }
+
+    /// The time of its newest event.
+    pub fn last(&self) -> Option<Timestamp> {
+        self.days.iter().map(|day| day.latest).max_by_key(|time| time.instant())
+    }
+
+    /// Each run that starts in it and has no record in it: its id, its scenario id and its start.
+    pub fn unrecorded_runs(&self) -> impl Iterator<Item = (&str, &str, Timestamp)> {
+        (0..self.runs() as u32).filter(|&run| self.record(run).is_none()).filter_map(|run| {
+            let start = self.marks.of(run).iter().rfind(|mark| mark.scenario.is_some())?;
+            Some((self.run_ids.get(run), self.names.get(start.scenario?), start.time))
+        })
+    }
+
+    pub(crate) fn record(&self, run: u32) -> Option<&Record> {
+        let at = self.records.partition_point(|(other, _)| *other < run);
+        self.records.get(at).filter(|(own, _)| *own == run).map(|(_, record)| record)
+    }
+
+    pub(crate) fn note(&self, spot: Spot) -> Option<&str> {
+        let at = self.notes.binary_search_by_key(&spot, |(spot, _)| *spot).ok()?;
+        Some(self.names.get(self.notes[at].1))
     }
 }
 
@@ -191,6 +231,7 @@ impl Builder {
                 }
                 Err(flaw) => {
                     self.digest.skipped += 1;
+                    self.digest.has_newer_record |= flaw == Flaw::NewerRecord;
                     self.note(self.spot(0), flaw);
                 }
             }
@@ -199,7 +240,13 @@ impl Builder {
 
     #[inline(always)]
     fn accept(&mut self, Event { time, run_id, payload }: Event<'_>, nth: u16) {
-        let spot = self.spot(nth);
+        let (spot, run) = (self.spot(nth), self.run_ids.intern(&run_id));
+        if run as usize == self.digest.seen.len() {
+            self.digest.seen.push(Seen::default());
+        }
+        if let Payload::Record(record) = payload {
+            return self.digest.records.push((run, *record));
+        }
         let first = self.digest.first.get_or_insert((time, spot));
         if time.instant() < first.0.instant() {
             *first = (time, spot);
@@ -210,23 +257,26 @@ impl Builder {
             (day.latest, day.place) = (time, spot);
         }
 
-        let run = self.run_ids.intern(&run_id);
-        if run as usize == self.digest.seen.len() {
-            self.digest.seen.push(Seen::default());
-        }
         let seen = &mut self.digest.seen[run as usize];
         seen.counted |= !matches!(payload, Payload::Notice);
-        seen.ended |= matches!(payload, Payload::End);
         let (scenario, detail) = match payload {
-            Payload::Completion { step, verdict, duration_ms } => {
+            Payload::Completion { step, verdict, duration_ms, observation } => {
+                self.keep_note(spot, observation);
                 let step = self.names.intern(&step);
                 return self
                     .completions
                     .push((run, Completion { duration_ms, step, time, spot, verdict }));
             }
             Payload::Start { scenario, file } => (Some(scenario), file),
-            Payload::EnvironmentError { resource } => (None, resource),
-            Payload::End | Payload::Notice | Payload::Other => return,
+            Payload::EnvironmentError { resource, detail } => {
+                self.keep_note(spot, detail);
+                (None, resource)
+            }
+            Payload::End { verdict, message } => {
+                seen.end = Some(End { verdict, spot });
+                return self.keep_note(spot, message);
+            }
+            Payload::Record(_) | Payload::Notice | Payload::Other => return,
         };
         let [scenario, detail] =
             [scenario, detail].map(|name| name.map(|name| self.names.intern(&name)));
@@ -245,6 +295,13 @@ impl Builder {
         &mut days[self.today]
     }
 
+    #[inline(always)]
+    fn keep_note(&mut self, spot: Spot, json: Option<&str>) {
+        if let Some(json) = json {
+            self.digest.notes.push((spot, self.names.intern(&note::kept(json))));
+        }
+    }
+
     fn spot(&self, nth: u16) -> Spot {
         Spot { line: self.digest.lines, nth }
     }
@@ -255,7 +312,8 @@ impl Builder {
         }
     }
 
-    fn finish(self) -> Digest {
+    fn finish(mut self) -> Digest {
+        self.digest.records.sort_by_key(|(run, _)| *run);
         let runs = self.digest.seen.len();
         Digest {
             run_ids: self.run_ids.finish(),

@@ -8,8 +8,8 @@ mod tests;
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::Timestamp;
 use crate::lines::MAX_LINE_UNITS;
+use crate::{Record, Timestamp};
 
 /// How deep the JSON of a line may nest.
 const MAX_DEPTH: usize = 64;
@@ -31,12 +31,22 @@ pub(crate) enum Payload<'a> {
         step: Cow<'a, str>,
         verdict: Verdict,
         duration_ms: i64,
+        /// As JSON, and only if it is no pass.
+        observation: Option<&'a str>,
     },
     EnvironmentError {
         resource: Option<Cow<'a, str>>,
+        /// As JSON.
+        detail: Option<&'a str>,
     },
     /// A `scenario-completed`.
-    End,
+    End {
+        verdict: Option<Verdict>,
+        /// As JSON.
+        message: Option<&'a str>,
+    },
+    /// What `lacuna record` says of a run. It is no event of the run.
+    Record(Box<Record>),
     /// Its run id belongs to no scenario, and so is not a run.
     Notice,
     Other,
@@ -48,6 +58,7 @@ enum EventType {
     Completion,
     EnvironmentError,
     End,
+    Record,
     Notice,
     Other,
 }
@@ -59,6 +70,7 @@ impl EventType {
             "step-completed" => Self::Completion,
             "scenario-completed" => Self::End,
             "environment-error" => Self::EnvironmentError,
+            Record::EVENT_TYPE => Self::Record,
             "transport-notice" | "suite-started" | "suite-completed" => Self::Notice,
             _ => Self::Other,
         }
@@ -101,6 +113,7 @@ pub(crate) enum Flaw {
     Unfinished,
     Missing(&'static str),
     Invalid(&'static str),
+    NewerRecord,
     /// The only flaw that does not skip the line.
     NotUtf8,
 }
@@ -118,6 +131,7 @@ impl fmt::Display for Flaw {
             Self::Unfinished => write!(f, "line skipped: its JSON is cut short"),
             Self::Missing(field) => write!(f, "line skipped: it has no '{field}'"),
             Self::Invalid(field) => write!(f, "line skipped: its '{field}' is not valid"),
+            Self::NewerRecord => write!(f, "line skipped: a newer lacuna recorded it"),
             Self::NotUtf8 => write!(f, "bytes that are not UTF-8 were read as U+FFFD"),
         }
     }

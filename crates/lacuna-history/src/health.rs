@@ -1,85 +1,271 @@
-//! A test's health, from the order of its verdicts.
+//! A test's health, from its verdicts alone.
 
-use crate::Verdict;
+use lacuna_db::text::{count, truncate_utf16};
+use lacuna_db::{Cover, FindingId, Terms};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-const FAILING_FAILURES: usize = 2;
-const REGRESSED_FAILURES: usize = 3;
-const PASSES_AFTER_ONE_STRETCH: usize = 5;
-const PASSES_AFTER_MANY: usize = 20;
+use crate::{Observed, Thresholds, Verdict};
 
-/// Each holds the length of the step's final streak.
+pub const FAILING_FAILURES: usize = 2;
+pub const REGRESSED_FAILURES: usize = 3;
+/// How many good verdicts it takes for trouble to be forgotten.
+pub const AFTER_ONE_STRETCH: usize = 5;
+pub const AFTER_MANY: usize = 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trend {
-    Failing(usize),
-    Regressed(usize),
-    /// Only worth saying of a step that `plan` has something against.
-    Recovered(usize),
+pub enum Diagnosis {
+    /// Its newest verdict is no pass, and neither of the next two fits.
+    Failed,
+    /// It has never passed.
+    Failing,
+    Regressed,
+    Flaky,
+    InconclusiveProne,
+    /// Its environment often fails.
+    Fragile,
+    /// It was flaky or inconclusive-prone, and that is forgotten.
+    Recovered,
 }
 
-impl Trend {
-    /// `verdicts` are oldest first.
-    pub fn of(verdicts: impl Iterator<Item = Verdict>) -> Option<Self> {
-        // An environment error says nothing of the step, and a RETRY step fails as INCONCLUSIVE.
-        let passed: Vec<_> = verdicts
-            .filter(|&verdict| verdict != Verdict::EnvError)
-            .map(|verdict| verdict == Verdict::Pass)
-            .collect();
-        let streaks: Vec<_> =
-            passed.chunk_by(bool::eq).map(|streak| (streak[0], streak.len())).collect();
-        match streaks[..] {
-            [(false, failures @ FAILING_FAILURES..)] => Some(Self::Failing(failures)),
-            [.., (false, failures @ REGRESSED_FAILURES..)] => Some(Self::Regressed(failures)),
-            [_, (true, passes @ PASSES_AFTER_ONE_STRETCH..)]
-            | [_, _, (true, passes @ PASSES_AFTER_ONE_STRETCH..)]
-            | [.., _, (true, passes @ PASSES_AFTER_MANY..)] => Some(Self::Recovered(passes)),
-            _ => None,
+pub struct Symptom<'a> {
+    pub diagnosis: Diagnosis,
+    /// What the test did, to follow its name in a sentence.
+    pub clause: String,
+    /// The verdict whose note says most, if it is failing now.
+    pub newest: Option<&'a Observed<'a>>,
+    /// The instant that a baseline entry for it would hold.
+    seen: Option<i64>,
+    /// An entry from before this instant is for earlier trouble.
+    since: Option<i64>,
+    /// The same, for an accepted flake that may cover this failure.
+    flake_since: Option<Option<i64>>,
+}
+
+impl Symptom<'_> {
+    /// What a baseline may accept it by. `ids` gives those of the test's finding for a diagnosis.
+    pub fn terms(&self, ids: impl Fn(Diagnosis) -> Vec<FindingId>) -> Terms {
+        use Diagnosis::*;
+        let covers = |diagnoses: &[Diagnosis], since, undated| {
+            let ids: Vec<_> = diagnoses.iter().flat_map(|&diagnosis| ids(diagnosis)).collect();
+            ids.into_iter().map(move |id| Cover { id, since, undated })
+        };
+        let mut terms = Terms { seen: self.seen, since: self.since, ..Terms::default() };
+        terms.covers.extend(covers(&[self.diagnosis], self.since, true));
+        if matches!(self.diagnosis, Failed | Failing | Regressed) {
+            terms.covers.extend(covers(&[Failed, Failing, Regressed], self.since, false));
+        }
+        if let Some(since) = self.flake_since {
+            terms.covers.extend(covers(&[Flaky, InconclusiveProne], since, true));
+        }
+        terms
+    }
+}
+
+/// `verdicts` are oldest first. INCONCLUSIVE is a failure, because a step that retries never ends
+/// FAIL. An environment error says nothing of the test itself, except while it is the newest.
+pub fn symptoms<'a>(verdicts: &'a [Observed<'a>], limits: Thresholds) -> Vec<Symptom<'a>> {
+    if verdicts.iter().all(|it| it.verdict == Verdict::Pass) {
+        return Vec::new();
+    }
+    let own: Vec<_> = verdicts.iter().filter(|it| it.verdict != Verdict::EnvError).collect();
+    let stretches =
+        own.chunk_by(|a, b| is_failure(a) == is_failure(b)).filter(|it| is_failure(it[0]));
+    let regression = stretches.rev().find(|stretch| stretch.len() >= REGRESSED_FAILURES);
+    let last_regression = regression.and_then(|it| it.last()).map(|it| it.time.instant());
+
+    let mut symptoms = Vec::from_iter(newest_failure(verdicts, &own, last_regression));
+    if symptoms.iter().all(|it| it.diagnosis == Diagnosis::Failed) {
+        symptoms.extend(unsteadiness(&own, limits, last_regression));
+    }
+    let all: Vec<_> = verdicts.iter().collect();
+    let is_outage = |it: &Observed<'_>| it.verdict == Verdict::EnvError;
+    let outages = remembered(&all, is_outage).iter().filter(|it| is_outage(it)).count();
+    if outages >= limits.fragile_min_env_errors as usize && !verdicts.last().is_some_and(is_outage)
+    {
+        symptoms.push(Symptom::new(
+            Diagnosis::Fragile,
+            format!("had {} lately", count(outages, "environment error")),
+        ));
+    }
+    symptoms
+}
+
+fn is_failure(observed: &Observed<'_>) -> bool {
+    matches!(observed.verdict, Verdict::Fail | Verdict::Inconclusive)
+}
+
+fn newest_failure<'a>(
+    verdicts: &'a [Observed<'a>],
+    own: &[&'a Observed<'a>],
+    last_regression: Option<i64>,
+) -> Option<Symptom<'a>> {
+    let newest = verdicts.last().filter(|newest| newest.verdict != Verdict::Pass)?;
+    let last_pass = verdicts.iter().rposition(|it| it.verdict == Verdict::Pass);
+    let failures = own.iter().rev().take_while(|it| is_failure(it)).count();
+    let (diagnosis, clause) = match (last_pass, failures) {
+        (None, FAILING_FAILURES..) => {
+            (Diagnosis::Failing, format!("has failed {failures} times and never passed"))
+        }
+        (Some(_), REGRESSED_FAILURES..) => (
+            Diagnosis::Regressed,
+            format!("used to pass, and has failed the last {failures} times"),
+        ),
+        _ => (
+            Diagnosis::Failed,
+            format!("was {} in its newest run, on {}", newest.verdict.token(), newest.time.date()),
+        ),
+    };
+    Some(Symptom {
+        newest: Some(newest),
+        seen: Some(verdicts[last_pass.map_or(0, |at| at + 1)].time.instant()),
+        since: last_pass.map(|at| verdicts[at].time.instant()),
+        flake_since: (diagnosis == Diagnosis::Failed && is_failure(newest))
+            .then_some(last_regression),
+        ..Symptom::new(diagnosis, clause)
+    })
+}
+
+/// `own` has no environment errors.
+fn unsteadiness<'a>(
+    own: &[&'a Observed<'a>],
+    limits: Thresholds,
+    last_regression: Option<i64>,
+) -> Vec<Symptom<'a>> {
+    let tally =
+        |list: &[&Observed<'_>], verdict| list.iter().filter(|it| it.verdict == verdict).count();
+    // Until a pass follows it, a failure may be a breakage.
+    let is_mended = |list: &[&Observed<'_>], verdict| {
+        list.iter().skip_while(|it| it.verdict != verdict).any(|it| it.verdict == Verdict::Pass)
+    };
+    let runs = own.iter().map(|it| it.run_id).collect::<FxHashSet<_>>().len();
+    let is_flaky = |list| is_mended(list, Verdict::Fail) && runs >= limits.flaky_min_runs as usize;
+    let is_prone = |list| {
+        is_mended(list, Verdict::Inconclusive)
+            && tally(list, Verdict::Inconclusive) >= limits.inconclusive_min as usize
+    };
+
+    let (lately, mut found) = (remembered(own, is_failure), Vec::new());
+    let recent = since_long_calm(own, is_failure);
+    if let Some(commit) = contradicted_commit(recent) {
+        found.push((
+            Diagnosis::Flaky,
+            format!("both passed and failed on commit {}", truncate_utf16(commit, 12)),
+        ));
+    } else if is_flaky(lately) {
+        let [passes, failures] =
+            [Verdict::Pass, Verdict::Fail].map(|it| count(tally(lately, it), "time"));
+        found.push((Diagnosis::Flaky, format!("passed {passes} and failed {failures} lately")));
+    }
+    if is_prone(lately) {
+        let times = count(tally(lately, Verdict::Inconclusive), "time");
+        found.push((Diagnosis::InconclusiveProne, format!("was inconclusive {times} lately")));
+    }
+    if found.is_empty() && lately.is_empty() && (is_flaky(own) || is_prone(own)) {
+        let passes = own.iter().rev().take_while(|it| !is_failure(it)).count();
+        return vec![Symptom::new(
+            Diagnosis::Recovered,
+            format!("has failed before, and has passed the last {passes} times"),
+        )];
+    }
+    let seen = own.iter().rfind(|it| is_failure(it)).map(|it| it.time.instant());
+    found
+        .into_iter()
+        .map(|(it, clause)| Symptom { seen, since: last_regression, ..Symptom::new(it, clause) })
+        .collect()
+}
+
+/// The verdicts whose trouble is not yet forgotten. Empty if there is none.
+fn remembered<'v, 'a>(
+    verdicts: &'v [&'a Observed<'a>],
+    is_bad: fn(&Observed<'_>) -> bool,
+) -> &'v [&'a Observed<'a>] {
+    let recent = since_long_calm(verdicts, is_bad);
+    let stretches = recent.chunk_by(|a, b| is_bad(a) == is_bad(b)).filter(|it| is_bad(it[0]));
+    let calm = recent.iter().rev().take_while(|it| !is_bad(it)).count();
+    match stretches.count() {
+        0 => &[],
+        1 if calm >= AFTER_ONE_STRETCH => &[],
+        _ => recent,
+    }
+}
+
+/// From the start of the last long calm, before which everything is forgotten.
+fn since_long_calm<'v, 'a>(
+    verdicts: &'v [&'a Observed<'a>],
+    is_bad: fn(&Observed<'_>) -> bool,
+) -> &'v [&'a Observed<'a>] {
+    let mut start = verdicts.len();
+    for streak in verdicts.chunk_by(|a, b| is_bad(a) == is_bad(b)).rev() {
+        start -= streak.len();
+        if streak.len() >= AFTER_MANY && !is_bad(streak[0]) {
+            break;
+        }
+    }
+    &verdicts[start..]
+}
+
+/// The newest commit on which the test both passed and failed.
+fn contradicted_commit<'a>(own: &[&Observed<'a>]) -> Option<&'a str> {
+    let recorded = own
+        .iter()
+        .filter_map(|it| Some((it.record?.labels.commit.as_deref()?, it.record?, is_failure(it))));
+    let passed: FxHashMap<_, _> = recorded
+        .clone()
+        .filter(|(.., failed)| !failed)
+        .map(|(commit, record, _)| (commit, record))
+        .collect();
+    let mut failed = recorded.rev().filter(|(.., failed)| *failed);
+    failed
+        .find(|(commit, record, _)| passed.get(commit).is_some_and(|it| it.is_same_code(record)))
+        .map(|(commit, ..)| commit)
+}
+
+impl Symptom<'_> {
+    fn new(diagnosis: Diagnosis, clause: String) -> Self {
+        Self { diagnosis, clause, newest: None, seen: None, since: None, flake_since: None }
+    }
+}
+
+impl Diagnosis {
+    /// The rule that it met, with the project's numbers in it.
+    pub fn rule(self, limits: Thresholds) -> String {
+        let forgetting = format!(
+            "{AFTER_ONE_STRETCH} good verdicts after one stretch of trouble, or {AFTER_MANY} after several"
+        );
+        match self {
+            Self::Failed => "the newest verdict is not a pass".to_owned(),
+            Self::Failing => format!("no pass, and {FAILING_FAILURES} or more failures"),
+            Self::Regressed => {
+                format!("a pass, and then the last {REGRESSED_FAILURES} verdicts are failures")
+            }
+            Self::Flaky => format!(
+                "a failure that a pass followed, in {} or more runs (--flaky-min-runs), or both on one commit",
+                limits.flaky_min_runs
+            ),
+            Self::InconclusiveProne => format!(
+                "{} or more INCONCLUSIVE verdicts (--inconclusive-min)",
+                limits.inconclusive_min
+            ),
+            Self::Fragile => format!(
+                "{} or more ENV_ERROR verdicts (--fragile-min-env-errors)",
+                limits.fragile_min_env_errors
+            ),
+            Self::Recovered => forgetting,
         }
     }
 
-    pub fn rule(kind: &str) -> Option<String> {
-        Some(match kind {
-            "step-failing" => format!("no pass, and {FAILING_FAILURES} or more failures"),
-            "step-regressed" => {
-                format!("a pass, and then the last {REGRESSED_FAILURES} verdicts are failures")
+    /// Whether these verdicts show that what a baseline accepted at `seen` is over. A history that
+    /// is only part of the whole may not.
+    pub fn is_disproved(self, verdicts: &[Observed<'_>], seen: Option<i64>) -> bool {
+        let passes = verdicts
+            .iter()
+            .filter(|it| it.verdict == Verdict::Pass && Some(it.time.instant()) >= seen);
+        match self {
+            Self::Failed | Self::Failing | Self::Regressed => passes.count() > 0,
+            Self::Flaky | Self::InconclusiveProne | Self::Fragile => {
+                passes.count() >= AFTER_ONE_STRETCH
             }
-            "step-recovered" => {
-                format!(
-                    "{PASSES_AFTER_ONE_STRETCH} passes after one stretch of failures, or {PASSES_AFTER_MANY} after several"
-                )
-            }
-            _ => return None,
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_first_rule_that_fits_decides() {
-        for (strip, expected) in [
-            ("PFFFFFF", Some(Trend::Regressed(6))),
-            ("FFPPPPP", Some(Trend::Recovered(5))),
-            ("PFPFPF", None),
-            ("FFFFFF", Some(Trend::Failing(6))),
-            ("IEI", Some(Trend::Failing(2))),
-            ("EFE", None),
-            ("PFF", None),
-            ("PFEIEF", Some(Trend::Regressed(3))),
-            ("PPIFPPEPPP", Some(Trend::Recovered(5))),
-            ("FPPPP", None),
-            ("FPFPPPPPPPPPPPPPPPPPPP", None),
-            ("FPFPPPPPPPPPPPPPPPPPPPP", Some(Trend::Recovered(20))),
-            ("PPPPPPPPPPPPPPPPPPPPPP", None),
-        ] {
-            let verdict = |letter| {
-                Verdict::ALL
-                    .into_iter()
-                    .find(|verdict| verdict.token().starts_with(letter))
-                    .unwrap()
-            };
-            assert_eq!(Trend::of(strip.chars().map(verdict)), expected, "{strip}");
+            Self::Recovered => !verdicts.is_empty(),
         }
     }
 }

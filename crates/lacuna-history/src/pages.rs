@@ -1,15 +1,13 @@
 //! The history as salsa sees it: each scenario id has pages of runs, and each page is an input.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use lacuna_db::{Database, Db, Subject, Topic};
 use rustc_hash::FxHashMap;
 use salsa::Setter;
 
-use crate::chunk::Location;
 use crate::run::Run;
-use crate::{SourceProblem, Summary, Timestamp, Totals, Verdict};
+use crate::{SourceProblem, Summary, Totals};
 
 #[salsa::input(singleton)]
 pub struct History {
@@ -69,6 +67,12 @@ pub fn totals(db: &dyn Db) -> &Totals {
     History::get(db).totals(db)
 }
 
+/// A firewall: unlike the number of runs, an append leaves it as it is.
+#[salsa::tracked(returns(copy))]
+pub fn has_runs(db: &dyn Db) -> bool {
+    totals(db).runs > 0
+}
+
 pub fn summary<'db>(db: &'db dyn Db, id: &Arc<str>) -> &'db Summary {
     let scenario = History::get(db).scenario(db, id);
     match scenario.pages(db) {
@@ -99,74 +103,8 @@ pub(crate) fn owned_runs<'db>(
     })
 }
 
-/// One completion of a step.
-#[derive(Clone, Copy)]
-pub struct Observed<'db> {
-    pub verdict: Verdict,
-    pub time: Timestamp,
-    pub run_id: &'db str,
-    location: Location<'db>,
-}
-
-/// The completions of each of `steps`, oldest first, and in read order where times are equal.
-///
-/// Not memoised, because it is as large as the history. Callers keep what they make of it.
-pub fn verdicts<'db>(
-    db: &'db dyn Db,
-    scenario: &Arc<str>,
-    steps: &[&str],
-) -> Vec<Vec<Observed<'db>>> {
-    let mut lists = vec![Vec::new(); steps.len()];
-    if steps.is_empty() {
-        return lists;
-    }
-    let positions: FxHashMap<&str, usize> = steps.iter().copied().zip(0..).collect();
-    for run in owned_runs(db, scenario) {
-        run.completions().for_each(|done| {
-            if let Some(&position) = positions.get(done.step) {
-                lists[position].push(Observed {
-                    verdict: done.verdict,
-                    time: done.time,
-                    run_id: run.id(),
-                    location: done.location,
-                });
-            }
-        });
-    }
-    lists
-        .iter_mut()
-        .for_each(|list| list.sort_by_key(|observed| (observed.time.instant(), observed.location)));
-    lists
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct NewestRun {
-    pub id: String,
-    pub started: Timestamp,
-    /// It is over, or its environment failed, and it completed no step.
-    pub came_to_nothing: bool,
-    /// What the newest run that has `environment-error` events names in them. Sorted.
-    pub failed_resources: Vec<String>,
-}
-
-/// Of the runs that a scenario owns, the one that started last.
-pub fn newest_run(db: &dyn Db, scenario: &Arc<str>) -> Option<NewestRun> {
-    fn errors(run: &Run) -> impl Iterator<Item = Option<&str>> {
-        run.marks().filter(|mark| mark.scenario.is_none()).map(|error| error.detail)
-    }
-    let newest = |is_wanted: fn(&Run) -> bool| {
-        let runs = owned_runs(db, scenario).filter(|run| is_wanted(run));
-        let started = runs.filter_map(|run| Some((run.starts().last()?.1, run)));
-        started.max_by_key(|(start, _)| (start.time.instant(), start.location))
-    };
-    let (start, run) = newest(|_| true)?;
-    let with_errors = newest(|run| errors(run).next().is_some());
-    let resources = with_errors.iter().flat_map(|(_, run)| errors(run).flatten());
-    let is_over = run.has_ended() || errors(run).next().is_some();
-    Some(NewestRun {
-        id: run.id().to_owned(),
-        started: start.time,
-        came_to_nothing: is_over && run.completions().next().is_none(),
-        failed_resources: Vec::from_iter(BTreeSet::from_iter(resources.map(str::to_owned))),
-    })
+/// Whether the run has ended, or `None` if `lacuna record` has not kept it.
+pub fn recorded_as_ended(db: &dyn Db, scenario: &Arc<str>, run_id: &str) -> Option<bool> {
+    let run = owned_runs(db, scenario).find(|run| run.id() == run_id)?;
+    run.record().map(|_| run.end().is_some())
 }

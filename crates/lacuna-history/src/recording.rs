@@ -23,7 +23,7 @@ impl Recording {
         for line in text.split(['\n', '\r']) {
             recording.attempts.extend(general::attempts(line));
             for event in general::read(line).into_iter().flatten() {
-                if let Payload::Completion { step, verdict, duration_ms } = event.payload {
+                if let Payload::Completion { step, verdict, duration_ms, .. } = event.payload {
                     let duration_ms = duration_ms.try_into().unwrap_or(0);
                     recording.completions.push(Completion {
                         step: step.into_owned(),

@@ -13,7 +13,7 @@ use crate::counter::Counter;
 use crate::pages::Page;
 use crate::run::{Part, Run};
 use crate::strings::hash;
-use crate::{Chunk, History, first_stray_day};
+use crate::{Chunk, History, first_stray_day, has_runs};
 
 /// `None` stands for the runs that have no start.
 type Owner = Option<Arc<str>>;
@@ -152,7 +152,9 @@ impl Router {
         if !std::mem::take(&mut self.is_changed) {
             return;
         }
-        let stray_day = first_stray_day(db);
+        // Any test may rest on these.
+        let wide = |db: &Database| (first_stray_day(db), has_runs(db));
+        let before = wide(db);
         for number in std::mem::take(&mut self.changed_slots) {
             let slot = &mut self.slots[number as usize];
             if let Some(runs) = Arc::get_mut(&mut slot.runs) {
@@ -177,7 +179,7 @@ impl Router {
         }
         history.set_totals(db).to(self.counter.totals());
         db.note_change(Subject::Topic(History::topic()));
-        if first_stray_day(db) != stray_day {
+        if wide(db) != before {
             db.note_wide_change();
         }
     }

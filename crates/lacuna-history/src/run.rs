@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::chunk::Location;
 use crate::digest::Seen;
-use crate::{Chunk, Timestamp, Verdict};
+use crate::{Chunk, Record, Timestamp, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Run {
@@ -60,8 +60,22 @@ impl Run {
         self.parts.iter().any(|part| part.seen().counted)
     }
 
-    pub(crate) fn has_ended(&self) -> bool {
-        self.parts.iter().any(|part| part.seen().ended)
+    /// The verdict of its last `scenario-completed`, and where that is.
+    pub(crate) fn end(&self) -> Option<(Option<Verdict>, Location<'_>)> {
+        self.parts
+            .iter()
+            .rev()
+            .find_map(|part| part.seen().end.map(|end| (end.verdict, part.chunk.locate(end.spot))))
+    }
+
+    pub(crate) fn record(&self) -> Option<&Record> {
+        self.parts.iter().find_map(|part| part.chunk.digest.record(part.run))
+    }
+
+    /// vouchfx draws 32 hex digits for each run, in which a step completes once. Its live and
+    /// archived events differ in their times, so times do not tell such a run's events apart.
+    fn has_unique_id(&self) -> bool {
+        self.id().len() == 32 && self.id().bytes().all(|byte| byte.is_ascii_hexdigit())
     }
 
     pub(crate) fn completions(&self) -> impl Iterator<Item = Completed<'_>> {
@@ -96,6 +110,7 @@ impl Run {
         self.parts.sort_by(|Part { chunk: a, .. }, Part { chunk: b, .. }| {
             (&a.origin, a.lines_before).cmp(&(&b.origin, b.lines_before))
         });
+        let is_timed = !self.has_unique_id();
         let marks = if self
             .parts
             .iter()
@@ -105,17 +120,21 @@ impl Run {
         {
             // A start's file is no part of its identity, but an error's resource is.
             let all = self.parts.iter().flat_map(Part::marks);
-            repeated_ordinals(
-                all.map(|mark| (mark.time.instant(), mark.scenario.ok_or(mark.detail))),
-            )
+            repeated_ordinals(all.map(|mark| {
+                (is_timed.then_some(mark.time.instant()), mark.scenario.ok_or(mark.detail))
+            }))
         } else {
             Vec::new()
         };
-        let completions = if self.may_repeat_a_completion() {
+        let completions = if self.may_repeat_a_completion(is_timed) {
             let all = self.parts.iter().flat_map(Part::completions);
-            repeated_ordinals(
-                all.map(|done| (done.time.instant(), done.step, done.verdict, done.duration_ms)),
-            )
+            repeated_ordinals(all.map(|done| {
+                (
+                    is_timed.then_some((done.time.instant(), done.duration_ms)),
+                    done.step,
+                    done.verdict,
+                )
+            }))
         } else {
             Vec::new()
         };
@@ -124,10 +143,12 @@ impl Run {
     }
 
     /// Clears most runs without hashing: their times rise, or no step of theirs comes twice.
-    fn may_repeat_a_completion(&self) -> bool {
+    fn may_repeat_a_completion(&self, is_timed: bool) -> bool {
         const FEW: usize = 32;
         let all = || self.parts.iter().flat_map(|part| part.chunk.digest.completions.of(part.run));
-        if all().is_sorted_by(|before, after| before.time.instant() < after.time.instant()) {
+        if is_timed
+            && all().is_sorted_by(|before, after| before.time.instant() < after.time.instant())
+        {
             return false;
         }
         let [part] = self.parts.as_slice() else { return true };

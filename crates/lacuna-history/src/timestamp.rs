@@ -53,6 +53,11 @@ impl Timestamp {
             .then_some(Self { ticks, offset_minutes: offset_minutes as i16 })
     }
 
+    /// In UTC.
+    pub fn from_instant(ticks: i64) -> Self {
+        Self { ticks: ticks.clamp(1, END_OF_TIME - 1), offset_minutes: 0 }
+    }
+
     /// Ticks since the year 1, in UTC.
     pub fn instant(self) -> i64 {
         self.ticks
@@ -73,7 +78,7 @@ impl Timestamp {
         now.ticks > self.instant_after(days)
     }
 
-    pub(crate) fn instant_after(self, days: u32) -> i64 {
+    pub fn instant_after(self, days: u32) -> i64 {
         self.ticks.saturating_add(i64::from(days).saturating_mul(TICKS_PER_DAY))
     }
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use lacuna_db::Db;
 use lacuna_db::text::cmp_utf16;
-use lacuna_history::{History, Timestamp, totals};
 use lacuna_suite::Parsed;
 use rustc_hash::FxHashSet;
 
-use crate::{About, Finding, Kind, Part, Thresholds, order};
+use crate::{About, Finding, Kind, Part, order};
+use lacuna_history::{History, Thresholds, Timestamp, totals};
 
 /// What a report says beside its suites and findings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

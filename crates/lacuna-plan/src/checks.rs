@@ -1,35 +1,38 @@
-//! The planner's part in `check`: its gaps folded by cause, and health judged from verdicts in order.
+//! The planner's part in `check`: its gaps folded by cause, and whether each suite has current
+//! evidence: a newest run that finished and passed, recently, on the text that the suite has now.
 
+mod evidence;
 mod explain;
+mod gaps;
+mod history;
 mod kinds;
+mod orphans;
 mod overview;
+mod pruning;
 mod renames;
-mod suite;
+mod runs;
+mod steps;
 
 use std::sync::Arc;
 
-use camino::Utf8Path;
-use lacuna_db::text::count;
-use lacuna_db::{
-    Analysis, Context, Db, File, Finding, FindingId, FindingKind, Fix, Position, Topic, Warning,
-    paths, project_root,
-};
-use lacuna_history::{
-    History, Observed, SourceFault, first_stray_day, now, stray_events, totals, verdicts,
-};
-use lacuna_suite::{Gap, Suite, scenario_topic};
+use lacuna_db::{Analysis, Context, Db, File, Finding, Fix, Topic, paths, project_root};
+use lacuna_history::History;
+use lacuna_suite::{Gap, declared, scenario_topic};
 
+pub use self::history::set_named_history;
+use self::history::{history_findings, in_history};
+pub use self::orphans::track_orphans;
 pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
-use self::suite::suite_checks;
 use crate::part::scenario_finding;
-use crate::suite::suite_findings;
 use crate::triage::locate;
-use crate::{About, Kind, Thresholds};
+use crate::{About, Kind};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "plan",
     kinds: kinds::ALL,
-    topics: |db, file| Vec::from_iter(scenario_topic(db, file)),
+    topics: |db, file| {
+        scenario_topic(db, file).into_iter().chain(gaps::verified(db, file)).collect()
+    },
     other_topics: |db| History::get(db).scenario_ids(db).iter().map(Topic::scenario).collect(),
     file_findings,
     topic_findings,
@@ -40,42 +43,14 @@ pub static ANALYSIS: Analysis = Analysis {
     explain: explain::explain,
     fix,
     needs_service: |kind| !kind.is_about_input(),
-    lacks_evidence_for,
-    hiding_a_file: &[&kinds::SUITE_UNANALYSABLE],
+    lacks_evidence_for: pruning::lacks_evidence_for,
+    hiding_a_file: &[&kinds::SUITE_UNANALYSABLE, &kinds::STEP_TYPE_UNKNOWN],
     ..Analysis::DEFAULT
 };
 
-/// The verdicts of `steps` in time order, without any from the far future, where one would stay
-/// the newest for ever.
-fn credible_verdicts<'db>(
-    db: &'db dyn Db,
-    suite: &Suite,
-    steps: &[&str],
-) -> Vec<Vec<Observed<'db>>> {
-    let mut lists = verdicts(db, &suite.scenario_id, steps);
-    for list in &mut lists {
-        if let Some(day) = first_stray_day(db) {
-            list.retain(|observed| observed.time.utc_day() < day);
-        }
-    }
-    lists
-}
-
-fn lacks_evidence_for(db: &dyn Db, kind: &FindingKind) -> bool {
-    let from_runs =
-        [&kinds::SUITE_RUNS_NO_STEP, &kinds::SUITE_LAST_RUN_EMPTY, &kinds::DEPENDENCY_UNVERIFIED];
-    totals(db).runs == 0 && (kind.name.starts_with("step-") || from_runs.contains(&kind))
-}
-
 fn file_findings(cx: &Context<'_>, file: File) -> Vec<Arc<Finding>> {
-    let (db, mut findings) = (cx.db, suite_checks(cx.db, file).clone());
-    let Some(planned) = suite_findings(db, file) else { return findings };
-    // Where suites share an id, a step that one of them lacks is most likely the other's.
-    if cx.files_about(Topic::scenario(&planned.suite.scenario_id)).len() > 1 {
-        findings.retain(|finding| *finding.kind != kinds::STEP_LIKELY_RENAMED);
-    }
-    let stale = planned.stale(cx, Thresholds::installed(db).stale_days, now(db));
-    findings.extend(stale.map(|finding| Arc::new(translate(db, &finding))));
+    let mut findings = gaps::findings(cx, file);
+    findings.extend(declared(cx.db, file).iter().flat_map(|suite| evidence::findings(cx, suite)));
     findings
 }
 
@@ -120,68 +95,4 @@ fn translate(db: &dyn Db, planned: &crate::Finding) -> Finding {
         }
     };
     finding.saying(planned.reason(None), planned.remedy())
-}
-
-/// History files come and go, so their names are no part of an id.
-fn in_history(
-    db: &dyn Db,
-    kind: &'static FindingKind,
-    path: &Utf8Path,
-    line: u64,
-    subject: &str,
-) -> Finding {
-    Finding {
-        id: FindingId::new(&[kind.name, "", subject]),
-        kind,
-        subject: subject.to_owned(),
-        path: paths::relative(project_root(db), path),
-        file: None,
-        position: Position { line: line.try_into().unwrap_or(u32::MAX), column: 1 },
-        message: String::new(),
-        remedy: kind.help.to_owned(),
-    }
-}
-
-fn history_findings(db: &dyn Db) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for problem in History::get(db).problems(db) {
-        let path = paths::relative(project_root(db), &problem.path);
-        let (kind, message) = match &problem.fault {
-            SourceFault::Missing => {
-                (&kinds::HISTORY_MISSING, format!("The events path '{path}' does not exist."))
-            }
-            SourceFault::Unreadable(cause) => {
-                (&kinds::HISTORY_UNREADABLE, format!("'{path}' cannot be read in full: {cause}."))
-            }
-            SourceFault::NoEvents => {
-                (&kinds::HISTORY_UNREADABLE, format!("No line of '{path}' is an event."))
-            }
-            SourceFault::EmptyFile | SourceFault::NoFiles => continue,
-        };
-        findings.push(Finding { message, ..in_history(db, kind, &problem.path, 1, &path) });
-    }
-    if let Some(Warning { path: Some(path), line: Some(line), message }) =
-        totals(db).first_skipped()
-        && History::get(db).problems(db).iter().all(|problem| problem.path != path)
-    {
-        let message = format!(
-            "The history has {}. The first is here ({message}).",
-            count(totals(db).skipped_lines, "skipped line")
-        );
-        findings.push(Finding {
-            message,
-            ..in_history(db, &kinds::HISTORY_LINES_SKIPPED, &path, line, "history")
-        });
-    }
-    findings.extend(stray_events(db).map(|stray| {
-        let message = format!(
-            "{} dated up to {}, long after the rest of the history, which ends on {}. That would make every step stale, so it is not taken for now.",
-            count(stray.events, "event") + if stray.events == 1 { " is" } else { " are" },
-            stray.latest.date(),
-            stray.credible.date(),
-        );
-        let (path, line) = (&stray.place.origin.path, stray.place.line);
-        Finding { message, ..in_history(db, &kinds::HISTORY_FAR_FUTURE, path, line, &stray.latest.to_string()) }
-    }));
-    findings
 }

@@ -4,7 +4,6 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use lacuna_db::{Bug, Context, Db, File, Identified, Subject, Topic, paths};
-use lacuna_history::totals;
 use lacuna_suite::{
     Fault, Parsed, Suite, Unanalysable, parsed, suite_root, suite_set, suites_named,
 };
@@ -12,7 +11,8 @@ use lacuna_suite::{
 use crate::strays::stray;
 use crate::suite::suite_findings;
 use crate::triage::locate;
-use crate::{About, Finding, Kind, Located, Thresholds};
+use crate::{About, Finding, Kind, Located};
+use lacuna_history::{Thresholds, totals};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Part {
@@ -63,7 +63,10 @@ impl Part {
     pub fn buggy(db: &dyn Db, file: File) -> Self {
         let path = paths::relative(suite_root(db), file.path(db));
         let fault = Fault::new(Default::default(), Bug.to_string());
-        Self { suite: Some(Err(Arc::new(Unanalysable { file, path, fault }))), ..Self::default() }
+        Self {
+            suite: Some(Err(Arc::new(Unanalysable { file, path, fault, partial: None }))),
+            ..Self::default()
+        }
     }
 
     pub fn is_unanalysable(&self) -> bool {

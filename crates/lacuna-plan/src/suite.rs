@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use lacuna_db::{Context, Db, File};
-use lacuna_history::{Summary, Tally, Timestamp, Verdict, is_older_than, summary};
 use lacuna_suite::{Step, Suite, Target, parsed};
 
-use crate::{About, Finding, Kind, Thresholds};
+use crate::{About, Finding, Kind};
+use lacuna_history::{Summary, Tally, Thresholds, Timestamp, Verdict, is_older_than, summary};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct SuiteFindings {
@@ -85,7 +85,7 @@ struct Use {
     covered: bool,
 }
 
-fn target_findings(suite: &Arc<Suite>) -> Vec<Finding> {
+pub(crate) fn target_findings(suite: &Arc<Suite>) -> Vec<Finding> {
     let mut services = vec![Use::default(); suite.services.len()];
     let mut dependencies = vec![Use::default(); suite.dependencies.len()];
     for step in &suite.steps {

@@ -1,11 +1,11 @@
 //! The frozen v1 report. The order of these fields is part of the contract.
 
 use lacuna_db::wire::{self, Layout};
-use lacuna_history::{Timestamp, Verdict};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::{Finding, Inventory, Report, Thresholds};
+use crate::{Finding, Inventory, Report};
+use lacuna_history::{Thresholds, Timestamp, Verdict};
 
 /// The document, without a final newline.
 pub fn to_json(report: &Report, layout: Layout) -> String {

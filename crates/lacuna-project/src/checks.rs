@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use lacuna_check::{BASELINE_FILE, Report, Settings};
 use lacuna_db::{Database, Db, Unlisted, Wanted, Warning, paths};
+use lacuna_plan::checks::set_named_history;
 use lacuna_rules::LEDGER_FILE;
 
 use crate::{CONFIG_FILE, Error, Events, Inputs, Project};
@@ -28,7 +29,7 @@ impl Project {
                 )));
             }
         }
-        let report = self.checker().report(db, lacuna_history::now(db).map(|now| now.instant()));
+        let report = self.checker().report(db);
         report.map_err(|error| inputs.stored_error(&inputs.root.join(BASELINE_FILE), error))
     }
 
@@ -60,8 +61,14 @@ impl Project {
                     && u64::from(finding.position.line) == warning.line.unwrap_or(1)
             })
         });
-        let unused =
-            |&line| Warning::at(&root.join(CONFIG_FILE), line, "this ignore matches no finding");
+        let unused = |&(line, has_expired)| {
+            let message = if has_expired {
+                "this ignore has expired"
+            } else {
+                "this ignore matches no finding"
+            };
+            Warning::at(&root.join(CONFIG_FILE), line, message)
+        };
         warnings.extend(report.unused_ignores.iter().map(unused));
         warnings
     }
@@ -72,6 +79,15 @@ pub(crate) fn install_options(db: &mut Database, inputs: &Inputs) {
         lacuna_suite::validate_while_reading(db);
     }
     lacuna_history::fix_now(db, inputs.options.now);
+    inputs.options.branches.clone().install(db);
+    let first =
+        inputs.events.iter().find_map(Events::path).map(|it| paths::relative(&inputs.root, it));
+    set_named_history(
+        db,
+        first.or_else(|| {
+            (inputs.options.names_history || !inputs.events.is_empty()).then(|| ".".into())
+        }),
+    );
     inputs.options.rules.clone().install(db);
     let events = inputs.events.iter().filter_map(Events::path);
     let mut scope: Vec<_> = events.map(Utf8Path::to_owned).collect();

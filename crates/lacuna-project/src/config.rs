@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{Analyses, Policy};
-use lacuna_db::{Content, Database, Db, Patterns, ReadFault, paths};
-use lacuna_history::Timestamp;
-use lacuna_plan::Thresholds;
+use lacuna_db::{Content, Database, Db, File, Patterns, ReadFault, paths};
+use lacuna_history::{Branches, Thresholds, Timestamp};
 use lacuna_suite::Catalogue;
 use lacuna_yaml::Node;
 use lacuna_yaml::stored::{self, Stored};
@@ -17,7 +16,7 @@ use crate::catalogues::Catalogues;
 use crate::links::rooted;
 use crate::{
     CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, ModelConfig, Options, OsSystem,
-    database,
+    checkout, database,
 };
 
 pub const CONFIG_FILE: &str = "lacuna.yaml";
@@ -36,6 +35,7 @@ pub struct Flags {
     /// Without it, severities and ignores are not even read.
     pub check: bool,
     pub now: Option<Timestamp>,
+    pub branch: Option<String>,
 }
 
 /// Beside these, each analysis may have a key of its own.
@@ -52,6 +52,7 @@ const KEYS: &[&str] = &[
     "runner",
     "context",
     "model",
+    "defaultBranch",
     "severities",
     "ignore",
 ];
@@ -68,6 +69,7 @@ struct Written {
     rules: Option<Utf8PathBuf>,
     require_review: Option<bool>,
     runner: Option<String>,
+    default_branch: Option<String>,
     context: Option<Utf8PathBuf>,
     model: Option<ModelConfig>,
 }
@@ -92,6 +94,8 @@ struct WrittenThresholds {
 pub(crate) struct Config {
     flags: Flags,
     seen: Option<(Utf8PathBuf, Content)>,
+    /// What says which branch is checked out, as last seen.
+    head: Option<(File, Content)>,
     /// While there is one, the last good config stays in force.
     fault: Option<Error>,
 }
@@ -100,14 +104,22 @@ impl Config {
     pub(crate) fn load(db: &Database, flags: Flags) -> Result<(Self, Inputs), Error> {
         let inputs = flags.resolve(db)?;
         let seen = nearest(db, &flags.cwd).map(|(path, content)| (path, content.clone()));
-        Ok((Self { flags, seen, fault: None }, inputs))
+        let head = (flags.branch.is_none() && inputs.options.check.is_some())
+            .then(|| db.member(&checkout::head_file(&inputs.root)));
+        let head = head.map(|file| (file, file.content(db).clone()));
+        Ok((Self { flags, seen, head, fault: None }, inputs))
     }
 
-    /// The new inputs, if the config has changed and is good.
+    /// The new inputs, if the config or the branch has changed, and the config is good.
     pub(crate) fn refresh(&mut self, db: &Database) -> Option<Inputs> {
         let found = nearest(db, &self.flags.cwd);
-        if found.as_ref().map(|(path, content)| (path, *content))
-            == self.seen.as_ref().map(|(path, content)| (path, content))
+        let has_switched = self
+            .head
+            .as_mut()
+            .is_some_and(|(file, seen)| std::mem::replace(seen, file.content(db).clone()) != *seen);
+        if !has_switched
+            && found.as_ref().map(|(path, content)| (path, *content))
+                == self.seen.as_ref().map(|(path, content)| (path, content))
         {
             return None;
         }
@@ -144,6 +156,7 @@ impl Flags {
             thresholds,
             max_history_size,
             check: false,
+            branch: None,
             now,
         }
     }
@@ -238,6 +251,11 @@ impl Flags {
             .clone()
             .map(|path| rooted(root, path))
             .unwrap_or_else(|| paths::resolve(root, written.suites.unwrap_or_default()));
+        let names_history = self.events.is_some()
+            || written
+                .events
+                .as_ref()
+                .is_some_and(|it| !matches!(it, OneOrMany::Many(none) if none.is_empty()));
         Ok(Inputs {
             root: root.to_owned(),
             analyses: self.analyses,
@@ -258,6 +276,11 @@ impl Flags {
                 .unwrap_or(DEFAULT_MAX_HISTORY_SIZE),
             options: Options {
                 now: self.now,
+                branches: Branches {
+                    judged: self.branch.clone().or_else(|| checkout::branch(root)),
+                    default: written.default_branch,
+                },
+                names_history,
                 check: self.check.then_some(CheckInputs { policy, named, suites_are_optional }),
                 rules: lacuna_rules::Settings {
                     book: written.rules.map(|path| paths::resolve(root, path)),

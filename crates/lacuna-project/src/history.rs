@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use self::file::{Fault, HistoryFile};
 use self::source::Source;
 pub(crate) use self::source::is_history;
+pub(crate) use self::stream::decoded;
 use crate::tree::Effect;
 use crate::{Error, Inputs, Lifetime, Progress};
 

@@ -5,6 +5,7 @@
 //! It is internal to lacuna and has no stable API.
 
 mod catalogues;
+mod checkout;
 mod checks;
 mod config;
 mod confined;
@@ -21,6 +22,7 @@ mod overlay;
 mod planner;
 mod progress;
 mod project;
+mod record;
 mod review;
 mod runner;
 mod scan;
@@ -44,6 +46,7 @@ pub use overlay::OverlaySystem;
 pub use planner::Plan;
 pub use progress::Progress;
 pub use project::{Lifetime, Project};
+pub use record::{Arrival, Recorded};
 pub use review::Selection;
 pub use runner::{DEFAULT_RUNNER, Runner, interrupt, is_interrupted};
 pub use scan::Scan;

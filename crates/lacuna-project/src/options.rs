@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{BASELINE_FILE, Policy};
 use lacuna_db::{Wanted, paths, text};
-use lacuna_history::Timestamp;
+use lacuna_history::{Branches, Timestamp};
 use lacuna_rules::{LEDGER_FILE, Rule};
 use lacuna_yaml::stored;
 use serde::Deserialize;
@@ -24,6 +24,9 @@ const STORED_FILES: [&str; 4] = [CONFIG_FILE, BASELINE_FILE, LEDGER_FILE, USAGE_
 pub struct Options {
     /// What ages are measured from, in place of the newest event.
     pub now: Option<Timestamp>,
+    pub branches: Branches,
+    /// A history was asked for, even if by a blank path.
+    pub names_history: bool,
     /// `None` unless `check` will be asked for.
     pub check: Option<CheckInputs>,
     pub rules: lacuna_rules::Settings,

@@ -165,7 +165,11 @@ impl Project {
 
     /// To be called once the inputs are set, and before any result is asked for.
     fn settle(&mut self) {
-        let changes = self.index.update(&mut self.db, self.inputs.analyses);
+        let mut changes = self.index.update(&mut self.db, self.inputs.analyses);
+        if self.inputs.options.check.is_some() {
+            lacuna_plan::checks::track_orphans(&mut self.db, &changes);
+            changes.add(&self.db.take_changes());
+        }
         locked(&self.planner).note(&changes);
         self.checker().note(&changes);
     }

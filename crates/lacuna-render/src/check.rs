@@ -55,6 +55,12 @@ fn totals(report: &Report) -> String {
             totals += &format!("; {number} {label}");
         }
     }
+    if let hidden @ 1.. = report.hidden_suites() {
+        totals += &format!("; {} hidden whole by an accepted finding", count(hidden, "suite"));
+    }
+    if report.no_run_read {
+        totals += "; no run was read";
+    }
     totals
 }
 

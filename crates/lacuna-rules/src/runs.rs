@@ -1,8 +1,11 @@
 //! Whether a suite's latest run passed.
 
 use lacuna_db::{Context, Db, File, Topic};
-use lacuna_history::{Recording, Verdict, first_stray_day, newest_run, verdicts};
-use lacuna_suite::{Suite, parsed};
+use lacuna_history::{
+    Execution, Recording, Thresholds, Timeline, Timestamp, Verdict, is_older_than, now,
+};
+use lacuna_suite::{Suite, parsed, step_hashes};
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,28 +61,62 @@ impl Serialize for Run {
     }
 }
 
+/// Only current evidence is a pass: recent, and on the text that the suite has now.
 pub(crate) fn latest_run(cx: &Context<'_>, suite: &Suite) -> Run {
-    let (id, run) = (&suite.scenario_id, own_latest_run(cx.db, suite.file));
-    if cx.files_about(Topic::scenario(id)).len() > 1 && *run == Run::Passed {
-        return Run::NotPassed(format!("it may be the run of another suite named '{id}'"));
+    let (db, id) = (cx.db, &suite.scenario_id);
+    let is_shared = cx.files_about(Topic::scenario(id)).len() > 1;
+    let days = Thresholds::installed(db).stale_days;
+    match own_latest_run(db, suite.file) {
+        (Run::Passed, _) if is_shared => {
+            Run::NotPassed(format!("it may be the run of another suite named '{id}'"))
+        }
+        (Run::Passed, Some(time))
+            if now(db).is_some_and(|now| is_older_than(cx, *time, days, now)) =>
+        {
+            Run::NotPassed(format!("it is stale, from {}", time.date()))
+        }
+        (run, _) => run.clone(),
     }
-    run.clone()
 }
 
+/// The worst of each job's newest run, with when the newest of all started.
 #[salsa::tracked]
-fn own_latest_run(db: &dyn Db, file: File) -> Run {
-    let Ok(suite) = parsed(db, file) else { return Run::Never };
-    let Some(newest) = newest_run(db, &suite.scenario_id) else {
-        return Run::Never;
+fn own_latest_run(db: &dyn Db, file: File) -> (Run, Option<Timestamp>) {
+    let Ok(suite) = parsed(db, file) else { return (Run::Never, None) };
+    let timeline = Timeline::new(db, &suite.scenario_id);
+    let Some(newest) = timeline.runs.last() else { return (Run::Never, None) };
+    let jobs = timeline.by_job(db);
+    let mut runs = jobs.iter().map(|job| newest_of(suite, job));
+    let edited = || {
+        let record =
+            timeline.runs.iter().rev().find_map(|it| it.record.filter(|it| it.has_hashes()))?;
+        let mut steps = suite.steps.iter().zip(step_hashes(db, file));
+        let (step, _) = steps.find(|(_, hash)| !record.had(**hash))?;
+        Some(Run::NotPassed(format!("step '{}' was edited after it", step.id)))
     };
-    // It would stay the latest for ever, whatever fails after it.
-    if first_stray_day(db).is_some_and(|day| newest.started.utc_day() >= day) {
-        return Run::NotPassed(format!("its date, {}, cannot be believed", newest.started.date()));
+    (
+        runs.find(|run| *run != Run::Passed).or_else(edited).unwrap_or(Run::Passed),
+        Some(newest.started),
+    )
+}
+
+fn newest_of(suite: &Suite, job: &Timeline<'_>) -> Run {
+    let Some(newest) = job.runs.last() else { return Run::Never };
+    let mut verdicts = FxHashMap::default();
+    for (step, verdict) in newest.steps() {
+        // Of several, a pass counts last.
+        let worst = verdicts.entry(step).or_insert(verdict);
+        *worst = if *worst == Verdict::Pass { verdict } else { *worst };
     }
-    let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
-    let in_run = verdicts(db, &suite.scenario_id, &ids).into_iter().map(|list| {
-        let own = list.iter().filter(|observed| observed.run_id == newest.id);
-        own.map(|observed| observed.verdict).min_by_key(|verdict| *verdict == Verdict::Pass)
-    });
-    Run::judge(suite, in_run)
+    let run = Run::judge(suite, suite.steps.iter().map(|step| verdicts.get(&*step.id).copied()));
+    match newest.verdict() {
+        _ if run != Run::Passed => run,
+        Some(verdict) if verdict != Verdict::Pass => {
+            Run::Failed(format!("it ended {}", verdict.token()))
+        }
+        None if !newest.has_ended() && job.runs.iter().any(Execution::has_ended) => {
+            Run::Failed("it did not finish".to_owned())
+        }
+        _ => run,
+    }
 }

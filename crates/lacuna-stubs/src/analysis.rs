@@ -129,14 +129,7 @@ fn not_scanned(db: &dyn Db, file: Option<File>, Unscanned { path, cause }: &Unsc
         _ => (None, Position::START),
     };
     let path = paths::relative(project_root(db), path);
-    Finding {
-        id: FindingId::new(&[kind.name, &path]),
-        kind,
-        subject: path.clone(),
-        path,
-        file,
-        position,
-        message: format!("{}: {cause}", cause.extent()),
-        remedy: kind.help.to_owned(),
-    }
+    let (id, message) =
+        (FindingId::new(&[kind.name, &path]), format!("{}: {cause}", cause.extent()));
+    Finding { id, file, message, ..Finding::at_path(kind, path.clone(), position, &path) }
 }

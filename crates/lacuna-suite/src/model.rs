@@ -83,4 +83,6 @@ pub struct Unanalysable {
     pub file: File,
     pub path: String,
     pub fault: Fault,
+    /// What it declares, if unknown step types are all that is wrong.
+    pub partial: Option<Arc<Suite>>,
 }

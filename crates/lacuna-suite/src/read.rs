@@ -21,7 +21,12 @@ pub fn parsed(db: &dyn Db, file: File) -> Parsed {
     reading(db, file).parsed.clone()
 }
 
-/// Empty if the suite is unanalysable. Depending on this means depending on every edit.
+/// The suite, even if [`parsed`] refuses it for step types that the catalogue lacks.
+pub fn declared(db: &dyn Db, file: File) -> Option<&Arc<Suite>> {
+    parsed(db, file).as_ref().map_or_else(|refused| refused.partial.as_ref(), Some)
+}
+
+/// Empty unless the suite is [`declared`]. Depending on this means depending on every edit.
 pub fn spans(db: &dyn Db, file: File) -> &Spans {
     &reading(db, file).spans
 }
@@ -55,26 +60,29 @@ struct Reading {
 #[salsa::tracked]
 fn reading(db: &dyn Db, file: File) -> Reading {
     let path = paths::relative(suite_root(db), file.path(db));
-    let mut reader = Reader { db, file, spans: Spans::default(), warnings: Vec::new() };
+    let mut reader =
+        Reader { db, file, spans: Spans::default(), warnings: Vec::new(), unknown_type: None };
     let document = reader.document();
     let validation =
         (document.as_ref().ok()).and_then(|document| validate::while_reading(db, file, document));
     let metadata = document.as_ref().ok().and_then(|it| it.root.as_ref()?.get("metadata"));
     let tags = metadata.map_or(&[][..], |metadata| metadata.list("tags")).iter();
     let tags = tags.filter_map(|tag| Some((tag.as_str()?.to_owned(), tag.start))).collect();
-    match document.and_then(|document| reader.suite(document, &path)) {
-        Ok(suite) => {
-            let Reader { spans, warnings, .. } = reader;
-            Reading { parsed: Ok(Arc::new(suite)), spans, tags, warnings, validation }
+    let suite = document.and_then(|document| reader.suite(document, &path)).map(Arc::new);
+    let Reader { spans, warnings, unknown_type, .. } = reader;
+    let (fault, partial) = match (suite, unknown_type) {
+        (Ok(suite), None) => {
+            return Reading { parsed: Ok(suite), spans, tags, warnings, validation };
         }
-        Err(fault) => {
-            let line = fault.position.map(|position| position.line.into());
-            let message = format!("suite not analysed: {}", fault.summary());
-            let warnings = vec![Warning { line, ..Warning::new(file.path(db), message) }];
-            let parsed = Err(Arc::new(Unanalysable { file, path, fault }));
-            Reading { parsed, spans: Spans::default(), tags, warnings, validation }
-        }
-    }
+        (suite, Some(first)) => (first, suite.ok()),
+        (Err(fault), None) => (fault, None),
+    };
+    let line = fault.position.map(|position| position.line.into());
+    let message = format!("suite not analysed: {}", fault.summary());
+    let warnings = vec![Warning { line, ..Warning::new(file.path(db), message) }];
+    let spans = if partial.is_some() { spans } else { Spans::default() };
+    let parsed = Err(Arc::new(Unanalysable { file, path, fault, partial }));
+    Reading { parsed, spans, tags, warnings, validation }
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -124,6 +132,8 @@ struct Reader<'db> {
     file: File,
     spans: Spans,
     warnings: Vec<Warning>,
+    /// The first. Reading goes on past it.
+    unknown_type: Option<Fault>,
 }
 
 impl Reader<'_> {
@@ -214,7 +224,7 @@ impl Reader<'_> {
                 let hint = duplicate_id_hint(line);
                 return Err(Fault::at(node, "duplicate step id").quoting(id).hinting(hint));
             }
-            let step_type = step_type(catalogue, node)?;
+            let step_type = self.step_type(catalogue, node)?;
             refusals::check_step(node)?;
             let target =
                 node.get("target").and_then(Node::as_str).and_then(|name| targets.get(name));
@@ -222,6 +232,21 @@ impl Reader<'_> {
             self.spans.steps.push(node.entry("id").map_or(node.start, |(key, _)| key.start));
         }
         Ok(steps)
+    }
+
+    fn step_type(&mut self, catalogue: &Catalogue, step: &Node) -> Result<Arc<StepType>, Fault> {
+        let name =
+            required_text(step, "type").ok_or_else(|| Fault::at(step, "a step has no 'type'"))?;
+        if let Some(step_type) = catalogue.get(name) {
+            return Ok(step_type.clone());
+        }
+        self.unknown_type.get_or_insert_with(|| {
+            Fault::at(step.get("type").unwrap_or(step), "unknown step type")
+                .quoting(name)
+                .hinting(catalogue.hint_for_unknown(name))
+        });
+        let (family, definition) = Default::default();
+        Ok(Arc::new(StepType { name: name.to_owned(), family, built_in: false, definition }))
     }
 
     /// The mapping at `key`. The runner ignores any other value there, so that earns a warning.
@@ -245,17 +270,6 @@ pub fn folded_id(id: &str) -> Cow<'_, str> {
 
 pub(crate) fn duplicate_id_hint(first_line: u32) -> String {
     format!("the step on line {first_line} has it too, taking '-' and '_' as the same")
-}
-
-fn step_type(catalogue: &Catalogue, step: &Node) -> Result<Arc<StepType>, Fault> {
-    let name =
-        required_text(step, "type").ok_or_else(|| Fault::at(step, "a step has no 'type'"))?;
-    if let Some(step_type) = catalogue.get(name) {
-        return Ok(step_type.clone());
-    }
-    Err(Fault::at(step.get("type").unwrap_or(step), "unknown step type")
-        .quoting(name)
-        .hinting(catalogue.hint_for_unknown(name)))
 }
 
 pub(crate) fn required_text<'a>(parent: &'a Node, key: &str) -> Option<&'a str> {

@@ -144,7 +144,7 @@ pub fn root(text: &str) -> Option<Node> {
 }
 
 /// That of the text's last ended line.
-fn line_end(text: &str) -> &'static str {
+pub fn line_end(text: &str) -> &'static str {
     match text.rfind(['\n', '\r']).map(|at| &text[..=at]) {
         Some(text) if text.ends_with("\r\n") => "\r\n",
         Some(text) if text.ends_with('\r') => "\r",

@@ -35,7 +35,7 @@ impl Error {
         Self { kind, message: error.to_string() }
     }
 
-    pub(crate) fn threshold(error: lacuna_plan::ThresholdError) -> Self {
+    pub(crate) fn threshold(error: lacuna_history::ThresholdError) -> Self {
         Self { kind: ErrorKind::Input, message: error.to_string() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lacuna_plan::Thresholds;
+use lacuna_history::Thresholds;
 use lacuna_project::{DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, absolute, current_dir};
 
 use crate::Error;

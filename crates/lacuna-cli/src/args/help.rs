@@ -6,7 +6,7 @@ use super::Cli;
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("What to test next", &["plan", "check"]),
-    ("Findings", &["explain", "fix", "baseline"]),
+    ("Findings and evidence", &["explain", "fix", "baseline", "record"]),
     ("Writing suites", &["validate", "scaffold", "list", "propose", "generate"]),
     ("Business rules and review", &["rules", "sensitivity", "review", "select"]),
     ("Other analyses", &["flows", "stubs"]),

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use clap::{ArgGroup, Args, ValueHint};
-use lacuna_history::Timestamp;
-use lacuna_plan::Thresholds;
+use lacuna_history::{Thresholds, Timestamp};
 use lacuna_project::{Error, Events, Flags, Trigger, absolute, current_dir, parse_size};
 
 use crate::analyses::ANALYSES;
@@ -44,6 +43,10 @@ pub(crate) struct RunArgs {
     /// Take this time for now, such as 2026-06-01, in place of the newest event
     #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Inputs")]
     now: Option<Timestamp>,
+
+    /// Judge this branch's recorded runs [default: the branch that `record` would name]
+    #[arg(long, value_name = "NAME", help_heading = "Inputs")]
+    branch: Option<String>,
 }
 
 /// The inputs of `plan`.
@@ -137,7 +140,8 @@ impl InputArgs {
 
 impl RunArgs {
     pub(crate) fn flags(&self) -> Result<Flags, Error> {
-        Ok(Flags { now: self.now, ..self.history.over(self.suites.flags()?)? })
+        let branch = self.branch.clone().filter(|name| !name.trim().is_empty());
+        Ok(Flags { now: self.now, branch, ..self.history.over(self.suites.flags()?)? })
     }
 
     /// For a command that needs the findings of `check`.
@@ -218,7 +222,7 @@ impl PollArgs {
     }
 }
 
-fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+pub(crate) fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
     Timestamp::parse(text)
         .ok_or("expected a date or time such as 2026-06-01 or 2026-06-01T12:00:00Z")
 }

@@ -1,10 +1,11 @@
 //! `lacuna baseline`.
 
 use clap::Subcommand;
-use lacuna_check::{BASELINE_FILE, stored_baseline};
+use lacuna_check::{BASELINE_FILE, Revised, Revision};
+use lacuna_db::ReadFault;
 use lacuna_db::text::printable;
 use lacuna_history::History;
-use lacuna_project::{Error, write_atomically};
+use lacuna_project::{Error, read_stored, update};
 
 use super::session;
 use crate::args::CheckInputArgs;
@@ -24,33 +25,29 @@ pub(crate) fn run(command: &BaselineCommand) -> Result<Exit, Error> {
     let (project, report) = session::checked(args.flags()?)?;
     let (db, inputs) = (project.db(), project.inputs());
     let path = inputs.root.join(BASELINE_FILE);
-    let failed = |cause: String| Error::Write { path: inputs.display(&path), cause };
-    // Every suite would look never run, and every health finding fixed.
-    if let Some(problem) =
-        History::of(db).problems(db).iter().find(|problem| problem.loses_history())
+    let shown = inputs.display(&path);
+    let is_update = matches!(command, BaselineCommand::Update(_));
+    // Every health finding would look fixed.
+    let lost = History::of(db).problems(db).iter().find(|problem| problem.loses_history());
+    let empty = report.entries().iter().find(|it| is_update && it.finding.terms.is_unacceptable);
+    let lost = lost.map(|problem| problem.warning().render(&inputs.cwd));
+    if let Some(cause) =
+        lost.or(empty.map(|it| it.finding.message.trim_end_matches('.').to_owned()))
     {
-        return Err(failed(format!(
-            "the findings are incomplete ({})",
-            problem.warning().render(&inputs.cwd)
-        )));
+        return Err(Error::Write {
+            path: shown,
+            cause: format!("the findings are incomplete ({cause})"),
+        });
     }
 
-    let before = stored_baseline(db).clone().unwrap_or_default();
-    let after = match command {
-        BaselineCommand::Update(_) => before.updated(&report),
-        BaselineCommand::Prune(_) => before.pruned(&report),
+    let revision = if is_update { Revision::update(&report) } else { Revision::prune(&report) };
+    let Revised { added, removed, total } = match read_stored(&path) {
+        Err(ReadFault::Missing) if !is_update => Revised { added: 0, removed: 0, total: 0 },
+        _ => update(inputs, &path, |content| revision.apply(content))?,
     };
-    if after != before || (matches!(command, BaselineCommand::Update(_)) && !path.exists()) {
-        write_atomically(&path, after.to_yaml().as_bytes())
-            .map_err(|error| failed(error.to_string()))?;
-    }
-    let (added, removed) =
-        (after.0.difference(&before.0).count(), before.0.difference(&after.0).count());
-    let shown = inputs.display(&path);
     terminal::print_line(&format!(
-        "{}: {added} added, {removed} removed, {} in all.",
-        printable(&shown),
-        after.0.len()
+        "{}: {added} added, {removed} removed, {total} in all.",
+        printable(&shown)
     ))?;
     Ok(Exit::Analysed)
 }

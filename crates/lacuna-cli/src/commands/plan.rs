@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use clap::Args;
 use lacuna_check::Unresolved;
+use lacuna_db::text::count;
 use lacuna_db::wire::Layout;
 use lacuna_plan::{Located, to_json};
 use lacuna_project::{Error, Plan, Project};
@@ -76,12 +77,12 @@ impl Command for PlanCommand<'_> {
     }
 
     fn farewell(&self, plan: &Arc<Plan>) -> String {
-        match self.exit(plan) {
-            Exit::GateFailed => format!(
+        match self.args.fail_on_gap && plan.counts.gaps > 0 {
+            true => format!(
                 "\n--fail-on-gap: {} gap finding(s) present - exiting 5.\n",
                 plan.counts.gaps
             ),
-            _ => String::new(),
+            false => String::new(),
         }
     }
 
@@ -100,10 +101,17 @@ impl Command for PlanCommand<'_> {
     }
 
     fn exit(&self, plan: &Arc<Plan>) -> Exit {
-        if self.args.fail_on_gap && plan.counts.gaps > 0 {
-            Exit::GateFailed
-        } else {
-            Exit::Analysed
+        match (self.args.fail_on_gap, plan.counts.gaps, plan.counts.unanalysable) {
+            (true, 1.., _) => Exit::GateFailed,
+            // Breaking a suite must not turn the gate green.
+            (true, 0, suites @ 1..) => {
+                tracing::error!(
+                    "--fail-on-gap: {} cannot be analysed, so there may be gaps",
+                    count(suites, "suite")
+                );
+                Exit::Usage
+            }
+            _ => Exit::Analysed,
         }
     }
 }

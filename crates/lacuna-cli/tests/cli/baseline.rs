@@ -79,7 +79,7 @@ fn entries_that_were_not_looked_at_are_kept() {
 fn a_baseline_that_cannot_be_read_is_never_rewritten() {
     let case = accepted_shop();
     for (text, message) in [
-        ("version: 2\nfindings: {}", "lacuna-baseline.yaml:1: this lacuna reads version 1"),
+        ("version: 3\nfindings: {}", "lacuna-baseline.yaml:1: this lacuna reads"),
         ("version: 1\nfindings:\n<<<<<<< ours\n", "lacuna-baseline.yaml:3: a merge conflict"),
         (
             "findings:\n  - {path: a, kind: b, subject: c, id: d}",

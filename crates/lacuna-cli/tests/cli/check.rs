@@ -24,7 +24,7 @@ fn unusable_input_fails_the_gate() {
 fn warnings_alone_pass() {
     let case = Case::new(&[
         ("a.e2e.yaml", SUITE),
-        ("run.jsonl", &(run_of("a", "1", "PASS") + &run_of("a", "2", "FAIL"))),
+        ("run.jsonl", &(run_of("a", "1", "FAIL") + &run_of("a", "2", "PASS"))),
     ]);
     let ran = case.run("check --events run.jsonl --json");
     assert_eq!((ran.code, ran.findings()), (0, vec!["warning step-flaky s".to_owned()]));
@@ -115,7 +115,7 @@ fn sarif_has_what_code_scanning_requires() {
 
 #[test]
 fn ci_formats_keep_to_their_limits() {
-    let case = Case::new(&[]);
+    let case = Case::with_other_runs();
     (0..500).for_each(|index| case.write(&format!("suite-{index}.e2e.yaml"), SUITE));
     let annotations = case.run("check --format github").stdout;
     assert_eq!(annotations.matches("::error ").count(), 10);

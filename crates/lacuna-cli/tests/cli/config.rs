@@ -65,7 +65,7 @@ fn flags_win() {
 #[test]
 fn severities_and_ignores_change_check_and_never_plan() {
     let case = shop(
-        "severities: {step-stale: error, step-regressed: note, suite-never-run: off}
+        "severities: {suite-stale: warning, step-regressed: note, suite-never-run: off}
 ignore:
   - {path: suites/refunds.*, kind: service-missing-http-step, reason: A worker.}
   - {path: checkout.e2e.yaml, reason: Being rewritten.}
@@ -76,7 +76,7 @@ ignore:
         ran.findings(),
         [
             "error dependency-missing-step-type results-cache",
-            "error step-stale find-teapots",
+            "warning suite-stale search",
             "warning suite-identity-ambiguous smoke",
             "warning step-fragile bank-confirms",
             "note step-regressed double-refund-is-refused",
@@ -136,7 +136,7 @@ fn watching_as_text_says_what_changed() {
     let case = shop("");
     let mut watching = watch::Watching::start(&case, "check", "");
     watching.stdout.expect("Watching for changes");
-    case.write("history/new.jsonl", run_of("loyalty", "r", "PASS"));
+    case.write("history/new.jsonl", run_of("loyalty", "r", "PASS").replace("01-01", "05-26"));
     watching.stdout.expect("- resolved  error[suite-never-run] suites/loyalty.e2e.yaml:2");
     watching.stdout.expect("+ appeared  error[step-never-exercised]");
     watching.stdout.expect("Updated in");

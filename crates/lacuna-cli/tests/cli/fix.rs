@@ -51,7 +51,8 @@ fn the_encoding_and_line_ends_stay() {
 
 #[test]
 fn other_findings_say_that_they_have_no_fix() {
-    let case = Case::new(&[("a.e2e.yaml", SUITE)]);
+    let case = Case::with_other_runs();
+    case.write("a.e2e.yaml", SUITE);
     case.run(&format!("fix {} --write", gap(&case, "a")))
         .assert_refused(2, "only service and dependency gaps");
 }

@@ -103,7 +103,7 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
         ("lacuna.yaml", "init --force"),
         ("report.json", "plan --output report.json"),
     ] {
-        let case = Case::new(&[("a.e2e.yaml", SUITE), (path, "version: 1\n")]);
+        let case = Case::new(&[("a.e2e.yaml", "steps: ["), (path, "version: 1\n")]);
         // With the signal ignored, a write past the limit fails as it does on a full disk.
         let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {command}");
         let mut shell = Command::new("sh");

@@ -107,11 +107,9 @@ impl Drop for Editor {
 }
 
 fn case() -> Case {
-    Case::new(&[
-        ("lacuna.yaml", "events: run.jsonl"),
-        ("run.jsonl", ""),
-        ("my suite.e2e.yaml", SUITE),
-    ])
+    let case = Case::with_other_runs();
+    case.write("my suite.e2e.yaml", SUITE);
+    case
 }
 
 const GAP: &str = "environment: {services: {'😀': {image: 'a:1'}, api: {image: 'a:1'}}}\n";

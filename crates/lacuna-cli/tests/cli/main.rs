@@ -7,6 +7,7 @@ mod config;
 mod edge_cases;
 mod fix;
 mod flows;
+mod gate;
 #[cfg(unix)]
 mod limits;
 mod list;
@@ -15,6 +16,7 @@ mod lsp;
 mod mcp;
 mod model;
 mod plan;
+mod record;
 mod review;
 mod rule_book;
 mod scaffold;
@@ -44,6 +46,12 @@ impl Case {
         let case = Self(TempDir::new().unwrap());
         files.iter().for_each(|(path, text)| case.write(path, text));
         case
+    }
+
+    /// Its history has a run, so each suite that is added is one that has never run.
+    fn with_other_runs() -> Self {
+        let run = run_of("other", "1", "PASS").replace(r#""s""#, r#""elsewhere""#);
+        Self::new(&[("lacuna.yaml", "events: run.jsonl"), ("run.jsonl", &run)])
     }
 
     fn shop() -> Self {
@@ -94,6 +102,12 @@ impl Case {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lacuna"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR").env_remove("COLUMNS");
+        // A CI system's own variables would name a branch.
+        for (name, _) in
+            std::env::vars().filter(|(it, _)| it.starts_with("GITHUB_") || it.starts_with("CI_"))
+        {
+            command.env_remove(name);
+        }
         command
     }
 

@@ -56,7 +56,7 @@ fn an_agent_can_walk_the_whole_loop() {
         .call("plan_coverage", json!({"path": "suites", "eventsPath": "history", "staleDays": 90}));
     plan.as_object_mut().unwrap().remove("meta").unwrap();
     assert_eq!(plan, case.run("plan --json --stale-days 90").json());
-    let gap = agent.call("check_coverage", json!({}))["findings"][2].take();
+    let gap = agent.call("check_coverage", json!({}))["findings"][3].take();
     let explained = agent.call("explain_finding", json!({"id": gap["id"]}));
     assert!(explained["fix"]["insert"].as_str().unwrap().contains("mq-expect.kafka"));
 
@@ -207,7 +207,7 @@ fn nothing_outside_the_project_root_is_read() {
 
 #[test]
 fn a_long_answer_is_cut_and_says_so() {
-    let case = Case::new(&[]);
+    let case = Case::with_other_runs();
     (0..400).for_each(|index| case.write(&format!("{index}.e2e.yaml"), SUITE));
     let answer = Agent::start(case.command("mcp")).call("check_coverage", json!({}));
     let shown = answer["findings"].as_array().unwrap().len();

@@ -20,7 +20,7 @@ fn the_json_report_is_frozen() {
 }
 
 #[test]
-fn bad_input_is_a_warning_and_changes_no_exit_code() {
+fn bad_input_is_a_warning_and_passes_no_gate() {
     let case = Case::new(&[
         ("a.e2e.yaml", SUITE),
         ("b.e2e.yaml", "steps:\n  - id: s\n    type: s3cr3t"),

@@ -9,7 +9,7 @@ const LEDGER: &str = "lacuna-ledger.yaml";
 fn project() -> Case {
     let case = Case::new(&[
         ("lacuna.yaml", "events: history\nrequireReview: true\n"),
-        ("history/.keep", ""),
+        ("history/other.jsonl", &crate::run_of("other", "1", "PASS")),
     ]);
     case.write("suites/old.e2e.yaml", shop_suite("old", "", &[ORDER]));
     for name in ["a", "b"] {

@@ -65,6 +65,7 @@ fn reaches_every_verdict_and_every_bucket() {
         case.run("check --json").findings(),
         [
             "error rule-unknown GONE",
+            "error step-failed order",
             "error rule-insensitive B",
             "error rule-uncovered D",
             "warning rule-partial C",

@@ -109,6 +109,27 @@ fn a_revision_of_an_earlier_process_is_never_current() {
 }
 
 #[test]
+fn a_poll_for_changes_gets_only_the_files_that_differ() {
+    let case = Case::shop();
+    let Served(_, client) = &serve(&case);
+    let first = client.get("/v1/changes").1;
+    let paths = |answer: &Value| {
+        Vec::from_iter(answer["files"].as_array().unwrap().iter().map(|it| it["path"].clone()))
+    };
+    assert!(first["full"] == true && paths(&first).len() > 2);
+
+    fs::remove_file(case.path("suites/loyalty.e2e.yaml")).unwrap();
+    let next =
+        client.get(&format!("/v1/changes?since={}&wait=50", first["revision"].as_str().unwrap())).1;
+    assert_eq!(
+        (&next["full"], paths(&next)),
+        (&false.into(), vec!["suites/loyalty.e2e.yaml".into()])
+    );
+    assert_eq!(next["files"][0]["findings"], serde_json::json!([]));
+    assert_eq!(client.get("/v1/changes?since=forgotten-1").1["full"], true);
+}
+
+#[test]
 fn an_unchanged_poll_runs_no_query() {
     use lacuna_project::{Flags, Inputs, Lifetime, MainLoop, Progress, Project, Trigger};
 

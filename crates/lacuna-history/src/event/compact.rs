@@ -38,9 +38,9 @@ impl<'a> Scanner<'a> {
         if self.eat(br#","correlationIds":"#) {
             self.object(|scanner, _| scanner.checked_string())?;
         }
-        let payload = self.payload(event_type)?;
+        let mut payload = self.payload(event_type)?;
         while self.eat(b",\"") {
-            self.trailing_member(event_type)?;
+            self.trailing_member(event_type, &mut payload)?;
         }
         self.expect(b"}")?;
         Some(Event { time, run_id, payload })
@@ -73,10 +73,11 @@ impl<'a> Scanner<'a> {
                     step,
                     verdict,
                     duration_ms: self.digits()?.parse().ok()?,
+                    observation: None,
                 })
             }
-            EventType::EnvironmentError => None,
-            EventType::End => Some(Payload::End),
+            EventType::EnvironmentError | EventType::Record => None,
+            EventType::End => Some(Payload::End { verdict: None, message: None }),
             EventType::Notice => Some(Payload::Notice),
             EventType::Other => Some(Payload::Other),
         }
@@ -84,7 +85,7 @@ impl<'a> Scanner<'a> {
 
     /// A member after those that the event is made of, from inside its key.
     #[inline]
-    fn trailing_member(&mut self, event_type: EventType) -> Option<()> {
+    fn trailing_member(&mut self, event_type: EventType, payload: &mut Payload<'a>) -> Option<()> {
         let key = self.rest_of_plain_string()?;
         self.expect(b":")?;
         match (event_type, key) {
@@ -97,7 +98,22 @@ impl<'a> Scanner<'a> {
             (EventType::Completion, "substitutions") => {
                 self.records(["placeholder", "originStepId"], "secretDerived")
             }
-            _ => self.any_value(1),
+            _ => {
+                let start = self.at;
+                self.any_value(1)?;
+                let json = || self.text.get(start..self.at);
+                match (payload, key) {
+                    (Payload::Completion { verdict: Verdict::Pass, .. }, _) => {}
+                    (Payload::Completion { observation: note, .. }, "observation")
+                    | (Payload::End { message: note, .. }, "message") => *note = json(),
+                    (Payload::End { verdict, .. }, "verdict") => {
+                        *verdict =
+                            Some(Verdict::parse(json()?.strip_prefix('"')?.strip_suffix('"')?)?);
+                    }
+                    _ => {}
+                }
+                Some(())
+            }
         }
     }
 

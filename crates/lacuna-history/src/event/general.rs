@@ -8,8 +8,8 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Event, EventType, Flaw, MAX_DEPTH, Payload, Verdict};
-use crate::Timestamp;
 use crate::lines::MAX_LINE_UNITS;
+use crate::{Labels, Record, Timestamp};
 
 /// The events of a line: none if it is blank, and several where `cat` has joined two files.
 pub(crate) fn read(line: &str) -> Vec<Result<Event<'_>, Flaw>> {
@@ -102,19 +102,41 @@ impl<'a> Object<'a> {
                 self.optional("substitutions", |json| {
                     records(json, ["placeholder", "originStepId"], "secretDerived")
                 })?;
+                let step = self.required("stepId", string)?;
+                let verdict = self.required("verdict", verdict)?;
                 Payload::Completion {
-                    step: self.required("stepId", string)?,
-                    verdict: self.required("verdict", |json| Verdict::parse(&string(json)?))?,
+                    step,
+                    verdict,
+                    observation: self.get("observation").filter(|_| verdict != Verdict::Pass),
                     duration_ms: self.required("durationMs", |json| json.parse().ok())?,
                 }
             }
-            EventType::EnvironmentError => {
-                Payload::EnvironmentError { resource: self.get("resourceName").and_then(string) }
-            }
-            EventType::End => Payload::End,
+            EventType::EnvironmentError => Payload::EnvironmentError {
+                resource: self.get("resourceName").and_then(string),
+                detail: self.get("detail"),
+            },
+            EventType::End => Payload::End {
+                verdict: self.get("verdict").and_then(verdict),
+                message: self.get("message"),
+            },
+            EventType::Record => Payload::Record(Box::new(self.record()?)),
             EventType::Notice => Payload::Notice,
             EventType::Other => Payload::Other,
         })
+    }
+
+    fn record(&self) -> Result<Record, Flaw> {
+        if self.required("format", |json| json.parse::<u32>().ok())? > Record::FORMAT {
+            return Err(Flaw::NewerRecord);
+        }
+        let label = |key| Ok(self.optional(key, string)?.map(Box::from));
+        let hashes = |json| {
+            let Object(steps) = serde_json::from_str(json).ok()?;
+            steps.iter().map(|&(_, json)| u64::from_str_radix(&string(json)?, 16).ok()).collect()
+        };
+        let labels =
+            Labels { branch: label("branch")?, commit: label("commit")?, job: label("job")? };
+        Ok(Record::new(labels, self.optional("steps", hashes)?.unwrap_or_default()))
     }
 
     /// The last of a repeated key wins.
@@ -149,6 +171,10 @@ fn string(json: &str) -> Option<Cow<'_, str>> {
     } else {
         Some(Cow::Borrowed(inner))
     }
+}
+
+fn verdict(json: &str) -> Option<Verdict> {
+    Verdict::parse(&string(json)?)
 }
 
 fn string_map(json: &str) -> Option<()> {

@@ -1,17 +1,17 @@
 //! The threshold and the verdicts behind a finding.
 
 use lacuna_db::text::count;
-use lacuna_db::{Db, Explanation, Finding, Observation};
-use lacuna_history::health::Trend;
-use lacuna_history::verdicts;
-use lacuna_suite::{Suite, Target};
+use lacuna_db::{Db, Explanation, Finding, FindingKind, Observation};
+use lacuna_history::{Thresholds, Timeline, now};
+use lacuna_suite::{Suite, Target, declared};
 
-use super::{kinds, now, suite};
-use crate::Thresholds;
+use super::kinds;
+use super::steps::diagnosis_of;
 
 pub(super) fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
-    let observations = suite::of(db, finding).map(|suite| {
-        let mut observed = verdicts(db, &suite.scenario_id, &steps(suite, finding)).concat();
+    let observations = finding.file.and_then(|file| declared(db, file)).map(|suite| {
+        let mut observed =
+            Timeline::new(db, &suite.scenario_id).verdicts(&steps(suite, finding)).concat();
         observed.sort_by_key(|observed| observed.time.instant());
         let convert = |observed: lacuna_history::Observed<'_>| Observation {
             verdict: observed.verdict.token(),
@@ -21,7 +21,7 @@ pub(super) fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
         observed.into_iter().map(convert).collect()
     });
     Explanation {
-        threshold: threshold(db, finding.kind.name),
+        threshold: threshold(db, finding.kind),
         observations: observations.unwrap_or_default(),
     }
 }
@@ -39,26 +39,11 @@ fn steps<'a>(suite: &'a Suite, finding: &'a Finding) -> Vec<&'a str> {
     asserting.map(|step| step.id.as_str()).collect()
 }
 
-fn threshold(db: &dyn Db, kind: &str) -> Option<String> {
+fn threshold(db: &dyn Db, kind: &FindingKind) -> Option<String> {
     let thresholds = Thresholds::installed(db);
-    Some(match kind {
-        "step-stale" => format!(
-            "more than {} before {} (--stale-days)",
-            count(thresholds.stale_days, "day"),
-            now(db)?
-        ),
-        "step-flaky" => format!(
-            "a pass and a failure, in {} or more runs (--flaky-min-runs)",
-            thresholds.flaky_min_runs
-        ),
-        "step-fragile" => format!(
-            "{} or more ENV_ERROR verdicts (--fragile-min-env-errors)",
-            thresholds.fragile_min_env_errors
-        ),
-        "step-inconclusive-prone" => format!(
-            "{} or more INCONCLUSIVE verdicts (--inconclusive-min)",
-            thresholds.inconclusive_min
-        ),
-        _ => Trend::rule(kind)?,
-    })
+    if [&kinds::STEP_STALE, &kinds::SUITE_STALE].contains(&kind) {
+        let days = count(thresholds.stale_days, "day");
+        return Some(format!("more than {days} before {} (--stale-days)", now(db)?));
+    }
+    Some(diagnosis_of(kind)?.rule(thresholds))
 }

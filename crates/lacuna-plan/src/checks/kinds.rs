@@ -9,7 +9,11 @@ lacuna_db::finding_kinds! {
     HISTORY_MISSING "history-missing" Error 0
         "An events path does not exist"
         "A path given for the run history is not there, so suites that have run look as if they never had."
-        "Correct the path, or restore the history before this step. An empty folder is a valid history.";
+        "Correct the path, or restore the history before this step.";
+    HISTORY_EMPTY "history-empty" Error 2
+        "The history holds no run"
+        "The project names a history, and no run is in it, so nothing is known to pass. It stands for every suite, and neither a baseline nor an ignore accepts it."
+        "Run the suites, and keep their events with `lacuna record`.";
     HISTORY_UNREADABLE "history-unreadable" Error 1
         "A history file cannot be read"
         "A history file or folder could not be read to its end, or none of a file's lines is an event, so failures in it may go unseen."
@@ -18,6 +22,10 @@ lacuna_db::finding_kinds! {
         "A suite cannot be analysed"
         "The file cannot be read, or the runner's parser would refuse it. It tests nothing, and its other findings are unknown."
         "Correct the suite.";
+    STEP_TYPE_UNKNOWN "step-type-unknown" Error 8
+        "A step's type is not in the catalogue"
+        "It is a slip, or a plug-in's type. The step's own fields are not checked, and the rest of the suite is. It is a warning once the runner has completed the step."
+        "Correct the type. For a plug-in's, pass the output of `vouchfx list --json` as --catalogue.";
     HISTORY_FAR_FUTURE "history-far-future" Warning 10
         "An event is dated far after the rest"
         "The newest events are a year or more after all others and at most a tenth of the history (or one event), or ten years after and at most half. `plan` takes them for now and calls every step stale; `check` measures from the newest of the rest, and leaves their verdicts out of trends."
@@ -34,14 +42,34 @@ lacuna_db::finding_kinds! {
         "A step has never passed"
         "The step has failed at least twice and never passed. INCONCLUSIVE counts as a failure, and ENV_ERROR is left out."
         "Fix the step or the system. Until it passes, it verifies nothing.";
-    SUITE_RUNS_NO_STEP "suite-runs-no-step" Error 22
+    STEP_FAILED "step-failed" Error 22
+        "A step did not pass its newest run"
+        "The step's newest verdict is not a pass, and it is not yet failing or regressed. It stands for later steps that lacked what it captures."
+        "Find why it failed, then run the suite again and keep its events.";
+    SUITE_RUNS_NO_STEP "suite-runs-no-step" Error 23
         "A suite starts but runs no step"
         "The history has starts of the suite, and no completed step. It stands for the suite's unexercised steps."
         "Run the suite and read why it stops: its environment may not come up, or it may not compile.";
-    SUITE_LAST_RUN_EMPTY "suite-last-run-empty" Warning 23
+    SUITE_LAST_RUN_EMPTY "suite-last-run-empty" Error 24
         "A suite's newest run completed no step"
         "The suite has run steps before, but its newest run ended, or lost its environment, before any step completed. Its passes are older than they look."
         "Run the suite and read why it stops: its environment may not come up, or it may not compile.";
+    SUITE_ENVIRONMENT_ERROR "suite-environment-error" Error 25
+        "A suite's newest run met an environment error"
+        "The run ended in ENV_ERROR, or one of its steps did. It stands for the steps that the run did not judge."
+        "Check the health checks, seeds and network of its environment, then run the suite again.";
+    SUITE_RUN_UNFINISHED "suite-run-unfinished" Error 26
+        "A suite's newest run did not finish"
+        "The run was killed, is still going, or lost some of its events. It stands for the steps that the run did not judge."
+        "Find what stops the run, such as a job's time limit, then run the suite again.";
+    SUITE_STALE "suite-stale" Error 27
+        "A suite has not run for a long time"
+        "Its newest run is more than the threshold before now, which is the newest event unless --now is given. It stands for its steps."
+        "Run the suite again and keep its events, or delete it.";
+    STEP_CHANGED "step-changed" Error 28
+        "A step was edited after it last ran"
+        "The step, its script or a variable that it uses differs from what `lacuna record` saw with its last run. Comments, layout and descriptions are no edit."
+        "Run the suite again, and keep its events with `lacuna record`.";
     SUITE_NEVER_RUN "suite-never-run" Error 40
         "A suite has never run"
         "No run in the history has the suite's scenario id. It stands for the suite's unexercised steps."
@@ -72,7 +100,7 @@ lacuna_db::finding_kinds! {
         "Give each suite its own metadata.name, then run them again.";
     STEP_FLAKY "step-flaky" Warning 61
         "A step passes and fails"
-        "The step has both PASS and FAIL verdicts over enough runs, and is neither regressed nor recovered."
+        "A pass followed a failure of the step, or it both passed and failed on one commit, and it is neither regressed nor recovered."
         "Find what differs between its runs, and fix it.";
     STEP_INCONCLUSIVE_PRONE "step-inconclusive-prone" Warning 62
         "A step is often inconclusive"
@@ -80,7 +108,7 @@ lacuna_db::finding_kinds! {
         "Check its timeout, and the captures and events it waits for.";
     STEP_FRAGILE "step-fragile" Warning 63
         "A step's environment is unreliable"
-        "The step has enough ENV_ERROR verdicts."
+        "The step has enough ENV_ERROR verdicts that are not yet forgotten, as old failures are."
         "Check the health checks, seeds and network of its environment.";
     STEP_STALE "step-stale" Warning 64
         "A step has not run for a long time"
@@ -92,7 +120,7 @@ lacuna_db::finding_kinds! {
         "Run the suite again, or restore the old id to keep its history.";
     STEP_RECOVERED "step-recovered" Note 80
         "A step has recovered"
-        "`plan` calls the step flaky or inconclusive-prone, but it had one stretch of failures and then 5 or more passes, or has no failure in its newest 20 verdicts."
+        "The step was flaky or inconclusive-prone, but it had one stretch of failures and then 5 or more passes, or has no failure in its newest 20 verdicts."
         "Nothing needs doing. The note goes when those runs leave the history.";
 }
 

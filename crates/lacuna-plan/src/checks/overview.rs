@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use lacuna_db::{Db, paths, project_root};
-use lacuna_history::{Observed, Verdict};
-use lacuna_suite::{Suite, Target, parsed, suites, suites_named};
+use lacuna_suite::{Suite, Target, declared, suites, suites_named};
 use rustc_hash::FxHashMap;
 
-use super::{credible_verdicts, now};
-use crate::Thresholds;
+use super::gaps::called_by;
+use super::runs::mishaps;
+use super::steps::edited_since;
 use crate::suite::covers_its_target;
+use lacuna_history::{Observed, Thresholds, Timeline, Verdict, now};
 
 /// How many of a step's verdicts are kept.
 const STRIP: usize = 20;
@@ -34,7 +35,7 @@ pub struct StepOverview<'db> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verification {
     NoStep,
-    /// Or it has met only environment errors.
+    /// Or not on the text that it has now, or its newest run met a mishap.
     NotRun,
     /// It passed, but perhaps in another suite with the same scenario id.
     Ambiguous,
@@ -46,15 +47,35 @@ pub enum Verification {
 
 /// In path order. Reads every verdict, so it is for a page and not for each edit.
 pub fn overview(db: &dyn Db) -> Vec<SuiteOverview<'_>> {
+    let suites = suites(db).iter().filter_map(|&file| declared(db, file));
+    suites
+        .map(|suite| {
+            let (steps, path) =
+                (steps(db, suite), paths::relative(project_root(db), suite.file.path(db)));
+            SuiteOverview { suite, path, targets: targets(db, suite, &steps), steps }
+        })
+        .collect()
+}
+
+fn steps<'db>(db: &'db dyn Db, suite: &Suite) -> Vec<StepOverview<'db>> {
     let (now, days) = (now(db), Thresholds::installed(db).stale_days);
-    let suites = suites(db).iter().copied().filter_map(|file| parsed(db, file).as_ref().ok());
-    let describe = |suite: &'_ Arc<Suite>, mut list: Vec<_>| {
-        let verification = match list
-            .iter()
-            .rfind(|observed: &&Observed<'_>| observed.verdict != Verdict::EnvError)
-        {
+    let timeline = Timeline::new(db, &suite.scenario_id);
+    let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
+    let jobs = timeline.by_job(db);
+    let has_mishap = jobs.iter().any(|job| matches!(mishaps(suite, job).last(), Some(Some(_))));
+    let by_job: Vec<_> = jobs.iter().map(|job| job.verdicts(&ids)).collect();
+    let describe = |(index, mut list): (usize, Vec<Observed<'db>>)| {
+        let newest = by_job.iter().filter_map(|lists| lists[index].last());
+        let has = |verdict| newest.clone().any(|it| it.verdict == verdict);
+        let verification = match list.last() {
+            _ if has(Verdict::Fail) || has(Verdict::Inconclusive) => Verification::Failing,
+            _ if has_mishap
+                || has(Verdict::EnvError)
+                || edited_since(db, suite, index, &list).is_some() =>
+            {
+                Verification::NotRun
+            }
             None => Verification::NotRun,
-            Some(newest) if newest.verdict != Verdict::Pass => Verification::Failing,
             Some(_) if suites_named(db, &suite.scenario_id).len() > 1 => Verification::Ambiguous,
             Some(newest) if now.is_some_and(|now| newest.time.is_older_than(days, now)) => {
                 Verification::Stale
@@ -63,28 +84,20 @@ pub fn overview(db: &dyn Db) -> Vec<SuiteOverview<'_>> {
         };
         StepOverview { recent: list.split_off(list.len().saturating_sub(STRIP)), verification }
     };
-    suites
-        .map(|suite| {
-            let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
-            let lists = credible_verdicts(db, suite, &ids);
-            let steps: Vec<_> = lists.into_iter().map(|list| describe(suite, list)).collect();
-            let path = paths::relative(project_root(db), suite.file.path(db));
-            SuiteOverview { suite, path, targets: targets(suite, &steps), steps }
-        })
-        .collect()
+    timeline.verdicts(&ids).into_iter().enumerate().map(describe).collect()
 }
 
-fn targets(suite: &Suite, steps: &[StepOverview<'_>]) -> Vec<(Target, Verification)> {
+fn targets(db: &dyn Db, suite: &Suite, steps: &[StepOverview<'_>]) -> Vec<(Target, Verification)> {
     let mut best = FxHashMap::default();
-    for (step, overview) in
-        suite.steps.iter().zip(steps).filter(|(step, _)| covers_its_target(suite, step))
-    {
-        let verification = best.entry(step.target).or_insert(overview.verification);
-        *verification = overview.verification.max(*verification);
+    for (index, (step, overview)) in suite.steps.iter().zip(steps).enumerate() {
+        let covered = step.target.filter(|_| covers_its_target(suite, step));
+        for target in covered.into_iter().chain(called_by(db, suite, index)) {
+            let verification = best.entry(target).or_insert(overview.verification);
+            *verification = overview.verification.max(*verification);
+        }
     }
     let all = (0..suite.services.len())
         .map(Target::Service)
         .chain((0..suite.dependencies.len()).map(Target::Dependency));
-    all.map(|target| (target, best.get(&Some(target)).copied().unwrap_or(Verification::NoStep)))
-        .collect()
+    all.map(|target| (target, best.get(&target).copied().unwrap_or(Verification::NoStep))).collect()
 }

@@ -1,6 +1,6 @@
 //! Pairing steps that have no history with history that has no step.
 
-use lacuna_history::{NewestRun, Summary};
+use lacuna_history::{Summary, Timestamp};
 use lacuna_suite::Suite;
 use rustc_hash::FxHashSet;
 
@@ -9,16 +9,14 @@ const MOST: usize = 20;
 const LONGEST_ID: usize = 200;
 const ALIKE: f64 = 0.5;
 
-/// Each likely rename, as the old id and the new step's index.
+/// Each likely rename, as the old id and the new step's index. `new` has the steps with no verdict.
 pub(super) fn likely<'a>(
     suite: &Suite,
+    new: Vec<usize>,
     history: &'a Summary,
-    newest_run: Option<&NewestRun>,
+    newest_start: Timestamp,
 ) -> Vec<(&'a str, usize)> {
-    let new: Vec<_> = (0..suite.steps.len())
-        .filter(|&index| history.step(&suite.steps[index].id).is_none())
-        .collect();
-    if new.is_empty() || new.len() > MOST {
+    if new.len() > MOST {
         return Vec::new();
     }
     let declared: FxHashSet<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
@@ -26,10 +24,9 @@ pub(super) fn likely<'a>(
     gone.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.last_observed.instant()));
     gone.truncate(MOST);
 
-    let newest_start = newest_run.map(|run| run.started.instant());
     let mut pairs = Vec::new();
     for (old, tally) in gone {
-        let is_recent = Some(tally.last_observed.instant()) >= newest_start;
+        let is_recent = tally.last_observed.instant() >= newest_start.instant();
         for &index in &new {
             let id = &suite.steps[index].id;
             let likeness = if old.len().max(id.len()) > LONGEST_ID {

@@ -126,7 +126,10 @@ impl HistoryFile {
     fn note_if_empty(&mut self) {
         self.fault.take_if(|fault| matches!(fault, Fault::Source(SourceFault::NoEvents)));
         let mut digests = self.chunks.iter().map(|chunk| &chunk.digest);
-        if digests.clone().all(|digest| digest.runs() == 0)
+        if digests.clone().any(Digest::has_newer_record) {
+            let cause = "a newer lacuna recorded it".to_owned();
+            self.fault = Some(Fault::Source(SourceFault::Unreadable(cause)));
+        } else if digests.clone().all(|digest| digest.runs() == 0)
             && digests.any(|digest| digest.skipped_lines() > 0)
         {
             self.fault.get_or_insert(Fault::Source(SourceFault::NoEvents));

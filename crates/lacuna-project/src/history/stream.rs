@@ -9,6 +9,7 @@ use lacuna_history::lines::{self, MAX_LINE_BYTES};
 use rayon::prelude::*;
 
 use super::Context;
+use crate::Progress;
 
 /// How many bytes tell the encoding.
 pub(super) const MAGIC_BYTES: u64 = 2;
@@ -24,7 +25,7 @@ pub(super) fn read(
     context: &Context<'_>,
     reader: impl Read + Send,
 ) -> (Vec<Digest>, io::Result<()>) {
-    let reader = match decoded(context, reader) {
+    let reader = match decoded(context.progress, context.inputs.max_history_size, reader) {
         Ok(reader) => reader,
         Err(error) => return (Vec::new(), Err(error)),
     };
@@ -38,8 +39,12 @@ pub(super) fn read(
 
 type Reader<'a> = Box<dyn Read + Send + 'a>;
 
-fn decoded<'a>(context: &'a Context<'a>, reader: impl Read + Send + 'a) -> io::Result<Reader<'a>> {
-    let progress = context.progress;
+/// Unpacked, and as UTF-8. Past `room` bytes it fails with [`io::ErrorKind::FileTooLarge`].
+pub(crate) fn decoded<'a>(
+    progress: &'a Progress,
+    mut room: u64,
+    reader: impl Read + Send + 'a,
+) -> io::Result<Reader<'a>> {
     let mut reader: Reader<'a> = Box::new(Metered(reader, move |bytes| {
         progress.advance(bytes);
         Ok(())
@@ -47,7 +52,6 @@ fn decoded<'a>(context: &'a Context<'a>, reader: impl Read + Send + 'a) -> io::R
     if peek(&mut reader)? == GZIP {
         reader = Box::new(MultiGzDecoder::new(reader));
     }
-    let mut room = context.inputs.max_history_size;
     reader = Box::new(Metered(reader, move |bytes| {
         room = room.checked_sub(bytes).ok_or(io::ErrorKind::FileTooLarge)?;
         Ok(())

@@ -24,8 +24,8 @@ fn a_panic_is_reported_for_its_file_until_the_file_changes() {
         let paths: Vec<_> = (0..others).map(|index| format!("suites/s{index}.e2e.yaml")).collect();
         let mut files: Vec<_> = paths.iter().map(|path| (&**path, suite(path, &["a"]))).collect();
         files.push(("suites/x.e2e.yaml", suite("boom", &["a"])));
-        let inputs =
-            Inputs { analyses: Analyses(&WITH_FRAGILE), events: Vec::new(), ..check_inputs() };
+        files.push(("history/1.jsonl", start("01-01", "r", "gone")));
+        let inputs = Inputs { analyses: Analyses(&WITH_FRAGILE), ..check_inputs() };
         let mut world = World::with(inputs, &files);
         let first = |world: &World| {
             let report = world.project.check().unwrap();

@@ -42,10 +42,10 @@ fn health_goes_by_time_and_not_by_file_order() {
     for (strip, expected) in [
         ("PFFFFFF", "step-regressed s"),
         ("FFPPPPP", "step-recovered s"),
-        ("PFPFPF", "step-flaky s"),
+        ("PFPFP", "step-flaky s"),
         ("FFFFFF", "step-failing s"),
         ("II", "step-failing s"),
-        ("PIPI", "step-inconclusive-prone s"),
+        ("PIPIP", "step-inconclusive-prone s"),
         ("IPPPPP", ""),
     ] {
         let mut events = runs("s", strip);
@@ -67,7 +67,7 @@ fn asserted_seam() -> String {
 
 #[test]
 fn one_cause_is_one_finding() {
-    assert_eq!(checks(&world(SEAM, &[])), ["suite-never-run a", "dependency-not-asserted bus"]);
+    assert_eq!(checks(&world(SEAM, &[])), ["history-empty history", "dependency-not-asserted bus"]);
 }
 
 #[test]
@@ -79,28 +79,27 @@ fn a_suite_that_runs_no_step_names_the_resource() {
     assert_eq!(checks(&world), ["suite-runs-no-step a"]);
     assert!(message(&world, 0).ends_with("names 'bus'."));
 
-    // A run that is still going says nothing yet.
     world.append("history/1.jsonl", runs("s", "PP").concat() + &start("01-03", "going", "a"));
-    assert_eq!(checks(&world), [""; 0]);
+    assert_eq!(checks(&world), ["suite-run-unfinished a"]);
     world.append("history/1.jsonl", event("scenario-completed", "01-03", "going", ""));
     assert_eq!(checks(&world), ["suite-last-run-empty a"]);
 }
 
 #[test]
 fn a_dependency_needs_an_assertion_that_has_passed() {
-    let mut world = world(&asserted_seam(), &[runs("send", "P"), runs("s", "E")].concat());
-    assert_eq!(checks(&world), ["dependency-unverified bus"]);
+    let mut world = world(&asserted_seam(), &[runs("send", "P"), runs("s", "I")].concat());
+    assert_eq!(checks(&world), ["step-failed s", "dependency-unverified bus"]);
     let verification = |world: &World| overview(world.project.db())[0].targets[0].1;
-    assert_eq!(verification(&world), Verification::NotRun);
+    assert_eq!(verification(&world), Verification::Failing);
     world.append("history/1.jsonl", done("01-02", "r1", "s", "PASS"));
     assert_eq!((checks(&world), verification(&world)), (Vec::new(), Verification::Verified));
-    world.append("history/1.jsonl", done("01-03", "r1", "s", "INCONCLUSIVE"));
-    assert_eq!(verification(&world), Verification::Failing);
+    world.append("history/1.jsonl", done("01-03", "r1", "s", "ENV_ERROR"));
+    assert_eq!(verification(&world), Verification::NotRun);
 }
 
 #[test]
 fn history_under_a_gone_id_is_a_likely_rename() {
-    let events = [runs("ancient", "P"), runs("pay", "PP"), runs("login", "PP")].concat();
+    let events = [runs("pay", "PP"), runs("login", "PP")].concat();
     let world = world(&suite("a", &["sign-in", "pay-by-card", "extra"]), &events);
     assert_eq!(checks(&world)[3..], ["step-likely-renamed login", "step-likely-renamed pay"]);
     assert!(message(&world, 4).starts_with("Step 'pay-by-card' was likely renamed from 'pay'"));
@@ -122,7 +121,7 @@ fn now_can_be_fixed() {
     let files =
         [("suites/a.e2e.yaml", suite("a", &["s"])), ("history/1.jsonl", runs("s", "P").concat())];
     let world = World::with(inputs, &files);
-    assert_eq!(message(&world, 0), "Step 's' last completed on 2026-01-01.");
+    assert_eq!(message(&world, 0), "Suite 'a' last ran on 2026-01-01, more than 30 days ago.");
     assert_eq!(world.findings(&[]), [""; 0]);
 }
 

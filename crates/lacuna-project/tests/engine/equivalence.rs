@@ -1,7 +1,7 @@
 //! After any sequence of changes, the incremental answer is that of a fresh run, byte for byte.
 
-use lacuna_check::{BASELINE_FILE, Baseline, Policy};
-use lacuna_db::Source;
+use lacuna_check::{BASELINE_FILE, Policy, Revision};
+use lacuna_db::{Source, read_content};
 use lacuna_yaml::stored::Stored;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -24,7 +24,8 @@ const CATALOGUES: &[&str] = &[
     r#"{"stepTypes": [{"type": "http.plugin", "requiredFields": [], "optionalFields": []}]}"#,
     r#"{"stepTypes": [{"type": "http.plugin"}]}"#,
 ];
-const POLICY: &str = "ignore: [{subject: u, reason: r}, {path: suites/x/y, reason: r}]";
+const POLICY: &str =
+    "ignore: [{subject: u, reason: r, until: 2026-02-01}, {path: suites/x/y, reason: r}]";
 const CONFIGS: &[&str] = &["services: {api: {}}", "dependencies: {bus: {type: redis}}", "["];
 
 #[derive(Clone, Debug)]
@@ -53,6 +54,7 @@ fn suite_text() -> impl Strategy<Value = Vec<u8>> {
             "",
             "metadata: {name: a}",
             "metadata: {name: b}",
+            "metadata: {name: b, tags: ['review:required']}",
             "# moved\nmetadata: {name: c}",
             "metadata: [",
         ][..],
@@ -72,7 +74,7 @@ fn suite_text() -> impl Strategy<Value = Vec<u8>> {
     );
     (name, environment, prop::collection::vec(step, 0..4)).prop_map(|(name, environment, steps)| {
         let step = |((step_type, target), id)| {
-            format!("- {{id: {id}, type: {step_type}, target: {target}}}\n")
+            format!("- {{id: {id}, type: {step_type}, target: {target}, path: '/{{s}}', capture: {{{id}: $.id}}}}\n")
         };
         format!(
             "{name}\n{environment}\nsteps:\n{}",
@@ -96,7 +98,7 @@ fn event_text() -> impl Strategy<Value = String> {
             ][..],
         )
     };
-    let run = || select(&["r1", "r2", "r3", "r4"][..]);
+    let run = || select(&["r1", "r2", "r3", "0123456789abcdef0123456789abcdef"][..]);
     let scenario = || select(&["a", "b", "c", "gone"][..]);
     let file = select(&["a.e2e.yaml", "x/y/c.e2e.yaml", "lost.e2e.yaml", "../outside"][..]);
     let verdict = select(&["PASS", "PASS", "FAIL", "ENV_ERROR", "INCONCLUSIVE"][..]);
@@ -106,6 +108,8 @@ fn event_text() -> impl Strategy<Value = String> {
         9 => (time(), run(), select(&["s", "t", "u"][..]), verdict).prop_map(|(time, run, step, verdict)| done(time, run, step, verdict)),
         2 => (select(&["transport-notice", "scenario-completed", "environment-error"][..]), time(), run())
             .prop_map(|(event_type, time, run)| event(event_type, time, run, r#","resourceName":"bus""#)),
+        3 => (run(), select(&["main", "topic", "other"][..]), select(&["", r#","job":"x""#, r#","job":"y","commit":"c""#][..]), select(&["", r#""s":"1""#][..]))
+            .prop_map(|(run, branch, job, steps)| event("lacuna-record", "01-01", run, &format!(r#","format":1,"branch":"{branch}"{job},"steps":{{{steps}}}"#))),
         1 => select(&["\n", "junk\n", "{\"v\":1,\n"][..]).prop_map(str::to_owned),
     ];
     let ended = (line, select(&["\n", "\n", "\n", "\n", "\r\n", "\r", ""][..]))
@@ -133,7 +137,7 @@ fn changes() -> impl Strategy<Value = Vec<Change>> {
         2 => prop_oneof![suite(), history(), select(FOLDERS), Just("env.compose.yaml")].prop_map(move |path| one(Change::Remove(path))),
         2 => select(CATALOGUES).prop_map(move |text| one(Change::Write("catalogue.json", text.into()))),
         1 => select(CONFIGS).prop_map(move |text| one(Change::Write("env.compose.yaml", text.into()))),
-        1 => Just(one(Change::UpdateBaseline)),
+        3 => Just(one(Change::UpdateBaseline)),
     ]
 }
 
@@ -151,7 +155,8 @@ fn apply(world: &mut World, change: Change) -> Vec<&'static str> {
         Change::Remove(path) => disk.remove(at(path)),
         Change::UpdateBaseline => {
             if let Ok(report) = world.project.check() {
-                disk.write(at(BASELINE_FILE), Baseline::default().updated(&report).to_yaml());
+                let content = read_content(&**disk, &at(BASELINE_FILE), u64::MAX >> 1);
+                disk.write(at(BASELINE_FILE), Revision::update(&report).apply(&content).unwrap().0);
             }
         }
     }
@@ -204,6 +209,7 @@ proptest! {
         inputs.tuning = Tuning { block_bytes: tuning.0, open_bytes: tuning.1, page_runs: tuning.2 };
         let config = Ok(Source { text: POLICY.to_owned(), lossy: false });
         let policy = Policy::read(&Stored::new(&config).unwrap(), inputs.analyses).unwrap();
+        inputs.options.branches.judged = Some("topic".to_owned());
         inputs.options.check = Some(CheckInputs { policy, ..CheckInputs::default() });
         let files = [(SUITES[0], first_suite), (HISTORIES[1], first_events.into()), ("catalogue.json", CATALOGUES[1].into())];
         let mut world = World::with(inputs, &files);

@@ -96,7 +96,7 @@ fn a_comment_edit_stops_short_of_the_planner() {
     assert_cost(
         |world| world.write(EDITED, "# A note.\n".to_owned() + &citing(7, &["a", "b"])),
         Cost {
-            queries: "bounds_of parsed reading review suite_checks validation",
+            queries: "bounds_of parsed reading review validation",
             files_asked: 1,
             findings_handed: [0, 0],
         },
@@ -108,7 +108,7 @@ fn an_edit_reruns_one_suite() {
     assert_cost(
         |world| world.write(EDITED, citing(7, &["a", "b", "c"])),
         Cost {
-            queries: "bounds_of own_latest_run parsed reading review suite_checks suite_findings validation validation_findings",
+            queries: "bounds_of own_latest_run parsed reading review suite_evidence suite_findings suite_gaps validation validation_findings",
             files_asked: 1,
             findings_handed: [1, 1],
         },
@@ -120,7 +120,7 @@ fn a_new_suite_reruns_no_other() {
     assert_cost(
         |world| world.write("suites/new.e2e.yaml", suite("new", &["a"])),
         Cost {
-            queries: "entries merged_summary parsed reading review standing suite_checks suite_findings validation validation_findings",
+            queries: "entries merged_summary orphans_by_step parsed reading review standing suite_evidence suite_findings suite_gaps validation validation_findings",
             files_asked: 1,
             findings_handed: [2, 1],
         },
@@ -132,7 +132,7 @@ fn an_appended_run_reruns_one_scenario() {
     assert_cost(
         |world| world.append("history/1.jsonl", run("01-03", "new", 8, "b")),
         Cost {
-            queries: "first_stray_day own_latest_run page_summary suite_checks suite_findings",
+            queries: "first_stray_day has_runs own_latest_run page_summary suite_evidence suite_findings",
             files_asked: 1,
             findings_handed: [0, 10],
         },
@@ -144,7 +144,7 @@ fn a_new_history_file_reruns_one_scenario() {
     assert_cost(
         |world| world.write("history/0.jsonl", run("01-03", "new", 8, "b")),
         Cost {
-            queries: "first_stray_day own_latest_run page_summary suite_checks suite_findings",
+            queries: "first_stray_day has_runs own_latest_run page_summary suite_evidence suite_findings",
             files_asked: 1,
             findings_handed: [0, 10],
         },
@@ -156,7 +156,7 @@ fn an_overwritten_history_file_reruns_the_scenarios_in_it() {
     assert_cost(
         |world| world.write("history/last.jsonl", run("01-03", "new", 8, "b")),
         Cost {
-            queries: "first_stray_day own_latest_run own_latest_run page_summary page_summary suite_checks suite_checks suite_findings suite_findings",
+            queries: "first_stray_day has_runs own_latest_run own_latest_run page_summary page_summary suite_evidence suite_evidence suite_findings suite_findings",
             files_asked: 2,
             findings_handed: [1, 11],
         },
@@ -171,7 +171,7 @@ fn a_deleted_history_file_reruns_the_scenarios_in_it() {
             world.project.refresh(&[at("history/last.jsonl")]);
         },
         Cost {
-            queries: "first_stray_day own_latest_run page_summary suite_checks suite_findings",
+            queries: "first_stray_day has_runs own_latest_run page_summary suite_evidence suite_findings",
             files_asked: 1,
             findings_handed: [1, 11],
         },

@@ -3,17 +3,17 @@
 use lacuna_check::Report;
 use lacuna_db::text::{count, printable};
 use lacuna_db::{Db, File, paths, project_root};
-use lacuna_history::{Verdict, verdicts};
-use lacuna_suite::{parsed, spans};
+use lacuna_history::{Timeline, Verdict};
+use lacuna_suite::{declared, spans};
 
 const STRIP: usize = 30;
 
 /// Plain text about the step whose id is on `line`, if there is one.
 pub fn step_health(db: &dyn Db, report: &Report, file: File, line: u32) -> Option<String> {
-    let suite = parsed(db, file).as_ref().ok()?;
+    let suite = declared(db, file)?;
     let step =
         &suite.steps[spans(db, file).steps.iter().position(|position| position.line == line)?];
-    let observed = verdicts(db, &suite.scenario_id, &[&step.id]).concat();
+    let observed = Timeline::new(db, &suite.scenario_id).verdicts(&[&step.id]).concat();
 
     let mut lines = vec![format!("{} ({})", step.id, step.step_type.name)];
     if let Some(newest) = observed.last() {

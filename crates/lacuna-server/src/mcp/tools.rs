@@ -2,7 +2,7 @@
 
 use lacuna_check::Document;
 use lacuna_db::wire::Layout;
-use lacuna_plan::Thresholds;
+use lacuna_history::Thresholds;
 use lacuna_project::{Flags, Project, Workspace};
 use rmcp::model::{self, ToolAnnotations};
 use schemars::JsonSchema;

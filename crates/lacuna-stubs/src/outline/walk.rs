@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use lacuna_db::text::truncate_utf16;
 use lacuna_syntax::Locator;
-use lacuna_syntax::hierarchy::Base;
-use lacuna_syntax::hierarchy::Import;
+use lacuna_syntax::hierarchy::{Base, Import};
 use lacuna_syntax::nodes::path_names;
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::kinds::{KINDS, NAME, SUITE_INVALID};
 use super::validation;
-use crate::parsed;
+use crate::{Code, declared};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: NAME,
@@ -18,14 +18,19 @@ pub static ANALYSIS: Analysis = Analysis {
 
 #[salsa::tracked]
 fn validation_findings(db: &dyn Db, file: File) -> Vec<Arc<Finding>> {
-    // The planner reports such a file, and one cause is one finding.
-    if parsed(db, file).is_err() {
+    // The planner reports such a file, and an unknown step type, and one cause is one finding.
+    if declared(db, file).is_none() {
         return Vec::new();
     }
     let validation = validation(db, file);
     let mut repeats: FxHashMap<_, usize> = FxHashMap::default();
     let mut findings = Vec::new();
-    for diagnostic in validation.faults.iter().chain(&validation.warnings) {
+    for diagnostic in validation
+        .faults
+        .iter()
+        .filter(|it| it.code != Code::UnknownStepType)
+        .chain(&validation.warnings)
+    {
         let (code, subject, key) = (diagnostic.code, &diagnostic.subject, &diagnostic.key);
         let kind = code.warning_kind().unwrap_or(&SUITE_INVALID);
         // Only the items of one list can share all three.

@@ -4,7 +4,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import type { Address, Finding, Findings, Fix, Status } from "./protocol";
+import { Findings } from "./findings";
+import type { Address, Changes, Fix, Status } from "./protocol";
 
 const WAIT_SECONDS = 25;
 /** A daemon that takes this much longer than it was asked to wait has hung. */
@@ -14,7 +15,8 @@ const LAST_RETRY_MS = 15_000;
 
 export type State =
   | { kind: "starting" }
-  | { kind: "ready"; root: string; findings: Finding[]; problem: string | null }
+  /** `changed` has the paths whose findings may differ from those of the state before. */
+  | { kind: "ready"; root: string; findings: Findings; changed: string[]; problem: string | null }
   /** The binary cannot be run. Trying again would not help. */
   | { kind: "missing"; message: string }
   | { kind: "failed"; message: string };
@@ -101,16 +103,18 @@ export class Daemon {
   /** Ends only by throwing. */
   private async poll(announcement: string): Promise<never> {
     this.address = JSON.parse(announcement) as Address;
+    const findings = new Findings();
     let since = "";
     for (;;) {
-      const reply = await this.get(`/v1/findings?since=${since}&wait=${WAIT_SECONDS}`);
+      const reply = await this.get(`/v1/changes?since=${since}&wait=${WAIT_SECONDS}`);
       if (reply.status === 304) continue;
       if (!reply.ok && reply.status !== 503) throw new Error(`status ${reply.status}`);
-      const { revision, findings, error } = (await reply.json()) as Findings;
+      const { revision, files, full, error } = (await reply.json()) as Changes;
       const { root, problem } = (await (await this.get("/v1/status")).json()) as Status;
       since = revision;
       this.retryMs = FIRST_RETRY_MS;
-      this.report(findings ? { kind: "ready", root, findings, problem } : { kind: "failed", message: error ?? "" });
+      const changed = findings.apply(files ?? [], full ?? true);
+      this.report(files ? { kind: "ready", root, findings, changed, problem } : { kind: "failed", message: error ?? "" });
     }
   }
 

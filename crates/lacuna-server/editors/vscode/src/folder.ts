@@ -20,8 +20,6 @@ export interface Located {
 
 export class Folder implements vscode.Disposable {
   state: State = { kind: "starting" };
-  /** Best first. Empty unless the daemon is ready, so that nothing stale is shown. */
-  findings: Located[] = [];
   readonly daemon: Daemon;
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("lacuna");
 
@@ -45,17 +43,22 @@ export class Folder implements vscode.Disposable {
     });
   }
 
+  /** Best first. Empty unless the daemon is ready, so that nothing stale is shown. */
+  get findings(): Located[] {
+    const { state } = this;
+    return state.kind === "ready" ? state.findings.bestFirst().map((finding) => ({ finding, uri: uriOf(state.root, finding.path) })) : [];
+  }
+
   dispose(): void {
     this.daemon.stop();
     this.diagnostics.dispose();
   }
 
   async quickFixes(document: vscode.TextDocument, range: vscode.Range): Promise<vscode.CodeAction[]> {
-    const here = this.findings.filter(
-      ({ finding, uri }) => uri.fsPath === document.uri.fsPath && range.start.line < finding.line && finding.line <= range.end.line + 1,
-    );
+    if (this.state.kind !== "ready") return [];
+    const own = this.state.findings.in(path.relative(this.state.root, document.uri.fsPath).replaceAll(path.sep, "/"));
     const actions = [];
-    for (const { finding } of here) {
+    for (const finding of own.filter(({ line }) => range.start.line < line && line <= range.end.line + 1)) {
       const fix = await this.daemon.fix(finding.id);
       if (!fix) continue;
       const action = new vscode.CodeAction(fix.title, vscode.CodeActionKind.QuickFix);
@@ -75,13 +78,16 @@ export class Folder implements vscode.Disposable {
 
   private show(state: State): void {
     this.state = state;
-    this.findings =
-      state.kind === "ready"
-        ? state.findings.map((finding) => ({ finding, uri: vscode.Uri.file(path.resolve(state.root, finding.path)) }))
-        : [];
-    this.diagnostics.clear();
-    this.diagnostics.set(this.findings.map(({ finding, uri }) => [uri, [diagnostic(finding)]]));
+    if (state.kind === "ready") {
+      for (const changed of state.changed) this.diagnostics.set(uriOf(state.root, changed), state.findings.in(changed).map(diagnostic));
+    } else {
+      this.diagnostics.clear();
+    }
   }
+}
+
+function uriOf(root: string, file: string): vscode.Uri {
+  return vscode.Uri.file(path.resolve(root, file));
 }
 
 export function rangeOf({ line, column }: Finding): vscode.Range {

@@ -23,9 +23,18 @@ export interface Finding {
   baselined: boolean;
 }
 
-export interface Findings {
+export interface FileFindings {
+  path: string;
+  findings: Finding[];
+  /** Index for index. Within a severity, lower comes first. */
+  ranks: number[];
+}
+
+export interface Changes {
   revision: string;
-  findings?: Finding[];
+  /** These are all the files, and not only those that changed. */
+  full?: boolean;
+  files?: FileFindings[];
   /** Why there are no findings now. */
   error?: string;
 }

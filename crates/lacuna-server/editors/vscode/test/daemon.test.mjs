@@ -1,6 +1,7 @@
 // The polling client against the real daemon. LACUNA names the binary.
 
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { EventEmitter, on } from "node:events";
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,9 +12,10 @@ import { test } from "node:test";
 import { Daemon } from "../out/daemon.js";
 
 const repository = join(import.meta.dirname, "../../../../..");
+const lacuna = process.env.LACUNA ?? join(repository, "target/debug/lacuna");
 const timeout = 60_000;
 
-function start(context, binary = process.env.LACUNA ?? join(repository, "target/debug/lacuna")) {
+function start(context, binary = lacuna) {
   const folder = mkdtempSync(join(tmpdir(), "lacuna-"));
   cpSync(join(repository, "fixtures/shop"), folder, { recursive: true });
   const events = new EventEmitter();
@@ -39,17 +41,20 @@ function start(context, binary = process.env.LACUNA ?? join(repository, "target/
 }
 
 const isReady = (state) => state.kind === "ready";
-const has = (subject) => (state) => isReady(state) && state.findings.some((finding) => finding.subject === subject);
+const has = (subject) => (state) => isReady(state) && state.findings.bestFirst().some((finding) => finding.subject === subject);
 
 test("follows the disk, and fetches a fix", { timeout }, async (context) => {
   const { daemon, folder, until } = start(context);
-  const { findings } = await until(has("loyalty"));
+  const findings = (await until(has("loyalty"))).findings.bestFirst();
+  const check = spawnSync(lacuna, ["check", "--json", "suites", "--events", "history"], { cwd: folder });
+  assert.deepEqual(findings, JSON.parse(check.stdout).findings);
   const idOf = (subject) => findings.find((finding) => finding.subject === subject).id;
   assert.match((await daemon.fix(idOf("bank-events"))).insert, /topic: bank\.settlements/);
   assert.equal(await daemon.fix(idOf("loyalty")), undefined);
 
   rmSync(join(folder, "suites/loyalty.e2e.yaml"));
-  await until((state) => isReady(state) && !has("loyalty")(state));
+  const { changed } = await until((state) => isReady(state) && !has("loyalty")(state));
+  assert.deepEqual(changed, ["suites/loyalty.e2e.yaml"]);
   rmSync(join(folder, "suites"), { recursive: true });
   assert.match((await until((state) => state.kind === "failed")).message, /^suites: /);
 });

@@ -1,4 +1,4 @@
-//! When a step's history makes it unhealthy.
+//! When a test's history makes it unhealthy.
 
 use lacuna_db::{Database, Db};
 use serde::Serialize;

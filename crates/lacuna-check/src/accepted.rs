@@ -1,0 +1,70 @@
+//! The baseline, filed for matching, with which of its entries are in use.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use lacuna_db::{Cover, Db, Finding, FindingId, paths, project_root};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Baseline, BaselineEntry, stored_baseline};
+
+#[derive(Default)]
+pub(crate) struct Accepted {
+    pub(crate) baseline: Arc<Baseline>,
+    /// Sorted, each with how many files have a finding that it accepts.
+    entries: Vec<(BaselineEntry, usize)>,
+    by_id: FxHashMap<FindingId, SmallVec<[usize; 1]>>,
+    unused: BTreeSet<usize>,
+    /// For a kind and subject, the first file with such an entry that no longer exists.
+    left_behind: FxHashMap<(String, String), String>,
+}
+
+impl Accepted {
+    pub(crate) fn new(db: &dyn Db) -> Self {
+        let baseline = Arc::new(stored_baseline(db).clone().unwrap_or_default());
+        let mut accepted = Self { baseline: baseline.clone(), ..Self::default() };
+        for (number, entry) in baseline.0.iter().enumerate() {
+            accepted.entries.push((entry.clone(), 0));
+            accepted.by_id.entry(entry.id).or_default().push(number);
+            accepted.unused.insert(number);
+            if !db.is_file(&paths::resolve(project_root(db), &entry.path)) {
+                let key = (entry.kind.clone(), entry.subject.clone());
+                accepted.left_behind.entry(key).or_insert_with(|| entry.path.clone());
+            }
+        }
+        accepted
+    }
+
+    /// The numbers of the entries that accept the finding.
+    pub(crate) fn accepting(&self, finding: &Finding) -> impl Iterator<Item = usize> {
+        let own = Cover { since: finding.terms.since, ..Cover::by(finding.id) };
+        let covers = finding.terms.covers.iter().copied().chain([own]);
+        covers.filter(|_| !finding.terms.is_unacceptable).flat_map(move |cover| {
+            let numbers = self.by_id.get(&cover.id).into_iter().flatten().copied();
+            numbers.filter(move |&number| cover.admits(self.entries[number].0.seen))
+        })
+    }
+
+    /// Where the baseline accepts the like of this finding, in a file that is gone.
+    pub(crate) fn left_behind(&self, finding: &Finding) -> Option<&str> {
+        let key = (!self.left_behind.is_empty())
+            .then(|| (finding.kind.name.to_owned(), finding.subject.clone()))?;
+        self.left_behind
+            .get(&key)
+            .map(String::as_str)
+            .filter(|path| finding.file.is_some() && *path != finding.path)
+    }
+
+    /// `sign` is 1 for a file that comes, and -1 for one that goes.
+    pub(crate) fn count_use(&mut self, number: usize, sign: isize) {
+        let uses = &mut self.entries[number].1;
+        *uses = uses.strict_add_signed(sign);
+        _ = if *uses == 0 { self.unused.insert(number) } else { self.unused.remove(&number) };
+    }
+
+    /// Sorted.
+    pub(crate) fn unused(&self) -> impl Iterator<Item = &BaselineEntry> {
+        self.unused.iter().map(|&number| &self.entries[number].0)
+    }
+}

@@ -1,0 +1,262 @@
+//! `lacuna record`, and what `check` makes of its labels.
+
+use super::gate::{new, project, runs, suite};
+use super::*;
+
+fn record(case: &Case, day: usize, words: &str, flags: &str) -> String {
+    case.write("last.jsonl", runs("s", day, words).trim_end());
+    let ran = case.run(&format!("record last.jsonl {flags}"));
+    assert_eq!(ran.code, 0, "{ran:?}");
+    ran.stdout
+}
+
+fn recordings(case: &Case) -> usize {
+    case.path("history").read_dir().unwrap().count()
+}
+
+#[test]
+fn plan_cannot_tell_recorded_events_from_plain_ones() {
+    let case = project(&["a"], "");
+    record(&case, 0, "P F", "--branch x --job y");
+    record(&case, 2, "E E", "");
+    assert_eq!(
+        case.run("plan --json").stdout,
+        project(&["a"], "P F E E").run("plan --json").stdout
+    );
+}
+
+#[test]
+fn an_edit_needs_a_new_run() {
+    let case = project(&["a", "b"], "");
+    let script = "  - {id: b, type: script.csharp, file: b.csx}\n";
+    let text = format!(
+        "variables: {{who: ada, idle: 1}}\n{}{script}",
+        suite("s", &["a"]).replace("return;", "greet({who});")
+    );
+    case.write("suites/s.e2e.yaml", &text);
+    case.write("suites/b.csx", "return;\n");
+    record(&case, 0, "PP", "");
+    for (from, to, expected) in [
+        ("  - id: a\n", "  # Why.\n  - description: Greets.\n    id: 'a'\n", ""),
+        ("idle: 1", "idle: 2", ""),
+        ("greet(", "wave(", "error step-changed a"),
+        ("who: ada", "who: bob", "error step-changed a"),
+    ] {
+        case.write("suites/s.e2e.yaml", text.replace(from, to));
+        assert_eq!(new(&case, ""), expected, "{to}");
+    }
+    case.write("suites/s.e2e.yaml", &text);
+    case.write("suites/b.csx", "throw;\n");
+
+    // Neither the same file again, nor the run's live copy, vouches for the new text.
+    assert!(record(&case, 0, "PP", "--branch other").contains("recorded already"));
+    case.write("live.jsonl", runs("s", 0, "PP").replace(":00Z", ":03Z"));
+    case.run("record live.jsonl");
+    assert_eq!((new(&case, "").as_str(), recordings(&case)), ("error step-changed b", 1));
+
+    case.run("baseline update");
+    case.write("suites/b.csx", "throw new();\n");
+    assert_eq!(new(&case, ""), "error step-changed b");
+    record(&case, 1, "PP", "");
+    assert_eq!(new(&case, ""), "");
+}
+
+#[test]
+fn a_branch_is_judged_after_the_default_branch_that_came_before_it() {
+    for (default, config) in [("main", ""), ("master", ""), ("trunk", "defaultBranch: trunk\n")] {
+        let case = project(&["a"], "");
+        case.append("lacuna.yaml", config);
+        record(&case, 0, "P", &format!("--branch {default}"));
+        record(&case, 1, "F F", "--branch topic");
+        record(&case, 3, "P", &format!("--branch {default}"));
+        record(&case, 4, "F", "--branch topic");
+        assert_eq!(new(&case, "--branch topic"), "error step-regressed a");
+        assert_eq!([new(&case, ""), new(&case, "--branch unborn")], ["", ""]);
+        case.write("history/plain.jsonl", runs("s", 5, "F"));
+        assert_eq!(new(&case, ""), "error step-failed a");
+    }
+}
+
+#[test]
+fn labels_come_from_the_ci_system_or_the_checkout() {
+    let case = project(&["a"], "");
+    case.write(".git/HEAD", "ref: refs/heads/topic/x\n");
+    case.write(
+        ".git/packed-refs",
+        "# pack-refs\nbeef refs/heads/topic/xy\nc0ffee refs/heads/topic/x\n",
+    );
+    assert!(record(&case, 0, "F", "").contains("(branch topic/x, commit c0ffee)"));
+    assert_eq!(new(&case, ""), "error step-failed a");
+    case.write(".git/HEAD", "ref: refs/heads/main\n");
+    assert_eq!(new(&case, ""), "error suite-never-run s");
+
+    for (day, variables) in [
+        (
+            1,
+            [
+                ("GITHUB_HEAD_REF", "b"),
+                ("GITHUB_REF_NAME", "7/merge"),
+                ("GITHUB_SHA", "c"),
+                ("GITHUB_JOB", "j"),
+            ],
+        ),
+        (
+            2,
+            [
+                ("GITHUB_HEAD_REF", ""),
+                ("CI_COMMIT_REF_NAME", "b"),
+                ("CI_COMMIT_SHA", "c"),
+                ("CI_JOB_NAME", "j"),
+            ],
+        ),
+    ] {
+        case.write("last.jsonl", runs("s", day, "P"));
+        let ran = Ran::from(case.command("record last.jsonl").envs(variables).output().unwrap());
+        assert!(ran.stdout.contains("(branch b, commit c, job j)"), "{ran:?}");
+    }
+}
+
+#[test]
+fn jobs_are_judged_apart_until_one_is_retired() {
+    let case = project(&["a"], "F");
+    for day in [1, 3, 5] {
+        record(&case, day, "F", "--job windows");
+        record(&case, day + 1, "P", "--job linux");
+    }
+    assert_eq!(new(&case, ""), "error step-failing a, warning step-flaky a");
+    assert!(case.run("check").stdout.contains("never passed, in job 'windows'"));
+    record(&case, 50, "P P", "--job linux");
+    assert_eq!(new(&case, ""), "note step-recovered a");
+}
+
+#[test]
+fn a_pass_and_a_failure_on_one_commit_are_a_flake() {
+    for (commit, expected) in
+        [("c1", "error step-failed a, warning step-flaky a"), ("c2", "error step-failed a")]
+    {
+        let case = project(&["a"], "");
+        record(&case, 0, "P", "--commit c1");
+        record(&case, 1, "F", &format!("--commit {commit}"));
+        assert_eq!(new(&case, ""), expected);
+    }
+}
+
+#[test]
+fn keep_prunes_only_recordings_and_by_event_time() {
+    let case = project(&["a"], "P");
+    for day in [1, 10] {
+        record(&case, day, "P", "");
+    }
+    assert!(record(&case, 20, "P", "--keep 10d").ends_with("Removed 1 old recording.\n"));
+    assert_eq!(case.run("plan --json").json()["inventory"]["runCount"], 3);
+    case.write("last.jsonl", runs("s", 21, "P").replace("2026", "2926"));
+    case.run("record last.jsonl --keep 20000d");
+    assert_eq!(recordings(&case), 4);
+    case.run("record last.jsonl --keep 90").assert_refused(2, "such as 12h");
+}
+
+#[test]
+fn parallel_jobs_lose_nothing() {
+    let case = project(&["a"], "");
+    (0..4).for_each(|day| case.write(&format!("{day}.jsonl"), runs("s", day, "P")));
+    let start = |job| {
+        case.command(&format!("record {}.jsonl", job % 4))
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    assert!(
+        (0..8).map(start).collect::<Vec<_>>().iter_mut().all(|job| job.wait().unwrap().success())
+    );
+    assert_eq!(recordings(&case), 4);
+}
+
+#[test]
+fn what_cannot_be_recorded_is_refused_whole() {
+    let case = project(&["a"], "P");
+    case.write("good.jsonl", runs("s", 1, "P"));
+    case.write("empty.jsonl", "");
+    case.run("record good.jsonl empty.jsonl").assert_refused(2, "empty.jsonl: it holds no event");
+    case.run("record good.jsonl gone.jsonl").assert_refused(2, "does not exist");
+    assert_eq!(recordings(&case), 1);
+    case.write("lacuna.yaml", "events: history/1.jsonl");
+    case.run("record good.jsonl").assert_refused(2, "no folder to record into");
+}
+
+#[test]
+fn the_stored_recording_and_baseline_open_with_their_meaning() {
+    let case = Case::example("fixtures/stored-v2/gate");
+    let findings = case.run("check --json --branch main").findings();
+    assert_eq!(
+        (new(&case, "--branch main").as_str(), &findings[..]),
+        ("", &["error step-failed pay".to_owned()][..])
+    );
+    assert_eq!(new(&case, "--branch topic"), "error step-failed pay, warning step-flaky pay");
+    case.write("suites/order.e2e.yaml", case.read("suites/order.e2e.yaml").replace("201", "200"));
+    assert_eq!(new(&case, "--branch main"), "error step-changed order");
+}
+
+#[test]
+fn a_recording_of_a_newer_format_is_an_error() {
+    let case = project(&["a"], "P");
+    case.append(
+        "history/1.jsonl",
+        r#"{"type":"lacuna-record","ts":"2026-01-01","runId":"1","format":2}"#,
+    );
+    assert_eq!(new(&case, ""), "error history-unreadable history/1.jsonl");
+}
+
+/// The shell lines of each recipe, with a script for `vouchfx` that starts the test runner.
+#[cfg(unix)]
+#[test]
+fn the_ci_recipes_keep_every_run_and_fail_with_it() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::loopback::{ORDER, Server, shop_suite};
+
+    let manual = fs::read_to_string(repository().join("docs/ci.md")).unwrap();
+    let blocks = manual.split("```yaml\n").skip(1).map(|it| it.split("```").next().unwrap());
+    let [config, github, gitlab, ..] = blocks.collect::<Vec<_>>()[..] else { panic!() };
+    let [github, gitlab] = [github, gitlab].map(|text| lacuna_yaml::root(text).unwrap());
+    let steps = github.at(&["jobs", "e2e", "steps"]).unwrap().items().iter();
+    // Each step after the runner's runs unless the job is cancelled.
+    let github: Vec<_> =
+        steps.filter_map(|step| step.get("run")?.as_str().map(str::to_owned)).collect();
+    let gitlab = vec![gitlab.at(&["e2e", "script"]).unwrap().texts().join("\n")];
+
+    let shop = Server::shop(10);
+    let runner = shop
+        .runner()
+        .replace("{suite}", r#""$2/order.e2e.yaml""#)
+        .replace("{events}", r#""${*: -1}""#);
+    // The test runner dates every run alike, so each is moved an hour on.
+    let later = r#"events=$(sed "s/T00:/T0$(($(ls history | wc -l))):/" events.jsonl); echo "$events" > events.jsonl"#;
+    let vouchfx = format!("{runner}; code=$?\n{later}\nexit $code");
+    for scripts in [github, gitlab] {
+        let suite = shop_suite("order", "", &[ORDER]);
+        let case = Case::new(&[("lacuna.yaml", config)]);
+        for (program, lines) in [("bin/vouchfx", &*vouchfx), ("bin/date", "echo 2026-06-02")] {
+            case.write(program, format!("#!/usr/bin/env bash\n{lines}\n"));
+            fs::set_permissions(case.path(program), fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        let binaries = Path::new(env!("CARGO_BIN_EXE_lacuna")).parent().unwrap();
+        let path = format!(
+            "{}:{}:{}",
+            case.path("bin").display(),
+            binaries.display(),
+            std::env::var("PATH").unwrap()
+        );
+        let job = |suite: &str| {
+            case.write("tests/e2e/order.e2e.yaml", suite);
+            let passes = |script: &String| {
+                let mut shell = Command::new("bash");
+                shell.args(["-ec", script]).current_dir(case.0.path()).env("PATH", &path);
+                shell.env("GITHUB_STEP_SUMMARY", "summary.md").output().unwrap().status.success()
+            };
+            scripts.iter().map(passes).collect::<Vec<_>>()
+        };
+        assert!(job(&suite).iter().all(|passed| *passed));
+        assert_eq!(job(&suite.replace("201", "200")).last(), Some(&false));
+        assert_eq!((recordings(&case), new(&case, "").as_str()), (2, "error step-failed order"));
+    }
+}

@@ -1,0 +1,40 @@
+//! What a runner said of a verdict that is no pass.
+
+use std::borrow::Cow;
+
+use lacuna_db::text::truncate_utf16;
+use lacuna_redact::redact;
+use serde_json::Value;
+
+/// More is kept than is shown, so that a secret is whole when it is masked.
+const KEPT: usize = 600;
+const SHOWN: usize = 200;
+
+/// What a digest keeps of a JSON value.
+pub(crate) fn kept(json: &str) -> Cow<'_, str> {
+    if json.len() <= KEPT {
+        json.into()
+    } else {
+        truncate_utf16(&decoded(json), KEPT).to_owned().into()
+    }
+}
+
+/// On one line, and redacted. `None` if it says nothing.
+pub(crate) fn shown(kept: &str) -> Option<String> {
+    let text = redact(&decoded(kept)).split_whitespace().collect::<Vec<_>>().join(" ");
+    match truncate_utf16(&text, SHOWN) {
+        "" | "null" | "{}" => None,
+        start if start.len() < text.len() => Some(format!("{start}…")),
+        _ => Some(text),
+    }
+}
+
+/// vouchfx escapes even plain punctuation.
+fn decoded(json: &str) -> String {
+    match serde_json::from_str(json) {
+        Ok(Value::String(text)) => text,
+        // A member to a line, since the redactor masks to the end of one.
+        Ok(value) => format!("{value:#}"),
+        Err(_) => json.to_owned(),
+    }
+}

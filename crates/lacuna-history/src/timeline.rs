@@ -1,0 +1,176 @@
+//! The runs of one scenario that `check` judges: those of its branch, in order, job by job.
+
+use std::sync::Arc;
+
+use lacuna_db::{Database, Db};
+use rustc_hash::FxHashMap;
+
+use crate::chunk::Location;
+use crate::pages::owned_runs;
+use crate::run::Run;
+use crate::{Record, Thresholds, Timestamp, Verdict, first_stray_day};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Branches {
+    /// `None` stands for the default branch.
+    pub judged: Option<String>,
+    /// `None` stands for `main` if it has runs, and else for `master`.
+    pub default: Option<String>,
+}
+
+lacuna_db::setting!(BranchesInput: Branches, HIGH);
+
+impl Branches {
+    pub fn install(self, db: &mut Database) {
+        BranchesInput::install(db, self);
+    }
+}
+
+/// Oldest first. Not memoised, since it is as large as the history: callers keep what they make of it.
+#[derive(Clone)]
+pub struct Timeline<'db> {
+    /// Set if these are the runs of one job.
+    pub job: Option<&'db str>,
+    pub runs: Vec<Execution<'db>>,
+    /// Verdicts from this day on are from the far future, where one would stay the newest for ever.
+    stray_day: i64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Execution<'db> {
+    run: &'db Run,
+    pub started: Timestamp,
+    pub record: Option<&'db Record>,
+    start: Location<'db>,
+}
+
+/// One completion of a step.
+#[derive(Clone, Copy)]
+pub struct Observed<'db> {
+    pub verdict: Verdict,
+    pub time: Timestamp,
+    pub run_id: &'db str,
+    pub record: Option<&'db Record>,
+    location: Location<'db>,
+}
+
+impl Observed<'_> {
+    /// What the runner observed, redacted.
+    pub fn note(&self) -> Option<String> {
+        self.location.note()
+    }
+}
+
+impl<'db> Timeline<'db> {
+    /// The judged branch's runs, after those of the default branch that came before them. A run
+    /// with no branch counts everywhere.
+    pub fn new(db: &'db dyn Db, scenario: &Arc<str>) -> Self {
+        let stray_day = first_stray_day(db).unwrap_or(i64::MAX);
+        let execution = |run: &'db Run| {
+            let (_, start) =
+                run.starts().last().filter(|(_, start)| start.time.utc_day() < stray_day)?;
+            Some(Execution {
+                run,
+                started: start.time,
+                record: run.record(),
+                start: start.location,
+            })
+        };
+        let mut runs: Vec<_> = owned_runs(db, scenario).filter_map(execution).collect();
+        runs.sort_by_key(|run| (run.started.instant(), run.start));
+
+        let Branches { judged, default } = BranchesInput::current(db);
+        let has_main = runs.iter().any(|run| run.branch() == Some("main"));
+        let default = default.as_deref().unwrap_or(if has_main { "main" } else { "master" });
+        let (judged, mut has_branched) = (judged.as_deref().unwrap_or(default), false);
+        runs.retain(|run| {
+            has_branched |= run.branch() == Some(judged);
+            run.branch()
+                .is_none_or(|branch| branch == judged || (branch == default && !has_branched))
+        });
+        Self { job: None, runs, stray_day }
+    }
+
+    /// One timeline for each job that is still in use, by name, or else this one. A run with no job
+    /// counts in each.
+    pub fn by_job(&self, db: &dyn Db) -> Vec<Self> {
+        let newest = self.runs.iter().rev();
+        let (stale_days, last) = (Thresholds::installed(db).stale_days, self.runs.last());
+        // A job that the branch has never run would hold the default branch's past against it.
+        let branch = newest.clone().find_map(Execution::branch);
+        let in_use = newest.filter(|run| {
+            run.branch().is_none_or(|own| Some(own) == branch)
+                && last.is_some_and(|last| !run.started.is_older_than(stale_days, last.started))
+        });
+        let mut jobs: Vec<_> = in_use.filter_map(Execution::job).collect();
+        jobs.sort_unstable();
+        jobs.dedup();
+        let of_job = |job| {
+            let runs = self.runs.iter().filter(|run| run.job().is_none_or(|own| own == job));
+            Self { job: Some(job), runs: runs.copied().collect(), stray_day: self.stray_day }
+        };
+        if jobs.is_empty() { vec![self.clone()] } else { jobs.into_iter().map(of_job).collect() }
+    }
+
+    /// The completions of each of `steps`, oldest first, and in read order where times are equal.
+    pub fn verdicts(&self, steps: &[&str]) -> Vec<Vec<Observed<'db>>> {
+        let mut lists = vec![Vec::new(); steps.len()];
+        let positions: FxHashMap<&str, usize> = steps.iter().copied().zip(0..).collect();
+        for execution in &self.runs {
+            let (run_id, record) = (execution.run.id(), execution.record);
+            execution.run.completions().for_each(|done| {
+                if let Some(&at) =
+                    positions.get(done.step).filter(|_| done.time.utc_day() < self.stray_day)
+                {
+                    let (verdict, time, location) = (done.verdict, done.time, done.location);
+                    lists[at].push(Observed { verdict, time, run_id, record, location });
+                }
+            });
+        }
+        for list in &mut lists {
+            list.sort_by_key(|observed| (observed.time.instant(), observed.location));
+        }
+        lists
+    }
+}
+
+impl<'db> Execution<'db> {
+    pub fn id(&self) -> &'db str {
+        self.run.id()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.run.end().is_some()
+    }
+
+    /// That of the whole run, if it has ended with one.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.run.end()?.0
+    }
+
+    /// The steps that it completed, in read order.
+    pub fn steps(&self) -> impl Iterator<Item = (&'db str, Verdict)> + use<'db> {
+        self.run.completions().map(|done| (done.step, done.verdict))
+    }
+
+    /// The resource of each `environment-error`, if it names one.
+    pub fn environment_errors(&self) -> impl Iterator<Item = Option<&'db str>> + use<'db> {
+        self.run.marks().filter(|mark| mark.scenario.is_none()).map(|error| error.detail)
+    }
+
+    /// The run's own words on what went wrong, redacted.
+    pub fn note(&self) -> Option<String> {
+        let errors = self.run.marks().filter(|mark| mark.scenario.is_none()).map(|it| it.location);
+        let steps = self.run.completions().filter(|done| done.verdict == Verdict::EnvError);
+        let end = self.run.end().map(|(_, location)| location);
+        end.into_iter().chain(errors).chain(steps.map(|it| it.location)).find_map(Location::note)
+    }
+
+    fn branch(&self) -> Option<&'db str> {
+        self.record?.labels.branch.as_deref()
+    }
+
+    fn job(&self) -> Option<&'db str> {
+        self.record?.labels.job.as_deref()
+    }
+}

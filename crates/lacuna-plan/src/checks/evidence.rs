@@ -1,0 +1,212 @@
+//! What a suite's runs show. One cause is one finding, so trouble with the whole suite stands for
+//! its steps.
+
+use std::sync::Arc;
+
+use lacuna_db::text::count;
+use lacuna_db::{
+    Context, Db, File, Finding, FindingId, FindingKind, Position, Terms, Topic, paths, project_root,
+};
+use lacuna_history::{Thresholds, Timeline, Timestamp, has_runs, is_older_than, now, summary};
+use lacuna_suite::{Suite, declared, spans};
+
+use super::{kinds, orphans, renames, runs, steps};
+
+/// All that does not depend on "now".
+#[derive(Default, PartialEq, Eq)]
+struct Evidence {
+    findings: Vec<Arc<Finding>>,
+    /// `None` if it has never run.
+    newest_run: Option<Timestamp>,
+    /// When each step that may go stale last completed, by index, oldest first.
+    last_seen: Vec<(usize, Timestamp)>,
+}
+
+pub(super) fn findings(cx: &Context<'_>, suite: &Suite) -> Vec<Arc<Finding>> {
+    let (db, id) = (cx.db, &suite.scenario_id);
+    let is_shared = cx.files_about(Topic::scenario(id)).len() > 1;
+    // An empty history is one finding of its own, and none if the project names no history.
+    if !has_runs(db) {
+        return Vec::new();
+    }
+    let (evidence, mut reporter) = (suite_evidence(db, suite.file), Reporter::new(db, suite));
+    let days = Thresholds::installed(db).stale_days;
+    let is_stale = |time| now(db).is_some_and(|now| is_older_than(cx, time, days, now));
+    let dated = |time: Timestamp| Terms {
+        seen: Some(time.instant()),
+        since: Some(time.instant()),
+        ..Terms::default()
+    };
+    match evidence.newest_run {
+        None => {
+            let steps = count(suite.steps.len(), "step");
+            let place = if summary(db, id).starts > 0 {
+                "that counts for this branch"
+            } else {
+                "in the history"
+            };
+            let mut message = format!("Suite '{id}', with {steps}, has no run {place}.");
+            message.extend(orphans::left_behind(cx, suite).map(|old| {
+                format!(" It may have been renamed: the history has its steps under '{old}', which no suite declares.")
+            }));
+            let terms = Terms { stands_for_suite: true, ..Terms::default() };
+            reporter.about_suite(&kinds::SUITE_NEVER_RUN, None, message, terms);
+        }
+        Some(time) if is_stale(time) => {
+            let message = format!(
+                "Suite '{id}' last ran on {}, more than {} ago.",
+                time.date(),
+                count(days, "day")
+            );
+            reporter.about_suite(
+                &kinds::SUITE_STALE,
+                None,
+                message,
+                Terms { stands_for_suite: true, ..dated(time) },
+            );
+        }
+        Some(_) => {
+            // Where suites share an id, a step that one of them lacks is most likely the other's.
+            let is_doubtful =
+                |finding: &Finding| is_shared && *finding.kind == kinds::STEP_LIKELY_RENAMED;
+            reporter
+                .findings
+                .extend(evidence.findings.iter().filter(|it| !is_doubtful(it)).cloned());
+            for &(index, time) in evidence.last_seen.iter().take_while(|(_, time)| is_stale(*time))
+            {
+                let message = format!(
+                    "Step '{}' last completed on {}, more than {} ago.",
+                    suite.steps[index].id,
+                    time.date(),
+                    count(days, "day")
+                );
+                reporter.about_step(&kinds::STEP_STALE, index, None, message, dated(time));
+            }
+        }
+    }
+    reporter.findings
+}
+
+#[salsa::tracked]
+fn suite_evidence(db: &dyn Db, file: File) -> Evidence {
+    let Some(suite) = declared(db, file) else { return Evidence::default() };
+    let timeline = Timeline::new(db, &suite.scenario_id);
+    let Some(newest) = timeline.runs.last() else { return Evidence::default() };
+    let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
+    let (lists, mut reporter, mut has_mishap) =
+        (timeline.verdicts(&ids), Reporter::new(db, suite), false);
+    for job in timeline.by_job(db) {
+        let own_lists = (job.runs.len() < timeline.runs.len()).then(|| job.verdicts(&ids));
+        let own_mishap = runs::report(&mut reporter, &job);
+        steps::report_health(&mut reporter, &job, own_lists.as_ref().unwrap_or(&lists), own_mishap);
+        has_mishap |= own_mishap;
+    }
+    let seen =
+        lists.iter().enumerate().filter_map(|(index, list)| Some((index, list.last()?.time)));
+    let mut last_seen: Vec<_> = seen.collect();
+    last_seen.sort_by_key(|(_, time)| time.instant());
+    // Streams written by hand use one run id for days.
+    let times = last_seen.last().map(|(_, time)| *time).into_iter().chain([newest.started]);
+    let newest_run = times.max_by_key(|time| time.instant());
+    if has_mishap {
+        return Evidence { findings: reporter.findings, newest_run, last_seen: Vec::new() };
+    }
+
+    steps::report_edits(&mut reporter, &lists);
+    steps::report_unverified_dependencies(&mut reporter, &lists);
+    let unexercised: Vec<_> = (0..ids.len()).filter(|&index| lists[index].is_empty()).collect();
+    for &index in &unexercised {
+        let message = format!("Step '{}' has never completed in any run.", ids[index]);
+        reporter.about_step(&kinds::STEP_NEVER_EXERCISED, index, None, message, Terms::default());
+    }
+    if !unexercised.is_empty() {
+        for (old, index) in
+            renames::likely(suite, unexercised, summary(db, &suite.scenario_id), newest.started)
+        {
+            let message = format!(
+                "Step '{}' was likely renamed from '{old}', which has history and is no longer declared.",
+                ids[index]
+            );
+            let position = spans(db, file).steps[index];
+            reporter.report(
+                &kinds::STEP_LIKELY_RENAMED,
+                position,
+                old,
+                None,
+                message,
+                Terms::default(),
+            );
+        }
+    }
+    Evidence { findings: reporter.findings, newest_run, last_seen }
+}
+
+/// Gathers one suite's findings. A `key`, such as a job, tells apart several about one subject.
+pub(super) struct Reporter<'db> {
+    pub(super) db: &'db dyn Db,
+    pub(super) suite: &'db Suite,
+    findings: Vec<Arc<Finding>>,
+}
+
+impl<'db> Reporter<'db> {
+    fn new(db: &'db dyn Db, suite: &'db Suite) -> Self {
+        Self { db, suite, findings: Vec::new() }
+    }
+
+    pub(super) fn report(
+        &mut self,
+        kind: &'static FindingKind,
+        position: Position,
+        subject: &str,
+        key: Option<&str>,
+        message: String,
+        terms: Terms,
+    ) {
+        let finding = Finding {
+            message,
+            terms,
+            ..Finding::new(self.db, kind, self.suite.file, position, subject)
+        };
+        self.findings.push(Arc::new(key.into_iter().fold(finding, Finding::told_apart_by)));
+    }
+
+    pub(super) fn about_suite(
+        &mut self,
+        kind: &'static FindingKind,
+        key: Option<&str>,
+        message: String,
+        terms: Terms,
+    ) {
+        let position = spans(self.db, self.suite.file).name;
+        self.report(kind, position, &self.suite.scenario_id, key, message, terms);
+    }
+
+    pub(super) fn about_step(
+        &mut self,
+        kind: &'static FindingKind,
+        index: usize,
+        key: Option<&str>,
+        message: String,
+        terms: Terms,
+    ) {
+        let position = spans(self.db, self.suite.file).steps[index];
+        self.report(kind, position, &self.suite.steps[index].id, key, message, terms);
+    }
+
+    /// The ids that such a finding has in this job, and had before runs were labelled with jobs.
+    pub(super) fn ids(
+        &self,
+        kind: &FindingKind,
+        subject: &str,
+        job: Option<&str>,
+    ) -> Vec<FindingId> {
+        let path = paths::relative(project_root(self.db), self.suite.file.path(self.db));
+        let in_job = job.map(|job| FindingId::new(&[kind.name, &path, subject, job]));
+        in_job.into_iter().chain([FindingId::new(&[kind.name, &path, subject])]).collect()
+    }
+
+    /// To end a clause with.
+    pub(super) fn in_job(timeline: &Timeline<'_>) -> String {
+        timeline.job.map(|job| format!(", in job '{job}'")).unwrap_or_default()
+    }
+}

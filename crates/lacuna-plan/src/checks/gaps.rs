@@ -1,0 +1,147 @@
+//! What `check` says of a suite from its text alone.
+
+use std::sync::Arc;
+
+use lacuna_db::{Context, Cover, Db, File, Finding, Severity, Topic};
+use lacuna_history::summary;
+use lacuna_suite::{Step, Suite, Target, Unanalysable, catalogue, declared, parsed, spans, wiring};
+use rustc_hash::FxHashSet;
+
+use super::{kinds, translate};
+use crate::Kind;
+use crate::suite::{covers_its_target, target_findings};
+
+/// A gap is a note if another suite in service verifies the same service or dependency.
+pub(super) fn findings(cx: &Context<'_>, file: File) -> Vec<Arc<Finding>> {
+    let soften = |(finding, target): &(Arc<Finding>, Option<Topic>)| match target {
+        Some(target) if is_verified_elsewhere(cx, target) => {
+            let message = format!("{} Another suite verifies it.", finding.message);
+            Arc::new(Finding { message, severity: Some(Severity::Note), ..(**finding).clone() })
+        }
+        _ => finding.clone(),
+    };
+    suite_gaps(cx.db, file).iter().map(soften).collect()
+}
+
+/// One suite that verifies it is enough, so only that one is watched.
+fn is_verified_elsewhere(cx: &Context<'_>, target: &Topic) -> bool {
+    let (files, held) = (cx.db.files_about(target), cx.db.files_about(&Topic::held()));
+    let verifier = files.iter().find(|file| !held.contains(file));
+    match verifier {
+        Some(&file) => cx.watch_file(file),
+        None => {
+            cx.watch(target.clone());
+            cx.watch(Topic::held());
+        }
+    }
+    verifier.is_some()
+}
+
+/// The topics of the services and dependencies that the suite has a step for.
+pub(super) fn verified(db: &dyn Db, file: File) -> Vec<Topic> {
+    let Some(suite) = declared(db, file) else { return Vec::new() };
+    let covered = suite
+        .steps
+        .iter()
+        .filter(|step| covers_its_target(suite, step))
+        .filter_map(|step| step.target);
+    let mut seen = FxHashSet::default();
+    covered
+        .chain(called_by_plug_ins(db, suite))
+        .filter(|it| seen.insert(*it))
+        .map(|it| topic(suite, it))
+        .collect()
+}
+
+fn topic(suite: &Suite, target: Target) -> Topic {
+    match target {
+        Target::Service(index) => Topic::new("verified service", &*suite.services[index]),
+        Target::Dependency(index) => {
+            let dependency = &suite.dependencies[index];
+            Topic::new("verified dependency", [&*dependency.kind, " ", &dependency.name].concat())
+        }
+    }
+}
+
+/// The services that a plug-in's step targets, or whose address it uses.
+pub(super) fn called_by(db: &dyn Db, suite: &Suite, index: usize) -> Vec<Target> {
+    let step = &suite.steps[index];
+    if step.step_type.built_in {
+        return Vec::new();
+    }
+    let addressed = wiring(db, suite.file)[index].services.iter().map(|&it| Target::Service(it));
+    addressed.chain(step.target.filter(|it| matches!(it, Target::Service(_)))).collect()
+}
+
+fn called_by_plug_ins(db: &dyn Db, suite: &Suite) -> impl Iterator<Item = Target> {
+    (0..suite.steps.len()).flat_map(move |index| called_by(db, suite, index))
+}
+
+/// Each gap comes with the topic of its target.
+#[salsa::tracked(returns(deref))]
+fn suite_gaps(db: &dyn Db, file: File) -> Vec<(Arc<Finding>, Option<Topic>)> {
+    let Some(suite) = declared(db, file) else {
+        let refused = parsed(db, file).as_ref().err();
+        return Vec::from_iter(refused.map(|it| (Arc::new(unanalysable(db, it)), None)));
+    };
+    let is_unknown = |step: &Step| {
+        parsed(db, file).is_err() && catalogue(db).get(&step.step_type.name).is_none()
+    };
+    // A step of an unknown type may well assert its target, so its own finding stands for that gap.
+    let mut covered: FxHashSet<_> =
+        suite.steps.iter().filter(|it| is_unknown(it)).filter_map(|it| it.target).collect();
+    covered.extend(called_by_plug_ins(db, suite));
+
+    let gaps = target_findings(suite);
+    let unasserted = gaps.iter().filter(|gap| gap.kind == Kind::DependencyNotAsserted);
+    let unasserted: FxHashSet<_> = unasserted.map(crate::Finding::subject).collect();
+    let mut findings = Vec::new();
+    for gap in &gaps {
+        let is_folded =
+            gap.kind == Kind::DependencyMissingStepType && unasserted.contains(gap.subject());
+        if let Some((target, _)) =
+            gap.target().filter(|(it, _)| !is_folded && !covered.contains(it))
+        {
+            findings.push((Arc::new(translate(db, gap)), Some(topic(suite, target))));
+        }
+    }
+    let mut types = FxHashSet::default();
+    let unknown = suite
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| is_unknown(it) && types.insert(&it.step_type.name));
+    findings.extend(unknown.map(|(index, _)| (Arc::new(unknown_type(db, suite, index)), None)));
+    findings
+}
+
+fn unanalysable(db: &dyn Db, Unanalysable { file, fault, .. }: &Unanalysable) -> Finding {
+    let name = file.path(db).file_name().unwrap_or_default();
+    let position = fault.position.unwrap_or_default();
+    let mut finding = Finding::new(db, &kinds::SUITE_UNANALYSABLE, *file, position, name);
+    finding.message =
+        format!("The suite cannot be analysed: {}.", fault.summary().trim_end_matches('?'));
+    finding.terms.stands_for_suite = true;
+    finding
+}
+
+fn unknown_type(db: &dyn Db, suite: &Suite, index: usize) -> Finding {
+    let (step, refused) = (&suite.steps[index], parsed(db, suite.file).as_ref().err());
+    let name = &step.step_type.name;
+    // The first lies where the reader's warning does, and so takes its place.
+    let first = refused.map(|it| &it.fault).filter(|fault| fault.quoted.as_ref() == Some(name));
+    let position = first.and_then(|it| it.position).unwrap_or(spans(db, suite.file).steps[index]);
+    let mut finding = Finding::new(db, &kinds::STEP_TYPE_UNKNOWN, suite.file, position, name);
+    let hint = catalogue(db).hint_for_unknown(name);
+    finding.message = format!(
+        "Step '{}' has the unknown type '{name}'; {}.",
+        step.id,
+        hint.trim_end_matches('?')
+    );
+    // The runner has completed it, so it is a plug-in's and no slip.
+    finding.severity = summary(db, &suite.scenario_id).step(&step.id).map(|_| Severity::Warning);
+    // A baseline of version 1 has it as an unanalysable suite.
+    let former = refused.map(|it| unanalysable(db, it).id);
+    finding.terms.covers.extend(former.map(Cover::by));
+    finding
+}

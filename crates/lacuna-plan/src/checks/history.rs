@@ -1,0 +1,88 @@
+//! What is wrong with the history itself.
+
+use camino::Utf8Path;
+use lacuna_db::text::count;
+use lacuna_db::{
+    Database, Db, Finding, FindingId, FindingKind, Position, Warning, paths, project_root,
+};
+use lacuna_history::{History, SourceFault, has_runs, stray_events, totals};
+
+use super::kinds;
+
+lacuna_db::setting!(NamedHistory: Option<String>, HIGH);
+
+/// The first events path, from the project root. `None` if the project names no history.
+pub fn set_named_history(db: &mut Database, path: Option<String>) {
+    NamedHistory::install(db, path);
+}
+
+/// History files come and go, so their names are no part of an id.
+pub(super) fn in_history(
+    db: &dyn Db,
+    kind: &'static FindingKind,
+    path: &Utf8Path,
+    line: u64,
+    subject: &str,
+) -> Finding {
+    let position = Position { line: line.try_into().unwrap_or(u32::MAX), column: 1 };
+    let mut finding =
+        Finding::at_path(kind, paths::relative(project_root(db), path), position, subject);
+    finding.id = FindingId::new(&[kind.name, "", subject]);
+    finding.terms.is_unacceptable =
+        [&kinds::HISTORY_MISSING, &kinds::HISTORY_EMPTY].contains(&kind);
+    finding
+}
+
+pub(super) fn history_findings(db: &dyn Db) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for problem in History::get(db).problems(db) {
+        let path = paths::relative(project_root(db), &problem.path);
+        let (kind, message) = match &problem.fault {
+            SourceFault::Missing => {
+                (&kinds::HISTORY_MISSING, format!("The events path '{path}' does not exist."))
+            }
+            SourceFault::Unreadable(cause) => {
+                (&kinds::HISTORY_UNREADABLE, format!("'{path}' cannot be read in full: {cause}."))
+            }
+            SourceFault::NoEvents => {
+                (&kinds::HISTORY_UNREADABLE, format!("No line of '{path}' is an event."))
+            }
+            SourceFault::EmptyFile | SourceFault::NoFiles => continue,
+        };
+        findings.push(Finding { message, ..in_history(db, kind, &problem.path, 1, &path) });
+    }
+    if let Some(path) = NamedHistory::current(db).as_ref().filter(|_| !has_runs(db))
+        && !findings.iter().any(|finding| finding.terms.is_unacceptable)
+    {
+        let place = paths::resolve(project_root(db), path);
+        let message = "The history holds no run, so no suite is known to pass.".to_owned();
+        findings.push(Finding {
+            message,
+            ..in_history(db, &kinds::HISTORY_EMPTY, &place, 1, "history")
+        });
+    }
+    if let Some(Warning { path: Some(path), line: Some(line), message }) =
+        totals(db).first_skipped()
+        && History::get(db).problems(db).iter().all(|problem| problem.path != path)
+    {
+        let message = format!(
+            "The history has {}. The first is here ({message}).",
+            count(totals(db).skipped_lines, "skipped line")
+        );
+        findings.push(Finding {
+            message,
+            ..in_history(db, &kinds::HISTORY_LINES_SKIPPED, &path, line, "history")
+        });
+    }
+    findings.extend(stray_events(db).map(|stray| {
+        let message = format!(
+            "{} dated up to {}, long after the rest of the history, which ends on {}. That would make every step stale, so it is not taken for now.",
+            count(stray.events, "event") + if stray.events == 1 { " is" } else { " are" },
+            stray.latest.date(),
+            stray.credible.date(),
+        );
+        let (path, line) = (&stray.place.origin.path, stray.place.line);
+        Finding { message, ..in_history(db, &kinds::HISTORY_FAR_FUTURE, path, line, &stray.latest.to_string()) }
+    }));
+    findings
+}

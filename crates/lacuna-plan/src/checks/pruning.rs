@@ -1,0 +1,61 @@
+//! Whether the history shows that an accepted finding is over. A part of the history may not.
+
+use lacuna_db::{Absent, Database, Db, File};
+use lacuna_history::Timeline;
+use lacuna_suite::declared;
+
+use super::steps::diagnosis_of;
+use super::{kinds, runs};
+
+pub(super) fn lacks_evidence_for(db: &Database, absent: &Absent<'_>) -> bool {
+    let kind = absent.kind;
+    let is_of_suite = [&kinds::SUITE_NEVER_RUN, &kinds::SUITE_STALE, &kinds::DEPENDENCY_UNVERIFIED]
+        .contains(&kind)
+        || runs::MISHAPS.contains(&kind);
+    let is_of_step = kind.name.starts_with("step-") && *kind != kinds::STEP_TYPE_UNKNOWN;
+    let file = db.known_file(absent.path).filter(|_| is_of_suite || is_of_step);
+    file.is_some_and(|file| {
+        !is_over(db, Entry::new(db, file, kind.name, absent.subject, absent.seen))
+    })
+}
+
+/// Interned, so that an entry that waits to be pruned is not judged again after every change.
+#[salsa::interned]
+struct Entry<'db> {
+    #[returns(copy)]
+    file: File,
+    #[returns(copy)]
+    kind: &'static str,
+    subject: String,
+    #[returns(copy)]
+    seen: Option<i64>,
+}
+
+#[salsa::tracked(returns(copy))]
+fn is_over<'db>(db: &'db dyn Db, entry: Entry<'db>) -> bool {
+    let Some(suite) = declared(db, entry.file(db)) else { return true };
+    let (subject, seen) = (entry.subject(db).as_str(), entry.seen(db));
+    let Some(&kind) = kinds::ALL.iter().find(|kind| kind.name == entry.kind(db)) else {
+        return true;
+    };
+    let is_declared = match kind.name {
+        name if name.starts_with("suite-") => *suite.scenario_id == *subject,
+        "dependency-unverified" => suite.dependencies.iter().any(|it| it.name == subject),
+        "step-likely-renamed" => true,
+        _ => suite.steps.iter().any(|step| step.id == subject),
+    };
+    // Any job may be the one that the entry is for.
+    let is_over_in = |job: &Timeline<'_>| {
+        let mut runs = job.runs.iter().zip(runs::mishaps(suite, job));
+        match diagnosis_of(kind) {
+            Some(diagnosis) => diagnosis.is_disproved(&job.verdicts(&[subject])[0], seen),
+            None if *kind == kinds::SUITE_NEVER_RUN => !job.runs.is_empty(),
+            None if seen.is_some() => {
+                runs.any(|(run, mishap)| mishap.is_none() && Some(run.started.instant()) > seen)
+            }
+            // A mishap would hide the finding if it were there.
+            None => runs.next_back().is_some_and(|(_, mishap)| mishap.is_none()),
+        }
+    };
+    !is_declared || Timeline::new(db, &suite.scenario_id).by_job(db).iter().all(is_over_in)
+}

@@ -1,0 +1,126 @@
+//! Whether a suite's newest run counts as a run of the suite at all.
+
+use std::collections::BTreeSet;
+
+use lacuna_db::text::count;
+use lacuna_db::{Cover, FindingKind, Terms};
+use lacuna_history::{Execution, Timeline, Verdict};
+use lacuna_suite::Suite;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::evidence::Reporter;
+use super::kinds;
+
+/// The kinds that one stretch of bad runs may move between.
+pub(super) static MISHAPS: [&FindingKind; 4] = [
+    &kinds::SUITE_RUNS_NO_STEP,
+    &kinds::SUITE_LAST_RUN_EMPTY,
+    &kinds::SUITE_ENVIRONMENT_ERROR,
+    &kinds::SUITE_RUN_UNFINISHED,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mishap {
+    NoStep,
+    Environment,
+    Unfinished,
+    /// It ended badly, and no step says why.
+    Unexplained,
+}
+
+/// What went wrong with each run as a whole, oldest first.
+pub(super) fn mishaps<'a>(suite: &'a Suite, timeline: &Timeline<'a>) -> Vec<Option<Mishap>> {
+    // Where nothing writes `scenario-completed`, a run is over once its usual steps are.
+    let first_end = timeline.runs.iter().position(Execution::has_ended).unwrap_or(usize::MAX);
+    let declared: FxHashSet<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
+    let mut usual = FxHashSet::default();
+    let judge = |(index, run): (usize, &Execution<'a>)| {
+        let has_run = run.steps().next().is_some();
+        if has_run && run.verdict() == Some(Verdict::Pass) {
+            return None;
+        }
+        let last: FxHashMap<_, _> = run.steps().collect();
+        let has_outage = run.verdict() == Some(Verdict::EnvError)
+            || run.environment_errors().next().is_some()
+            || last.values().any(|verdict| *verdict == Verdict::EnvError);
+        usual.extend(last.keys().filter_map(|step| declared.get(step)).copied());
+        match (has_run, run.has_ended()) {
+            (false, has_ended) if has_ended || has_outage => Some(Mishap::NoStep),
+            _ if has_outage => Some(Mishap::Environment),
+            (_, true) => {
+                let is_unexplained =
+                    run.verdict().is_some() && last.values().all(|it| *it == Verdict::Pass);
+                is_unexplained.then_some(Mishap::Unexplained)
+            }
+            (true, false) if index < first_end && usual.iter().all(|it| last.contains_key(it)) => {
+                None
+            }
+            (_, false) => Some(Mishap::Unfinished),
+        }
+    };
+    timeline.runs.iter().enumerate().map(judge).collect()
+}
+
+/// Says whether the newest run had a mishap, which then stands for the steps that it did not judge.
+pub(super) fn report(reporter: &mut Reporter<'_>, timeline: &Timeline<'_>) -> bool {
+    let (suite, runs) = (reporter.suite, &timeline.runs);
+    let mishaps = mishaps(suite, timeline);
+    let Some((&Some(mishap), newest)) =
+        mishaps.last().zip(runs.last()).filter(|_| !suite.steps.is_empty())
+    else {
+        return false;
+    };
+    let (date, steps) = (newest.started.date(), newest.steps().count());
+    let (kind, clause) = match mishap {
+        Mishap::NoStep if runs.iter().all(|run| run.steps().next().is_none()) => (
+            &kinds::SUITE_RUNS_NO_STEP,
+            format!("has started {} and never completed a step", count(runs.len(), "time")),
+        ),
+        Mishap::NoStep => (
+            &kinds::SUITE_LAST_RUN_EMPTY,
+            format!("completed no step in its newest run, on {date}"),
+        ),
+        Mishap::Environment => (
+            &kinds::SUITE_ENVIRONMENT_ERROR,
+            format!("met an environment error in its newest run, on {date}"),
+        ),
+        Mishap::Unfinished => {
+            let declared = count(suite.steps.len(), "step");
+            (
+                &kinds::SUITE_RUN_UNFINISHED,
+                format!(
+                    "did not finish its newest run, on {date}, which completed {steps} of {declared}"
+                ),
+            )
+        }
+        Mishap::Unexplained => (
+            &kinds::SUITE_RUN_UNFINISHED,
+            format!(
+                "did not pass its newest run, on {date}, whose events lack the step that failed"
+            ),
+        ),
+    };
+    let mut message =
+        format!("Suite '{}' {clause}{}.", suite.scenario_id, Reporter::in_job(timeline));
+    let last_good = mishaps.iter().rposition(Option::is_none);
+    let stretch = &runs[last_good.map_or(0, |at| at + 1)..];
+    let named = |run: &Execution<'_>| {
+        let resources: BTreeSet<_> = run.environment_errors().flatten().collect();
+        (!resources.is_empty()).then(|| Vec::from_iter(resources).join("', '"))
+    };
+    if let Some(resources) = stretch.iter().rev().find_map(named) {
+        message += &format!(" Its latest environment error names '{resources}'.");
+    }
+    message.extend(newest.note().map(|note| format!(" The runner says: {note}")));
+
+    let since = last_good.map(|at| runs[at].started.instant());
+    let ids = |kind| reporter.ids(kind, &suite.scenario_id, timeline.job).into_iter();
+    let covers = MISHAPS
+        .iter()
+        .flat_map(|&own| ids(own).map(move |id| Cover { id, since, undated: own == kind }));
+    let seen = Some(stretch[0].started.instant());
+    let terms =
+        Terms { seen, since, covers: covers.collect(), stands_for_suite: true, ..Terms::default() };
+    reporter.about_suite(kind, timeline.job, message, terms);
+    true
+}

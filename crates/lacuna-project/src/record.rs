@@ -1,0 +1,176 @@
+//! Keeping a run's events in the history, since the runner overwrites its own file.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use lacuna_db::ReadFault;
+use lacuna_history::{Digest, Labels, Record, Timestamp, now, recorded_as_ended};
+use lacuna_suite::{declared, step_hashes, suites};
+use rustc_hash::FxHashMap;
+use sha2::{Digest as _, Sha256};
+
+use crate::history::{decoded, is_history};
+use crate::{CONFIG_FILE, Error, Events, Progress, Project, checkout, write_new};
+
+const SUFFIX: &str = ".run.jsonl.gz";
+/// Ticks of 100 ns from the year 1 to 1970.
+const UNIX_EPOCH: i64 = 621_355_968_000_000_000;
+
+/// The events of one file, ready to be stored.
+pub struct Arrival {
+    bytes: Vec<u8>,
+    digest: Digest,
+    last: Timestamp,
+}
+
+pub struct Recorded {
+    /// `None` if the history had it already.
+    pub path: Option<Utf8PathBuf>,
+    pub runs: usize,
+}
+
+impl Project {
+    /// Reads a file of events, or `-` for stdin.
+    pub fn read_arrival(&self, path: &Utf8Path) -> Result<Arrival, Error> {
+        let (limit, progress) = (self.inputs.max_history_size, Progress::default());
+        let read = || -> io::Result<Vec<u8>> {
+            let file: Box<dyn Read + Send> =
+                if path == "-" { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
+            let mut bytes = Vec::new();
+            decoded(&progress, limit, file)?.read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let refuse =
+            |cause: String| Error::Environment(format!("{path}: {cause}, so nothing was recorded"));
+        let bytes = read().map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge => Error::HistoryTooLarge { path: path.to_string(), limit },
+            _ => refuse(ReadFault::from(error).to_string()),
+        })?;
+        let digest = Digest::new(&bytes);
+        let last = digest.last().ok_or_else(|| refuse("it holds no event".to_owned()))?;
+        Ok(Arrival { bytes, digest, last })
+    }
+
+    /// `given`, with the rest from a CI system's variables or the checkout.
+    pub fn labels(&self, given: Labels) -> Labels {
+        checkout::labels(&self.inputs.root, given)
+    }
+
+    /// Stores the events, with the labels and a hash of each step as it is now.
+    pub fn record_run(
+        &self,
+        arrival: &Arrival,
+        labels: &Labels,
+        at: Option<Timestamp>,
+    ) -> Result<Recorded, Error> {
+        let Arrival { bytes, digest, last } = arrival;
+        let (db, runs) = (self.db(), digest.unrecorded_runs().count());
+        let mut by_id = FxHashMap::default();
+        for suite in suites(db).iter().filter_map(|&file| declared(db, file)) {
+            // Of two suites with one id, there is no telling which ran.
+            by_id.entry(&*suite.scenario_id).and_modify(|it| *it = None).or_insert(Some(suite));
+        }
+        // A run that is recorded again, as from its live copy, must not vouch for a newer text.
+        let new = digest
+            .unrecorded_runs()
+            .filter(|(id, scenario, _)| recorded_as_ended(db, &Arc::from(*scenario), id).is_none());
+        let line = |(id, scenario, time)| {
+            let suite = by_id.get(scenario).copied().flatten().into_iter();
+            let steps = suite.flat_map(|it| it.steps.iter().zip(step_hashes(db, it.file)));
+            Record::line(
+                id,
+                at.unwrap_or(time),
+                labels,
+                &Vec::from_iter(steps.map(|(step, hash)| (&*step.id, *hash))),
+            )
+        };
+        let records: String = new.map(line).collect();
+
+        // The same events get the same name, and other events another, whichever job writes first.
+        let hash: String =
+            Sha256::digest(bytes)[..8].iter().map(|it| format!("{it:02x}")).collect();
+        let second =
+            &Timestamp::from_instant(last.instant()).to_string()[.."2026-01-31T23:59:59".len()];
+        let folder = self.recording_folder()?;
+        let path = folder.join(format!("{}Z-{hash}{SUFFIX}", second.replace(':', "")));
+        // Unless the copy that was recorded was cut short, and this one may say more.
+        let has_ended = |(id, scenario, _): (&str, &str, _)| {
+            recorded_as_ended(db, &scenario.into(), id) == Some(true)
+        };
+        if records.is_empty() && runs > 0 && digest.unrecorded_runs().all(has_ended) {
+            return Ok(Recorded { path: None, runs });
+        }
+        let ending: &[u8] = if bytes.ends_with(b"\n") { b"" } else { b"\n" };
+        let parts = [bytes, ending, records.as_bytes()];
+        let limit = self.inputs.max_history_size;
+        if parts.iter().map(|part| part.len() as u64).sum::<u64>() > limit {
+            return Err(Error::HistoryTooLarge { path: self.inputs.display(&path), limit });
+        }
+        let write = || {
+            let mut packed = GzEncoder::new(Vec::new(), Compression::default());
+            parts.iter().try_for_each(|part| packed.write_all(part))?;
+            fs::create_dir_all(folder)?;
+            write_new(&path, &packed.finish()?)
+        };
+        match write() {
+            Ok(()) => Ok(Recorded { path: Some(path), runs }),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                Ok(Recorded { path: None, runs })
+            }
+            Err(error) => {
+                Err(Error::Write { path: self.inputs.display(&path), cause: error.to_string() })
+            }
+        }
+    }
+
+    /// Removes the recorded files whose newest event is more than `keep` before the history's, and
+    /// says how many. Other files are not ours to remove.
+    pub fn prune_recordings(&self, keep: Duration) -> Result<usize, Error> {
+        let ticks =
+            |duration: Duration| i64::try_from(duration.as_nanos() / 100).unwrap_or(i64::MAX);
+        // One run from a wrong clock must not make all others look old.
+        let today =
+            SystemTime::UNIX_EPOCH.elapsed().map_or(i64::MAX, |since| UNIX_EPOCH + ticks(since));
+        let Some(newest) = now(self.db()) else { return Ok(0) };
+        let oldest =
+            newest.instant().min(today).saturating_sub(ticks(keep + Duration::from_secs(1)));
+        let mut removed = 0;
+        for entry in self.recording_folder()?.read_dir_utf8().into_iter().flatten().flatten() {
+            if time_in_name(entry.file_name()).is_some_and(|time| time.instant() < oldest) {
+                match fs::remove_file(entry.path()) {
+                    Ok(()) => removed += 1,
+                    // Another job was first.
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                    Err(error) => {
+                        return Err(Error::Write {
+                            path: self.inputs.display(entry.path()),
+                            cause: error.to_string(),
+                        });
+                    }
+                }
+            }
+        }
+        Ok(removed)
+    }
+
+    /// The first events path that is a folder, or can become one.
+    fn recording_folder(&self) -> Result<&Utf8Path, Error> {
+        let is_folder =
+            |path: &&Utf8Path| path.is_dir() || (!path.exists() && !is_history(path.as_str()));
+        self.inputs.events.iter().filter_map(Events::path).find(is_folder).ok_or_else(|| {
+            Error::Environment(format!(
+                "there is no folder to record into; put `events: [history]` in {CONFIG_FILE}"
+            ))
+        })
+    }
+}
+
+fn time_in_name(name: &str) -> Option<Timestamp> {
+    let (time, _) = name.strip_suffix(SUFFIX)?.split_once("Z-")?;
+    let (hour, minute, second) = (time.get(..13)?, time.get(13..15)?, time.get(15..)?);
+    Timestamp::parse(&format!("{hour}:{minute}:{second}"))
+}
