@@ -117,6 +117,8 @@ pub struct Fix {
     /// Into the file's decoded text, which has no byte-order mark.
     pub insertion: Insertion,
     pub position: Position,
+    /// Whether it holds values from another file, which a preview must mask.
+    pub is_borrowed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use camino::Utf8Path;
 
-use crate::{FileKind, Stat, System, text};
+use crate::{Db, File, FileKind, Stat, System, text};
 
 pub type Content = Result<Source, ReadFault>;
 
@@ -53,6 +53,16 @@ impl fmt::Display for ReadFault {
             Self::Io(kind) => write!(f, "the file cannot be read ({kind})"),
         }
     }
+}
+
+/// Whether a file's text may be shown. A repository can hold a symlink to any file of whoever clones
+/// it, so a path that starts in the project must end there.
+pub fn is_quotable(db: &dyn Db, root: &Utf8Path, file: File) -> bool {
+    let path = file.path(db);
+    // A path outside it was named as such, and must end in the folder that it names.
+    let folder = if path.starts_with(root) { root } else { path.parent().unwrap_or(path) };
+    let real = db.real_path(path);
+    real == path || real.starts_with(db.real_path(folder))
 }
 
 pub(crate) fn read(system: &dyn System, path: &Utf8Path, limit: u64) -> (Option<Stat>, Content) {

@@ -39,8 +39,8 @@ struct Registry {
     files: FxHashMap<String, Known>,
     probes: FxHashMap<String, Probe>,
     listed: FxHashMap<String, Directory>,
-    /// Every ancestor of a registered path, so that an unrelated change costs one lookup.
-    directories: FxHashSet<String>,
+    /// For every ancestor of a registered path, the names in it that lead to one.
+    directories: FxHashMap<String, FxHashSet<Box<str>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,12 +53,25 @@ struct Known {
 
 impl Registry {
     fn note_ancestors(&mut self, path: &Utf8Path) {
-        for directory in path.ancestors().skip(1) {
-            if self.directories.contains(directory.as_str()) {
+        for entry in path.ancestors() {
+            let (Some(parent), Some(name)) = (entry.parent(), entry.file_name()) else { break };
+            if let Some(names) = self.directories.get_mut(parent.as_str()) {
+                names.insert(name.into());
                 break;
             }
-            self.directories.insert(directory.to_string());
+            self.directories.insert(parent.to_string(), FxHashSet::from_iter([name.into()]));
         }
+    }
+
+    /// The registered paths under `path`, and the directories on the way to them.
+    fn below(&self, path: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let (mut below, mut pending) = (Vec::new(), vec![path.to_owned()]);
+        while let Some(directory) = pending.pop() {
+            let names = self.directories.get(directory.as_str()).into_iter().flatten();
+            pending.extend(names.map(|name| directory.join(&**name)));
+            below.push(directory);
+        }
+        below.split_off(1)
     }
 
     fn all_paths(&self) -> impl Iterator<Item = &Utf8Path> {
@@ -120,13 +133,8 @@ impl Database {
     pub fn refresh_files(&mut self, path: &Utf8Path) {
         self.refresh_file(path, true);
         path.ancestors().for_each(|entry| self.refresh_entry(entry));
-        let registry = self.registry();
-        if registry.directories.contains(path.as_str()) {
-            let below = registry.all_paths().filter(|known| known.starts_with(path));
-            let below: Vec<_> = below.map(Utf8Path::to_owned).collect();
-            drop(registry);
-            below.iter().for_each(|path| self.refresh_file(path, false));
-        }
+        let below = self.registry().below(path);
+        below.iter().for_each(|path| self.refresh_file(path, false));
     }
 
     /// Looks again at every known file, and reads those that may have changed.

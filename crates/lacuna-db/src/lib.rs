@@ -28,7 +28,7 @@ pub mod wire;
 pub use analysis::{Analysis, Fix, Hold, Insertion, Wanted};
 pub use bug::{Bug, contain};
 pub use changes::{Changes, Subject};
-pub use content::{Content, ReadFault, Source, read_bounded, read_content};
+pub use content::{Content, ReadFault, Source, is_quotable, read_bounded, read_content};
 pub use context::{Context, Needs};
 pub use database::{Database, Db, Host};
 pub use file_set::{FileSet, Group, Unlisted};

@@ -6,26 +6,9 @@ use std::cmp::Ordering;
 use crate::Source;
 
 /// Decodes UTF-8, or UTF-16 if it has a byte-order mark. The mark is dropped.
-pub fn decode(mut bytes: Vec<u8>) -> Source {
-    match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] => return decode_utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => return decode_utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
-        _ => {}
-    }
-    match String::from_utf8(bytes) {
-        Ok(text) => Source { text, lossy: false },
-        Err(error) => {
-            Source { text: String::from_utf8_lossy(error.as_bytes()).into_owned(), lossy: true }
-        }
-    }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Source {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    let lossy = !odd_byte.is_empty() || String::from_utf16(&units).is_err();
-    Source { text: String::from_utf16_lossy(&units), lossy }
+pub fn decode(bytes: Vec<u8>) -> Source {
+    let (text, _, lossy) = encoding_rs::UTF_8.decode(&bytes);
+    Source { text: text.into_owned(), lossy }
 }
 
 /// Compares by UTF-16 code unit, the order of every list in a report.
@@ -73,10 +56,16 @@ pub fn harmless(character: char) -> char {
     if character != '\t' && is_hazard(character) { char::REPLACEMENT_CHARACTER } else { character }
 }
 
-/// Spells out each [hazard](is_hazard).
+/// [`harmless`] for a whole line, which also gives no [command](COMMANDS).
+pub fn harmless_line(line: &str) -> String {
+    let line: String = line.chars().map(harmless).collect();
+    with_commands_as(line.into(), "\u{FFFD}").into_owned()
+}
+
+/// Spells out each [hazard](is_hazard), and the bracket of each [command](COMMANDS).
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hazard) {
-        return Cow::Borrowed(text);
+        return with_commands_as(text.into(), r"\[");
     }
     let mut escaped = String::with_capacity(text.len() + 8);
     for character in text.chars() {
@@ -86,7 +75,20 @@ pub fn printable(text: &str) -> Cow<'_, str> {
             escaped.push(character);
         }
     }
-    Cow::Owned(escaped)
+    with_commands_as(escaped.into(), r"\[")
+}
+
+/// The runners of GitHub Actions and Azure Pipelines obey these anywhere in a line of a job's log.
+const COMMANDS: [&str; 2] = ["##[", "##vso["];
+
+/// With `bracket` in place of the bracket of each [command](COMMANDS).
+pub(crate) fn with_commands_as<'a>(mut text: Cow<'a, str>, bracket: &str) -> Cow<'a, str> {
+    for command in COMMANDS {
+        if text.contains(command) {
+            text = text.replace(command, &command.replace('[', bracket)).into();
+        }
+    }
+    text
 }
 
 /// `1 run`, `2 runs`.
@@ -169,6 +171,15 @@ mod tests {
     #[test]
     fn spells_out_terminal_controls() {
         assert_eq!(printable("é\x1b[2J\n\u{9b}\u{202E}"), r"é\u{1b}[2J\n\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn gives_a_ci_runner_no_command() {
+        let text = "a ##[error]b ###vso[task.x]";
+        assert_eq!(printable(text), r"a ##\[error]b ###vso\[task.x]");
+        assert_eq!(harmless_line(text), text.replace('[', "\u{FFFD}"));
+        let json = crate::wire::to_string(&text, crate::wire::Layout::OneLine);
+        assert!(!json.contains('[') && serde_json::from_str::<String>(&json).unwrap() == text);
     }
 
     #[test]

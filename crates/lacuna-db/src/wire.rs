@@ -18,7 +18,8 @@ pub fn to_string(value: &impl Serialize, layout: Layout) -> String {
         let mut bytes = Vec::new();
         let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, Ascii(formatter));
         value.serialize(&mut serializer).expect("wire types have string keys and cannot fail");
-        String::from_utf8(bytes).expect("the output is ASCII")
+        let json = String::from_utf8(bytes).expect("the output is ASCII");
+        crate::text::with_commands_as(json.into(), r"\u005B").into_owned()
     }
     match layout {
         Layout::Indented => write(value, PrettyFormatter::new()),

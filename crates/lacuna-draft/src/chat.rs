@@ -18,7 +18,8 @@ pub(crate) struct Request<'a> {
     max_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_completion_tokens: Option<u32>,
-    response_format: Node,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<Node>,
 }
 
 #[derive(Serialize)]
@@ -32,19 +33,44 @@ struct Message {
 pub(crate) struct Dialect {
     /// Local servers know the old name, and OpenAI's reasoning models only the new one.
     renames_max_tokens: bool,
-    lacks_schemas: bool,
+    format: Format,
+}
+
+/// How JSON is asked for, from the strictest down. The instructions always ask for it too.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Format {
+    #[default]
+    Schema,
+    Object,
+    Unsaid,
 }
 
 impl Dialect {
     /// After the message of a 400.
     pub(crate) fn corrected(self, complaint: &str) -> Self {
+        let complaint = complaint.to_lowercase().replace(' ', "_");
+        let words = [
+            "response_format",
+            "response_schema",
+            "json_schema",
+            "json_object",
+            "json_mode",
+            "structured_output",
+        ];
         Self {
             renames_max_tokens: self.renames_max_tokens
                 || complaint.contains("max_completion_tokens"),
-            lacks_schemas: self.lacks_schemas
-                || ["response_format", "json_schema"].iter().any(|word| complaint.contains(word)),
+            format: match self.format {
+                kept if !words.iter().any(|word| complaint.contains(word)) => kept,
+                Format::Schema => Format::Object,
+                Format::Object | Format::Unsaid => Format::Unsaid,
+            },
         }
     }
+}
+
+pub(crate) fn max_tokens(config: Option<&ModelConfig>) -> u32 {
+    config.and_then(|config| config.max_tokens).unwrap_or(DEFAULT_MAX_TOKENS)
 }
 
 /// The body of the first request for this prompt.
@@ -67,7 +93,7 @@ impl<'a> Request<'a> {
         // Not `strict`, which allows no optional member and no free map.
         let schema =
             Node::mapping([("name", Node::text("reply")), ("schema", prompt.schema.clone())]);
-        let limit = config.and_then(|config| config.max_tokens).unwrap_or(DEFAULT_MAX_TOKENS);
+        let limit = max_tokens(config);
         Self {
             model: config.map(|config| config.name.as_str()),
             messages: messages
@@ -76,11 +102,13 @@ impl<'a> Request<'a> {
                 .collect(),
             max_tokens: (!dialect.renames_max_tokens).then_some(limit),
             max_completion_tokens: dialect.renames_max_tokens.then_some(limit),
-            response_format: match dialect.lacks_schemas {
-                true => Node::mapping([("type", Node::text("json_object"))]),
-                false => {
-                    Node::mapping([("type", Node::text("json_schema")), ("json_schema", schema)])
-                }
+            response_format: match dialect.format {
+                Format::Schema => Some(Node::mapping([
+                    ("type", Node::text("json_schema")),
+                    ("json_schema", schema),
+                ])),
+                Format::Object => Some(Node::mapping([("type", Node::text("json_object"))])),
+                Format::Unsaid => None,
             },
         }
     }
@@ -101,6 +129,8 @@ pub(crate) enum Ending {
     Whole,
     /// At the limit of tokens.
     Cut,
+    /// At the limit, with most of it spent before the answer began.
+    Thinking,
     /// By the model, or by a filter.
     Refused,
 }
@@ -114,6 +144,9 @@ impl Reply {
             Some("error") => return None,
             Some("content_filter") => Ending::Refused,
             _ if refusal.is_some() => Ending::Refused,
+            Some("length") if went_on_thinking(&choice["message"], &body["usage"]) => {
+                Ending::Thinking
+            }
             Some("length") => Ending::Cut,
             _ => Ending::Whole,
         };
@@ -144,4 +177,20 @@ impl Reply {
                 .map_err(|error| format!("the reply is not JSON: {error}"))
         })
     }
+}
+
+/// Servers show thinking as a count, as a field beside the answer, or in tags before it.
+fn went_on_thinking(message: &Value, usage: &Value) -> bool {
+    let text = |key: &str| message[key].as_str().unwrap_or_default().trim();
+    let (thought, answer) = match text("content").rsplit_once("</think>") {
+        Some(parts) => parts,
+        None if text("content").starts_with("<think>") => (text("content"), ""),
+        None => (text("reasoning_content").max(text("reasoning")), text("content")),
+    };
+    let counted = usage["completion_tokens_details"]["reasoning_tokens"].as_u64();
+    answer.is_empty()
+        || thought.len() > answer.len()
+        || counted
+            .zip(usage["completion_tokens"].as_u64())
+            .is_some_and(|(part, all)| part > all / 2)
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use lacuna_db::text::truncate_utf16;
-use lacuna_project::{KEY_VARIABLE, ModelConfig, is_interrupted};
+use lacuna_project::{HOST_VARIABLE, KEY_VARIABLE, ModelConfig, is_interrupted};
 use serde_json::Value;
 use ureq::http::HeaderMap;
 
@@ -38,7 +38,7 @@ impl Default for Ceilings {
 
 pub(crate) struct Client {
     pub(crate) config: ModelConfig,
-    endpoint: Endpoint,
+    pub(crate) endpoint: Endpoint,
     dialect: Dialect,
     ceilings: Ceilings,
     started: Instant,
@@ -132,8 +132,13 @@ impl Client {
             .lossy_utf8(true)
             .read_to_string();
         let body: Value = serde_json::from_str(&text.map_err(unreached)?).unwrap_or_default();
-        let (status, error) = (response.status().as_u16(), &body["error"]);
-        let complaint = error["message"].as_str().or(error.as_str()).unwrap_or_default();
+        // Gemini wraps an error in a list, and some servers give its fields at the top.
+        let wrapped = body.get(0).unwrap_or(&body);
+        let (status, error) = (response.status().as_u16(), wrapped.get("error").unwrap_or(wrapped));
+        let complaint =
+            [&error["message"], &error["detail"], error].into_iter().find_map(Value::as_str);
+        let complaint = complaint.unwrap_or_default();
+        let corrected = self.dialect.corrected(&format!("{complaint} {}", error["param"]));
         let complaint = &self.endpoint.without_key(complaint);
         let detail =
             if complaint.is_empty() { String::new() } else { format!(" ({})", quoted(complaint)) };
@@ -152,16 +157,14 @@ impl Client {
                 Some(reply) => return Ok(reply),
                 None => Setback::Passing(format!("{cause} with no chat completion"), None),
             },
-            400 | 422 if self.dialect.corrected(complaint) != self.dialect => {
-                Setback::Dialect(self.dialect.corrected(complaint))
-            }
+            400 | 422 if corrected != self.dialect => Setback::Dialect(corrected),
+            // Gemini answers 400 to a bad key.
+            400 if complaint.contains("API key") => bad_key(&cause),
             400 | 413 | 422 => Setback::Final(Failure::Item(cause)),
             408 | 409 | 429 | 500.. if !is_unpaid => {
                 Setback::Passing(cause, pause(response.headers()))
             }
-            401 | 403 => {
-                Setback::Final(Failure::Stop(format!("{cause}; the key comes from {KEY_VARIABLE}")))
-            }
+            401 | 403 => bad_key(&cause),
             _ => Setback::Final(Failure::Stop(cause)),
         })
     }
@@ -170,6 +173,12 @@ impl Client {
 /// A remote party's words, cut short.
 pub(crate) fn quoted(text: &str) -> String {
     lacuna_redact::redact(truncate_utf16(text.trim(), MAX_QUOTED))
+}
+
+fn bad_key(cause: &str) -> Setback {
+    Setback::Final(Failure::Stop(format!(
+        "{cause}; the key comes from {KEY_VARIABLE}, and goes only to a host in {HOST_VARIABLE}"
+    )))
 }
 
 fn unreached(error: ureq::Error) -> Setback {

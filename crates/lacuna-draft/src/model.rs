@@ -8,7 +8,7 @@ use lacuna_project::{CONFIG_FILE, Error, Inputs, Project};
 use lacuna_rules::edge_cases::{Dataset, EdgeCases};
 use serde_json::Value;
 
-use crate::chat::Ending;
+use crate::chat::{Ending, max_tokens};
 use crate::client::{Client, quoted};
 use crate::usage::{self, Purpose};
 use crate::{Ceilings, Draft, Job, Prompt, business_context, domain};
@@ -49,6 +49,11 @@ impl Model {
         });
         let client = config.and_then(|config| Client::new(config, ceilings));
         Ok(Self { client: client.map_err(Error::Environment)? })
+    }
+
+    /// Which host is called, and whether the key goes there.
+    pub fn destination(&self) -> &str {
+        &self.client.endpoint.description
     }
 
     /// Of the ceiling on time.
@@ -101,6 +106,12 @@ impl Model {
                 Err(failure) => break Err(failure),
             };
             spent.push(reply.tokens);
+            if reply.ending == Ending::Thinking {
+                break Err(Failure::Stop(format!(
+                    "the model spent its {} tokens on thinking; raise the model's `maxTokens`",
+                    max_tokens(Some(&self.client.config))
+                )));
+            }
             if reply.ending == Ending::Refused {
                 break Err(Failure::Item(
                     format!("the model refused: {}", quoted(&reply.text))

@@ -38,12 +38,20 @@ pub fn open_gaps(project: &Project) -> Result<Vec<OpenGap>, Error> {
 /// The text of the file that the config names as `context`.
 pub fn business_context(project: &Project) -> Result<Option<&str>, Error> {
     let Some(path) = &project.inputs().options.context else { return Ok(None) };
-    let source = project.db().file(path).content(project.db()).as_ref().map_err(|fault| {
+    let inputs = project.inputs();
+    let unusable = |cause: &dyn std::fmt::Display| {
         Error::Environment(format!(
-            "{}: the business context is unusable: {fault}",
-            project.inputs().display(path)
+            "{}: the business context is unusable: {cause}",
+            inputs.display(path)
         ))
-    })?;
+    };
+    // A checkout's `.git` holds the credentials that it was made with.
+    let is_in_git = project.db().real_path(path).iter().any(|name| name == ".git");
+    if !inputs.holds(path) || is_in_git {
+        return Err(unusable(&"it must be a file of the project, wherever symlinks lead"));
+    }
+    let source =
+        project.db().file(path).content(project.db()).as_ref().map_err(|it| unusable(it))?;
     Ok(Some(&source.text))
 }
 

@@ -22,7 +22,7 @@ pub struct Timestamp {
 }
 
 impl Timestamp {
-    /// Reads `YYYY-MM-DD[Thh:mm[:ss[.f]][Z|±hh|±hh:mm]]`, with a space allowed for `T`.
+    /// Reads `YYYY-MM-DD[Thh:mm[:ss[.f]][Z|±hh|±hhmm|±hh:mm]]`, with a space allowed for `T`.
     ///
     /// No offset means UTC. The very first instant is the runner's "unset", and gives `None`.
     /// jiff's own parser takes far more than vouchfx does, so only its calendar is used.
@@ -138,7 +138,7 @@ fn offset(text: &[u8]) -> Option<i64> {
     let (sign, minutes) = match *text {
         [] | [b'Z'] => return Some(0),
         [sign, h1, h2] => (sign, two_digits(h1, h2, 14)? * 60),
-        [sign, h1, h2, b':', m1, m2] => {
+        [sign, h1, h2, b':', m1, m2] | [sign, h1, h2, m1, m2] => {
             (sign, two_digits(h1, h2, 14)? * 60 + two_digits(m1, m2, 59)?)
         }
         _ => return None,
@@ -169,6 +169,7 @@ mod tests {
             ("2024-02-29T03:04:05.1200000-05", "2024-02-29T03:04:05.12-05:00"),
             ("2026-01-02T03:04:05.1234567899999999+14:00", "2026-01-02T03:04:05.1234567+14:00"),
             ("2026-01-02T03:04:05-00:30", "2026-01-02T03:04:05-00:30"),
+            ("2026-01-02T03:04:05+0530", "2026-01-02T03:04:05+05:30"),
             ("0001-01-01T00:00:00.0000001Z", "0001-01-01T00:00:00.0000001+00:00"),
             ("9999-12-31T23:59:59.9999999Z", "9999-12-31T23:59:59.9999999+00:00"),
         ] {
@@ -196,7 +197,7 @@ mod tests {
             "2026-01-02T03:04:05.",
             "2026-01-02T03:04:05.12345678901234567",
             "2026-01-02T03:04+14:01",
-            "2026-01-02T03:04+0100",
+            "2026-01-02T03:04+010",
             "2026-01-02T03:04Z ",
             "0001-01-01T00:00:00Z",
             "0001-01-01T01:00+01:00",

@@ -182,7 +182,7 @@ impl Flags {
         let inputs = stored.and_then(|stored| self.over(stored.as_ref(), root));
         inputs.map_err(|error| Error::Stored {
             path: paths::display(&self.cwd, &root.join(CONFIG_FILE)),
-            error,
+            error: crate::options::discreet(root, &root.join(CONFIG_FILE), error),
         })
     }
 

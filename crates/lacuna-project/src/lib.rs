@@ -39,7 +39,7 @@ pub use config::{CONFIG_FILE, Flags, parse_size};
 pub use confined::ConfinedSystem;
 pub use error::Error;
 pub use inputs::{DEFAULT_MAX_HISTORY_SIZE, Events, Inputs, Tuning};
-pub use options::{CheckInputs, KEY_VARIABLE, ModelConfig, Options, USAGE_FILE};
+pub use options::{CheckInputs, HOST_VARIABLE, KEY_VARIABLE, ModelConfig, Options, USAGE_FILE};
 pub use os::{HOST, OsSystem, absolute, current_dir, database, repository_root};
 pub use output::{write_atomically, write_new};
 pub use overlay::OverlaySystem;

@@ -1,5 +1,7 @@
 //! What a project's config and flags say beyond the planner's inputs, and which files are its own.
 
+mod named;
+
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -10,6 +12,7 @@ use lacuna_rules::{LEDGER_FILE, Rule};
 use lacuna_yaml::stored;
 use serde::Deserialize;
 
+use self::named::is_named_by_a_suite;
 use crate::history::is_history;
 use crate::links::real;
 use crate::survey::holds_events;
@@ -17,8 +20,12 @@ use crate::{CONFIG_FILE, Error, Events, Inputs, read_stored};
 
 /// Fixed, so that a repository's config cannot have some other variable sent to its endpoint.
 pub const KEY_VARIABLE: &str = "LACUNA_API_KEY";
+/// The hosts that the key may go to. No file of a repository can add one.
+pub const HOST_VARIABLE: &str = "LACUNA_API_HOST";
 pub const USAGE_FILE: &str = "lacuna-usage.yaml";
 const STORED_FILES: [&str; 4] = [CONFIG_FILE, BASELINE_FILE, LEDGER_FILE, USAGE_FILE];
+/// How the names of suites, datasets and ignore rules end, wherever they are.
+const INPUT_SUFFIXES: [&str; 3] = [lacuna_suite::SUFFIX, ".dataset.yaml", ".gitignore"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -59,17 +66,20 @@ pub struct ModelConfig {
 }
 
 impl Inputs {
-    /// Whether a file at `path` would be among the inputs, or is a suite, history or source file
-    /// that another run would read. Symlinks are seen through.
+    /// Whether a file at `path` would be among the inputs, is one that another run would read, or
+    /// is named by a suite. Symlinks are seen through.
     pub fn would_read(&self, path: &Utf8Path) -> bool {
-        let path = real(path);
+        let (named, path) = (path, real(path));
+        let has_suffix = |path: &Utf8Path| {
+            INPUT_SUFFIXES.iter().any(|end| text::ends_with_ignore_case(path.as_str(), end))
+        };
         let is_in = |root: &Utf8Path, is_wanted| {
             path == real(root) || (is_wanted && path.starts_with(real(root)))
         };
         STORED_FILES.iter().any(|name| is_in(&self.root.join(name), false))
             || self.options.context.iter().chain([&self.rule_book()]).any(|it| is_in(it, false))
             || is_in(&self.suites, false)
-            || text::ends_with_ignore_case(path.as_str(), lacuna_suite::SUFFIX)
+            || has_suffix(&path) || has_suffix(named)
             || (is_history(path.as_str()) && holds_events(&path))
             || (path.is_file() && self.analyses.iter().any(|analysis| match analysis.wants {
                 Wanted::Suites => false,
@@ -78,6 +88,7 @@ impl Inputs {
             }))
             || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
             || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
+            || is_named_by_a_suite(self, &path)
     }
 
     /// Whether an editor's unsaved text should stand in for the file. Half-typed settings should not.
@@ -113,7 +124,17 @@ impl Inputs {
             .map_err(|error| self.stored_error(&path, error))
     }
 
-    pub fn stored_error(&self, path: &Utf8Path, error: stored::Error) -> Error {
-        Error::Stored { path: self.display(path), error }
+    /// Whether `path` is in the project, wherever symlinks lead.
+    pub fn holds(&self, path: &Utf8Path) -> bool {
+        real(path).starts_with(real(&self.root))
     }
+
+    pub fn stored_error(&self, path: &Utf8Path, error: stored::Error) -> Error {
+        Error::Stored { path: self.display(path), error: discreet(&self.root, path, error) }
+    }
+}
+
+/// The repository chooses where `path` leads.
+pub(crate) fn discreet(root: &Utf8Path, path: &Utf8Path, error: stored::Error) -> stored::Error {
+    if real(path).starts_with(real(root)) { error } else { error.unquoted() }
 }

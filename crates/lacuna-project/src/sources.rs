@@ -8,7 +8,7 @@ use lacuna_db::{Database, Db, FileKind, FileSet, ReadFault, Unlisted, Wanted, Wa
 
 use self::gitignore::Unignored;
 use crate::Inputs;
-use crate::tree::{Effect, Tree};
+use crate::tree::{Effect, MANY_FILES, Tree};
 
 pub(crate) struct Sources {
     set: FileSet,
@@ -16,10 +16,10 @@ pub(crate) struct Sources {
     search: Search,
 }
 
-#[derive(Clone, Copy)]
 struct Search {
     is_wanted: fn(&str) -> bool,
-    use_gitignore: bool,
+    /// The project's root, unless `.gitignore` files are set aside.
+    gitignore_top: Option<Utf8PathBuf>,
 }
 
 struct Root {
@@ -35,8 +35,9 @@ enum Found {
 
 impl Sources {
     pub(crate) fn of_project(db: &mut Database, inputs: &Inputs) -> Vec<Self> {
+        let root = &*inputs.root;
         let scan =
-            |wants: Wanted| Self::scan(db, wants, &inputs.root, inputs.roots(wants.key()), true);
+            |wants: Wanted| Self::scan(db, wants, root, inputs.roots(wants.key()), Some(root));
         inputs.analyses.iter().map(|analysis| analysis.wants).filter_map(scan).collect()
     }
 
@@ -46,14 +47,15 @@ impl Sources {
         wants: Wanted,
         base: &Utf8Path,
         mut roots: Vec<Utf8PathBuf>,
-        use_gitignore: bool,
+        gitignore_top: Option<&Utf8Path>,
     ) -> Option<Self> {
         let Wanted::Under { key, is_wanted } = wants else { return None };
-        let (set, search) = (db.file_set(key), Search { is_wanted, use_gitignore });
+        let (set, search) =
+            (db.file_set(key), Search { is_wanted, gitignore_top: gitignore_top.map(Into::into) });
         set.describe(db, base, &[]);
         roots.sort();
         roots.dedup();
-        let roots = roots.iter().map(|path| Root::scan(db, path, search)).collect();
+        let roots = roots.iter().map(|path| Root::scan(db, path, &search)).collect();
         let sources = Self { set, roots, search };
         sources.install(db);
         Some(sources)
@@ -68,13 +70,13 @@ impl Sources {
                     Effect::None | Effect::Touched => {}
                     Effect::Listed => listed.push(path),
                     Effect::Reshaped => {
-                        (*root, is_reshaped) = (Root::scan(db, &root.path, self.search), true);
+                        (*root, is_reshaped) = (Root::scan(db, &root.path, &self.search), true);
                         break;
                     }
                 }
             }
         }
-        if is_reshaped {
+        if is_reshaped || listed.len() > MANY_FILES {
             return self.install(db);
         }
         for path in listed {
@@ -85,7 +87,7 @@ impl Sources {
 
     /// Lists every root again.
     pub(crate) fn rescan(&mut self, db: &mut Database) {
-        self.roots.iter_mut().for_each(|root| *root = Root::scan(db, &root.path, self.search));
+        self.roots.iter_mut().for_each(|root| *root = Root::scan(db, &root.path, &self.search));
         self.install(db);
     }
 
@@ -135,10 +137,11 @@ fn misnamed(warning: &Warning) -> Option<&Utf8Path> {
 }
 
 impl Root {
-    fn scan(db: &Database, path: &Utf8Path, search: Search) -> Self {
+    fn scan(db: &Database, path: &Utf8Path, search: &Search) -> Self {
         let found = match db.system().stat(path) {
             Ok(stat) if stat.kind == FileKind::Directory => {
-                let disk = Unignored::new(db.system().clone(), path, search.use_gitignore);
+                let disk =
+                    Unignored::new(db.system().clone(), path, search.gitignore_top.as_deref());
                 Found::Folder(Box::new((Tree::walk(&disk, path, search.is_wanted), disk)))
             }
             Ok(_) if (search.is_wanted)(path.as_str()) => Found::File,

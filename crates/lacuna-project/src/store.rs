@@ -2,10 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::time::Duration;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Content, ReadFault, read_bounded, read_content};
 use lacuna_yaml::{size_limit, stored};
+use same_file::Handle;
 
 use crate::links::real;
 use crate::{Error, Inputs, OsSystem, write_atomically};
@@ -68,18 +70,48 @@ pub fn read_argument_up_to(path: &Utf8Path, limit: u64) -> Content {
     }
 }
 
-/// Held until dropped. Files are replaced by renaming, so it is their folder that is locked.
-pub(crate) fn lock(folder: &Utf8Path) -> io::Result<File> {
-    let locked = |file: File| file.lock().map(|()| file);
+/// Held until dropped.
+pub(crate) struct Lock {
+    _held: Handle,
+    /// The file that stands in for the folder, if one does.
+    file: Option<Utf8PathBuf>,
+}
+
+impl Drop for Lock {
+    /// While it is still held, so that whoever gets it next sees that it is gone.
+    fn drop(&mut self) {
+        self.file.iter().for_each(|path| _ = fs::remove_file(path));
+    }
+}
+
+/// Files are replaced by renaming, so it is their folder that is locked.
+pub(crate) fn lock(folder: &Utf8Path) -> io::Result<Lock> {
+    let held = File::open(folder).and_then(locked);
     // Windows and NFS lock no folders.
-    File::open(folder).and_then(locked).or_else(|_| {
-        File::options()
-            .append(true)
-            .read(true)
-            .create(true)
-            .open(folder.join(".lacuna.lock"))
-            .and_then(locked)
-    })
+    held.map(|_held| Lock { _held, file: None }).or_else(|_| lock_file(folder.join(".lacuna.lock")))
+}
+
+fn lock_file(path: Utf8PathBuf) -> io::Result<Lock> {
+    // Windows refuses to open a file that is being deleted, until its last handle is closed.
+    let mut patience = if cfg!(windows) { 100 } else { 0 };
+    loop {
+        match File::options().append(true).read(true).create(true).open(&path).and_then(locked) {
+            Ok(held) if Handle::from_path(&path).is_ok_and(|now| now == held) => {
+                return Ok(Lock { _held: held, file: Some(path) });
+            }
+            Ok(_removed) => {}
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && patience > 0 => {
+                patience -= 1;
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+fn locked(file: File) -> io::Result<Handle> {
+    file.lock()?;
+    Handle::from_file(file)
 }
 
 fn encoded_as_before(path: &Utf8Path, text: &str) -> io::Result<Vec<u8>> {
@@ -100,6 +132,22 @@ fn encoded_as_before(path: &Utf8Path, text: &str) -> io::Result<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lock_file_keeps_others_out_and_is_not_left_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = Utf8Path::from_path(folder.path()).unwrap();
+        let (path, count) = (root.join("lock"), root.join("count"));
+        fs::write(&count, "").unwrap();
+        let add_one = |_| {
+            let _lock = lock_file(path.clone()).unwrap();
+            fs::write(&count, fs::read_to_string(&count).unwrap() + "x").unwrap();
+        };
+        std::thread::scope(|scope| {
+            (0..4).for_each(|_| _ = scope.spawn(|| (0..50).for_each(add_one)))
+        });
+        assert_eq!((fs::read(&count).unwrap().len(), path.exists()), (200, false));
+    }
 
     #[test]
     fn a_file_that_changed_meanwhile_is_left_alone() {

@@ -5,7 +5,7 @@ use lacuna_check::map_in_parallel;
 use lacuna_db::{Database, File, FileKind, ReadFault, Warning, text};
 use lacuna_suite::{SUFFIX, suite_set};
 
-use crate::tree::{Effect, Excludes, Tree};
+use crate::tree::{Effect, Excludes, MANY_FILES, Tree};
 use crate::{Error, Inputs};
 
 /// Starts the name of a copy that a sensitivity check is running. It is no suite of the project.
@@ -62,6 +62,7 @@ impl Suites {
         // A suite that comes or goes beside others changes no fault and no warning.
         let is_suite = |path: &&Utf8PathBuf| path.as_str().ends_with(SUFFIX);
         if self.fault.is_some()
+            || listed.len() > MANY_FILES
             || !listed.iter().all(is_suite)
             || !tree.files.iter().any(|it| is_suite(&it))
         {

@@ -12,8 +12,8 @@ use crate::OsSystem;
 use crate::history::is_history;
 use crate::tree::{Excludes, Tree};
 
-/// Folders of other people's files.
-const FOREIGN: [&str; 4] = ["node_modules/", ".git/", ".venv/", "vendor/"];
+/// It often holds other people's suites, but not so surely that every walk passes over it.
+const VENDORED: &str = "vendor/";
 const SNIFFED_BYTES: u64 = 4096;
 
 pub struct Survey {
@@ -21,12 +21,12 @@ pub struct Survey {
     /// These are from the surveyed folder.
     pub suites: String,
     pub events: Vec<String>,
-    excludes: Vec<&'static str>,
+    exclude: Option<&'static str>,
 }
 
 impl Survey {
     pub fn of(root: &Utf8Path) -> Self {
-        let patterns = Patterns::new(FOREIGN.map(str::to_owned).into()).expect("valid patterns");
+        let patterns = Patterns::new(vec![VENDORED.to_owned()]).expect("valid patterns");
         let wanted = |name: &str| name.ends_with(SUFFIX) || is_history(name);
         let tree = Tree::walk_excluding(
             &OsSystem,
@@ -61,10 +61,7 @@ impl Survey {
             suite_count: suites.len(),
             suites: paths::relative(root, suite_root),
             events: outermost.map(|path| paths::relative(root, path)).collect(),
-            excludes: FOREIGN
-                .into_iter()
-                .filter(|name| *name == FOREIGN[0] || suite_root.join(name).is_dir())
-                .collect(),
+            exclude: suite_root.join(VENDORED).is_dir().then_some(VENDORED),
         }
     }
 
@@ -100,7 +97,7 @@ exclude: [{}]
 ",
             quoted(&self.suites),
             list(&mut self.events.iter().map(String::as_str)),
-            list(&mut self.excludes.iter().copied()),
+            list(&mut self.exclude.into_iter()),
         )
     }
 }

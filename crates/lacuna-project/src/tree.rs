@@ -1,6 +1,9 @@
 //! The files of interest below a directory, kept current without walking it for every change.
 //!
-//! Nothing is ignored and symlinks are followed, but each directory is entered only once.
+//! This is the one walker. It passes over what is [`foreign`], and follows symlinks, but enters each
+//! directory only once.
+
+pub(crate) mod foreign;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -8,6 +11,11 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{FileKind, Patterns, System, Warning, paths};
 use rustc_hash::FxHashSet;
+
+use self::foreign::{is_foreign, is_marked, is_marker};
+
+/// Past this many files that come or go at once, it is quicker to set them all anew.
+pub(crate) const MANY_FILES: usize = 128;
 
 pub(crate) struct Tree {
     root: Utf8PathBuf,
@@ -18,6 +26,8 @@ pub(crate) struct Tree {
     pub(crate) files: FxHashSet<Utf8PathBuf>,
     /// Every directory met, and every link to one, whether it was entered or not.
     directories: FxHashSet<Utf8PathBuf>,
+    /// Those of them that were left for a marker in them.
+    marked: FxHashSet<Utf8PathBuf>,
     pub(crate) unreadable: BTreeMap<Utf8PathBuf, io::ErrorKind>,
     pub(crate) warnings: BTreeSet<Warning>,
 }
@@ -65,6 +75,7 @@ impl Tree {
             wants,
             files: FxHashSet::default(),
             directories: FxHashSet::default(),
+            marked: FxHashSet::default(),
             unreadable: BTreeMap::new(),
             warnings: BTreeSet::new(),
         };
@@ -100,11 +111,16 @@ impl Tree {
             self.unreadable.insert(directory.to_owned(), error.kind());
             Vec::new()
         });
+        if entries.iter().any(|entry| is_marker(&entry.name)) && self.leaves(system, directory) {
+            self.marked.insert(directory.to_owned());
+            return Vec::new();
+        }
         let mut subdirectories = Vec::new();
         for entry in entries {
             let (path, wanted) = (|| directory.join(&entry.name), (self.wants)(&entry.name));
             match entry.kind {
                 FileKind::File if !wanted => {}
+                _ if is_foreign(&entry.name) => {}
                 kind if self.excludes.cover(&path(), kind == FileKind::Directory) => {}
                 kind if !entry.name_is_utf8 && !wanted && kind != FileKind::Directory => {}
                 _ if !entry.name_is_utf8 => {
@@ -121,21 +137,30 @@ impl Tree {
         subdirectories
     }
 
+    fn leaves(&self, system: &dyn System, directory: &Utf8Path) -> bool {
+        directory != self.root && is_marked(system, directory)
+    }
+
     /// Looks at one path again. A change to a single file is applied.
     pub(crate) fn refresh(&mut self, system: &dyn System, path: &Utf8Path) -> Effect {
         if self.root.starts_with(path) || self.directories.contains(path) {
             return Effect::Reshaped;
         }
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+        let mut steps = path.ancestors().filter_map(|it| Some((it, it.parent()?, it.file_name()?)));
+        let Some((entry, parent, name)) = steps.find(|step| self.directories.contains(step.1))
+        else {
             return Effect::None;
         };
-        if self.excludes.cover(path, false) {
+        let was_left = self.marked.contains(parent);
+        if is_marker(name) && self.leaves(system, parent) != was_left {
+            return Effect::Reshaped;
+        }
+        if was_left || is_foreign(name) || self.excludes.cover(path, false) {
             return Effect::None;
         }
-        if !self.directories.contains(parent) {
+        if entry != path {
             // It may be in a directory that is new as well.
-            let is_new_subtree = path.starts_with(&self.root) && is_directory(system, parent);
-            return if is_new_subtree { Effect::Reshaped } else { Effect::None };
+            return if is_directory(system, entry) { Effect::Reshaped } else { Effect::None };
         }
         let exists = match system.stat(path) {
             Ok(stat) if stat.kind == FileKind::Directory => return Effect::Reshaped,

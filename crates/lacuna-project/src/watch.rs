@@ -11,7 +11,7 @@ use camino::Utf8PathBuf;
 use crossbeam_channel::{Receiver, Sender, never, select, unbounded};
 use lacuna_db::{Database, System, contain};
 
-use self::follower::{Follower, Notice};
+use self::follower::{Follower, Notice, Reach};
 use crate::{Error, OsSystem, Workspace, database};
 
 /// A save is several events. They are one change if this close together...
@@ -86,7 +86,7 @@ impl<W: Workspace> MainLoop<W> {
     ) -> Result<Self, Error> {
         let (follower, notices, poll) = match trigger {
             Trigger::Poll(interval) => (None, never(), Some(interval)),
-            Trigger::Events => match Follower::start() {
+            Trigger::Events => match Follower::start(Reach::of_platform()) {
                 Ok((follower, notices)) => (Some(Arc::new(follower)), notices, None),
                 Err(error) => (None, never(), Some(fall_back_to_polling(&error))),
             },
@@ -162,6 +162,10 @@ impl<W: Workspace> MainLoop<W> {
             let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_WAIT);
             wait = QUIET.min(deadline.saturating_duration_since(Instant::now()));
             if wait.is_zero() {
+                // A backlog is one batch. Cut into many, it would cost a walk for each.
+                for notice in self.notices.clone().try_iter().take(self.notices.len()) {
+                    self.note(notice, &mut batch);
+                }
                 return Some(batch);
             }
         }

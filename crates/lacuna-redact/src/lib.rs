@@ -1,6 +1,6 @@
-//! The one redactor that every source snippet passes through.
+//! The redactor of free text, such as source code and a runner's output. It knows secrets by shape.
 //!
-//! It goes by lines and indentation, not by a parse, because broken files get snippets too.
+//! It goes by lines and indentation, not by a parse.
 //! It masks too much sooner than too little.
 //! This crate is internal to lacuna and has no stable API.
 
@@ -11,7 +11,7 @@ use regex::Regex;
 
 /// A key whose value is secret, or holds values that are, up to where that value starts.
 static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    let names = r"\b(env|headers)|(passw|pwd|passphrase|secret)[a-z0-9_.-]*|pass|token|credential|authorization|cookie|(api|access|private)[-_]?key";
+    let names = r"\b(env|headers)|(passw|pwd|passphrase|secret)[a-z0-9_.-]*|pass|token|credential|authorization|cookie|(api|access|private|account|subscription)[-_]?key";
     Regex::new(&format!(r#"(?i-u)({names})([-_.]?(s|key|value|hash))?\\?["']?[ \t]*[:=][ \t]*"#))
         .expect("a valid pattern")
 });
@@ -19,9 +19,13 @@ static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
 /// A value that looks secret wherever it is. The secret is the last group that matched.
 static SECRET_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
-        r"://[^\s:/@]*:([^\s@]+)@",
+        r"://[^\s:/]*:(\S+)@",
         r"(?i-u:\b(?:bearer|basic) +)([A-Za-z0-9._~+/=-]{8,})",
         r"(?-u:\b)((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|eyJ)[A-Za-z0-9._-]{12,})",
+        r"://([A-Za-z0-9._~%-]{16,})@",
+        r#"(?i-u:[?&;](?:[a-z0-9_-]*signature|sig|key|code|auth)=)([^\s&"'<]+)"#,
+        r#"(?:hooks\.slack\.com|discord(?:app)?\.com/api/webhooks|webhook\.office\.com|hooks\.zapier\.com|api\.telegram\.org)/([^\s"'<]+)"#,
+        r"(?i-u:<[a-z0-9_:.-]*(?:passw|passphrase|secret|token|credential|api[-_]?key)[a-z0-9_.-]*)(?:\s[^<>]*)?>(?:<!\[CDATA\[)?([^<]+)(?:</|\]\]>)",
         // An anchored scalar may be used under any key.
         r"(?:^|[ \t\[{,])&[^\s,\[\]{}]+[ \t]+(\S.*)",
     ];
@@ -178,6 +182,15 @@ mod tests {
             "body: '{\"password\": \"hunter2\"}'\nnext: shown",
             "path: /login?access_token=hunter2\nnext: shown",
             "url: postgres://me:hunter2@db/x\nnext: shown",
+            "url: postgres://me@corp:p@hunter2@db/x\nnext: shown",
+            "url: https://hunter2hunter2hunter2@git.test/x\nnext: shown",
+            "GET /a?sv=1&sig=hunter2&b=c\nnext: shown",
+            "GET /a?X-Amz-Signature=hunter2\nnext: shown",
+            "AccountName=a;AccountKey=hunter2==;\nnext: shown",
+            "POST https://hooks.slack.com/services/T0/B0/hunter2\nnext: shown",
+            "POST https://discord.com/api/webhooks/1/hunter2\nnext: shown",
+            "<wsse:Password Type='text'>hunter2</wsse:Password>\nnext: shown",
+            "<ApiKey><![CDATA[hunter2]]></ApiKey>\nnext: shown",
             "note: Bearer hunter2hunter2\nnext: shown",
             "note: sk-hunter2hunter2\nnext: shown",
             "shared: &pw hunter2\nnext: shown",

@@ -13,7 +13,7 @@ use camino::Utf8Path;
 use lacuna_check::{Document, Report};
 use lacuna_db::text::count;
 use lacuna_db::wire::{self, Layout};
-use lacuna_db::{Db, Finding, Severity, paths, project_root};
+use lacuna_db::{Db, Finding, FindingId, Severity, paths, project_root};
 
 pub use self::explain::{explanation, explanation_json, kind, kinds};
 pub use self::hover::step_health;
@@ -39,6 +39,14 @@ impl View<'_> {
             return finding.path.clone();
         }
         paths::relative(self.base, &paths::resolve(root, &finding.path))
+    }
+
+    /// An id is unique in its project, and a repository may hold several.
+    fn fingerprint(&self, finding: &Finding) -> FindingId {
+        match paths::relative(self.base, project_root(self.db)).as_str() {
+            "." => finding.id,
+            project => FindingId::new(&[project, &finding.id.to_string()]),
+        }
     }
 }
 

@@ -1,25 +1,25 @@
 //! Faults and warnings with their source lines, for `lacuna validate`.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use lacuna_db::LineIndex;
-use lacuna_db::text::{count, harmless, printable};
-use lacuna_redact::redact;
-use lacuna_suite::{Diagnostic, Validation};
+use lacuna_db::text::{count, harmless_line, printable};
+use lacuna_db::{Db, File, LineIndex, is_quotable, project_root};
+use lacuna_suite::{Diagnostic, Validation, masked_suite};
 
 use crate::style::{ERROR, GOOD};
 
 /// How many characters of a line are shown on each side of the start of a fault.
 const REACH: usize = 100;
 
-/// Nothing for a suite without faults or warnings. `source` is `None` if it could not be read.
-pub fn suite(path: &str, source: Option<&str>, validation: &Validation) -> String {
+/// Nothing for a suite without faults or warnings.
+pub fn suite(db: &dyn Db, file: File, path: &str, validation: &Validation) -> String {
     let faults = validation.faults.iter().map(|fault| (Level::ERROR, fault));
     let warnings = validation.warnings.iter().map(|warning| (Level::WARNING, warning));
     let diagnostics: Vec<_> = faults.chain(warnings).collect();
     if diagnostics.is_empty() {
         return String::new();
     }
-    let (path, source) = (printable(path), source.map(redact));
+    let source = file.content(db).as_ref().ok().filter(|_| is_quotable(db, project_root(db), file));
+    let (path, source) = (printable(path), source.map(|source| masked_suite(&source.text)));
     let lines = source.as_deref().map(LineIndex::new);
     let mut out = String::new();
     for (level, diagnostic) in diagnostics {
@@ -58,13 +58,14 @@ fn group<'a>(
     let Diagnostic { position, end, .. } = diagnostic;
     let (number, column) = (position.line as usize, position.column as usize);
     let group = match line.filter(|line| !line.is_empty()) {
-        None => title.element(Origin::path(path)),
+        None if number == 1 => title.element(Origin::path(path)),
+        None => title.element(Origin::path(path).line(number)),
         // Far into a long line, the start of it would show nothing of use.
         Some(_) if column > 10 * REACH => {
             title.element(Origin::path(path).line(number).char_column(column))
         }
         Some(line) => {
-            let line: String = line.chars().take(column + REACH).map(harmless).collect();
+            let line = harmless_line(&line.chars().take(column + REACH).collect::<String>());
             let offset = |column: u32| {
                 let found = line.char_indices().nth(column as usize - 1);
                 found.map_or(line.len(), |(offset, _)| offset)

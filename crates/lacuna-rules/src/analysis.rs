@@ -133,6 +133,8 @@ fn verdict_finding(db: &dyn Db, file: File) -> Option<Arc<Finding>> {
 
 fn unreadable(db: &dyn Db, kind: &'static FindingKind, file: File, error: &Error) -> Arc<Finding> {
     let position = Position { line: error.line.unwrap_or(1), column: 1 };
+    let is_own = lacuna_db::is_quotable(db, lacuna_db::project_root(db), file);
+    let error = if is_own { error.clone() } else { error.clone().unquoted() };
     let message = format!("{}: {}.", kind.title, error.message.trim_end_matches('?'));
     let name = file.path(db).file_name().unwrap_or_default();
     Arc::new(Finding { message, ..Finding::new(db, kind, file, position, name) })

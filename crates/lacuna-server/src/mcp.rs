@@ -3,6 +3,7 @@
 //! There is no watcher. An agent writes and asks at once, so each call looks at the disk itself.
 
 mod bounds;
+mod budget;
 mod catalogue;
 mod drafting;
 mod projects;
@@ -20,6 +21,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
+use self::bounds::{MAX_BYTES, bounded};
 use self::projects::Projects;
 use crate::failure;
 
@@ -85,12 +87,13 @@ impl ServerHandler for Server {
             let mut projects = projects.lock().unwrap_or_else(PoisonError::into_inner);
             match call(&mut projects, arguments) {
                 Ok(result) => {
-                    let mut result = bounds::bounded(result);
-                    result["meta"] = json!({"schemaVersion": 1, "serverVersion": lacuna_db::VERSION, "workspaceRoot": projects.root()});
+                    let mut result = bounded(result, MAX_BYTES);
+                    result["meta"] = json!({"schemaVersion": "v1", "serverVersion": lacuna_db::VERSION, "workspaceRoot": projects.root()});
                     CallToolResult::structured(result)
                 }
-                Err(Failure(code, message)) => CallToolResult::structured_error(bounds::bounded(
+                Err(Failure(code, message)) => CallToolResult::structured_error(bounded(
                     json!({"code": format!("VFX-E-{code}"), "message": message, "docsUrl": null, "retryable": false}),
+                    MAX_BYTES,
                 )),
             }
         });

@@ -3,6 +3,8 @@
 use lacuna_db::{Position, ReadFault, text};
 use lacuna_yaml::{self as yaml, Node};
 
+use crate::mask::masked_name;
+
 const MAX_ERROR_UNITS: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +29,7 @@ impl Fault {
     }
 
     pub(crate) fn quoting(self, name: &str) -> Self {
-        Self { quoted: Some(name.to_owned()), ..self }
+        Self { quoted: Some(masked_name(name)), ..self }
     }
 
     pub(crate) fn hinting(self, hint: impl Into<Option<String>>) -> Self {

@@ -76,7 +76,7 @@ impl<'db> Opened<'db> {
             return Err(Refusal::Invalid(misfit.summary()));
         }
         let position = LineIndex::new(self.text).position(insertion.offset);
-        Ok(Fix { title, step_id: id, insertion, position })
+        Ok(Fix { title, step_id: id, insertion, position, is_borrowed })
     }
 
     /// What adds these steps, unless they bring a fault, and the suite's validation after it.

@@ -12,8 +12,9 @@ const RESERVED_PREFIXES: [&str; 5] =
 
 type Checked = Result<(), Fault>;
 
-/// Everything outside `steps`.
+/// Everything but what [`check_step`] checks.
 pub(crate) fn check_document(root: &Node) -> Checked {
+    root.list("steps").iter().try_for_each(|step| check_unmerged(step, &["id", "type"]))?;
     for (name, key, value) in section(root, "variables") {
         if value.as_scalar().is_some() {
             check_unreserved(name, key)?;
@@ -33,6 +34,7 @@ pub(crate) fn check_document(root: &Node) -> Checked {
         }
     }
     for (_, _, dependency) in section(environment, "dependencies") {
+        check_unmerged(dependency, &["type"])?;
         check_container(dependency)?;
     }
     check_seed(environment)
@@ -75,6 +77,22 @@ pub(crate) fn section<'a>(
 
 fn require(holds: bool, node: &Node, cause: &str) -> Checked {
     if holds { Ok(()) } else { Err(Fault::at(node, cause)) }
+}
+
+fn check_unmerged(mapping: &Node, required: &[&str]) -> Checked {
+    let merged = required.iter().find(|key| is_merged(mapping, key));
+    merged.map_or(Ok(()), |key| Err(Fault::at(mapping, merged_key_cause(key))))
+}
+
+/// Whether a mapping has `key` only through `<<`.
+pub(crate) fn is_merged(mapping: &Node, key: &str) -> bool {
+    let merged = mapping.get("<<").filter(|_| mapping.get(key).is_none());
+    let sources = merged.map_or(&[][..], |it| it.as_sequence().unwrap_or(std::slice::from_ref(it)));
+    sources.iter().any(|source| source.get(key).is_some() || is_merged(source, key))
+}
+
+pub(crate) fn merged_key_cause(key: &str) -> String {
+    format!("'{key}' comes from a merge key (<<), which the runner follows only inside a 'body'")
 }
 
 fn check_unreserved(name: &str, key: &Node) -> Checked {

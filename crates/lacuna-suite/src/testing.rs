@@ -10,6 +10,7 @@ pub(crate) fn project(text: &str, others: &[(&str, &str)]) -> (Database, File) {
     let file = db.file("/suites/shop.e2e.yaml".into());
     Catalogue::built_in().install(&mut db);
     suite_set(&db).describe(&mut db, "/suites".into(), &[]);
+    lacuna_db::set_project_root(&mut db, "/".into());
     (db, file)
 }
 

@@ -19,14 +19,14 @@ mod steps;
 mod unfinished;
 mod wire;
 
-use lacuna_db::{Database, Db, File, Position};
+use lacuna_db::{Database, Db, File, Position, is_quotable, project_root};
 use lacuna_yaml::{self as yaml, Document};
 use salsa::Durability;
 
 pub use self::analysis::ANALYSIS;
 pub use self::diagnostic::{Code, Diagnostic, Stage, Validation};
 use self::environment::Targets;
-use self::place::Place;
+use self::place::{Place, Source};
 use self::placeholders::Variables;
 use self::steps::Steps;
 pub use self::wire::validation_json;
@@ -95,7 +95,8 @@ fn validate_document(
         };
         return Validation::refused(Code::InvalidYaml, &fault);
     };
-    let place = Place::root(root);
+    let source = Source::new(text);
+    let place = Place::root(&source, root);
     let mut checker = Checker::new(catalogue, site);
     checker.declare_targets(&place);
     checker.declare_listeners(root);
@@ -108,7 +109,7 @@ fn validate_document(
         let message = || "a suite is one YAML document, and another starts here".into();
         checker.out.report(Code::ExtraDocument, &place, message).at(position);
     }
-    checker.out.sorted()
+    checker.finish()
 }
 
 /// Where a suite is, for finding the files that it names.
@@ -138,6 +139,15 @@ impl<'a> Checker<'a> {
             steps: Steps::default(),
             out: Validation::default(),
         }
+    }
+
+    fn finish(mut self) -> Validation {
+        if let Some(Site { db, file }) = self.site.filter(|_| !self.out.is_valid())
+            && !is_quotable(db, project_root(db), file)
+        {
+            self.out.withhold_unknown_keys();
+        }
+        self.out.sorted()
     }
 }
 

@@ -18,6 +18,17 @@ impl Error {
         Self { line: node.map(|node| node.start.line), message: message.into() }
     }
 
+    /// For a file outside the project. serde quotes a text or a key that it did not expect.
+    pub fn unquoted(self) -> Self {
+        if !self.message.contains('"') && !self.message.contains("unknown ") {
+            return self;
+        }
+        Self {
+            message: "this line is not valid, and a file outside the project is not quoted".into(),
+            ..self
+        }
+    }
+
     /// Worded as for a key that serde refuses.
     pub fn unknown_key<'a>(key: &Node, known: impl Iterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.map(|name| format!("`{name}`")).collect();

@@ -5,7 +5,7 @@ use clap::{Args, ValueHint};
 use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
 use lacuna_db::{Content, Db, ReadFault, paths};
-use lacuna_draft::{Ceilings, Model};
+use lacuna_draft::Ceilings;
 use lacuna_project::{Error, Project, read_argument, update};
 use lacuna_rules::edge_cases::{self, Dataset, EdgeCases};
 use lacuna_yaml::stored::{self, Stored, from_json_or_yaml};
@@ -121,7 +121,7 @@ fn dataset(
             .map_err(Error::Environment)?;
     }
     if args.ask_model {
-        let values = Model::required(inputs, Ceilings::default())?.values(project, cases)?;
+        let values = session::model(inputs, Ceilings::default())?.values(project, cases)?;
         let values = values.sparing_edits(&dataset, computed);
         dataset = dataset.overlaid(values).map_err(Error::Environment)?;
     }

@@ -4,6 +4,7 @@ use clap::Args;
 use lacuna_db::paths;
 use lacuna_db::text::printable;
 use lacuna_project::{Error, replace_text};
+use lacuna_suite::{masked_diff, unified_diff};
 
 use super::session;
 use crate::analyses::ANALYSES;
@@ -41,7 +42,7 @@ pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
         .map_err(|refusal| Error::Environment(format!("{shown}: {refusal}")))?;
 
     let fixed = fix.insertion.apply(text);
-    let diff = lacuna_suite::unified_diff(&shown, text, &fixed);
+    let diff = if fix.is_borrowed { masked_diff } else { unified_diff }(&shown, text, &fixed);
     let next = if args.write {
         replace_text(project.inputs(), &path, text, fixed)?;
         format!("Added step '{}'. It is unfinished until you fill it in.", printable(&fix.step_id))

@@ -8,7 +8,7 @@ use lacuna_db::wire::{self, Layout};
 use lacuna_draft::proposal::Item;
 use lacuna_draft::report::{self as render};
 use lacuna_draft::{
-    Ceilings, Drafter, Job, Model, Progress, business_context, estimate, open_gaps, request_body,
+    Ceilings, Drafter, Job, Progress, business_context, estimate, open_gaps, request_body,
 };
 use lacuna_project::{Error, Project, is_interrupted};
 
@@ -91,7 +91,7 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
         return Ok(Exit::Analysed);
     }
     let ceilings = Ceilings { calls: args.max_calls, time: Duration::from_secs(args.max_time) };
-    let model = Model::required(inputs, ceilings)?;
+    let model = session::model(inputs, ceilings)?;
     let runner = args.run.then(|| args.runner.runner(inputs)).transpose()?;
     terminal::note(&format!("Note: {}.", estimate(inputs, jobs.len())));
     terminal::on_interrupt(|| {
@@ -127,7 +127,7 @@ fn chosen(project: &Project, args: &GenerateArgs) -> Result<Vec<(usize, Item)>, 
     let proposal = match &args.proposal {
         Some(file) => propose::read(project, file)?,
         None => {
-            let mut model = Model::required(project.inputs(), Ceilings::default())?;
+            let mut model = session::model(project.inputs(), Ceilings::default())?;
             propose::made(project, Some(&mut model), args.goal.as_deref())?
         }
     };

@@ -59,7 +59,7 @@ pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
     let mut proposal = match &args.from {
         Some(file) => read(&project, file)?,
         None if args.no_model || inputs.options.model.is_none() => made(&project, None, goal)?,
-        None => made(&project, Some(&mut Model::required(inputs, Ceilings::default())?), goal)?,
+        None => made(&project, Some(&mut session::model(inputs, Ceilings::default())?), goal)?,
     };
     let has_model = inputs.options.model.is_some();
     if has_model && !proposal.items.is_empty() {

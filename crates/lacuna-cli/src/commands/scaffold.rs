@@ -7,6 +7,7 @@ use clap::{Args, ValueHint};
 use lacuna_project::{Error, absolute, current_dir, read_argument, write_atomically, write_new};
 use lacuna_suite::{SUFFIX, ScaffoldError, scaffold};
 
+use super::output_file::OutputFile;
 use crate::args::CatalogueArgs;
 use crate::exit::Exit;
 use crate::terminal;
@@ -31,7 +32,13 @@ pub(crate) struct ScaffoldArgs {
 
 pub(crate) fn run(args: &ScaffoldArgs) -> Result<Exit, Error> {
     let cwd = current_dir()?;
-    let catalogue = args.catalogues.flags()?.catalogue()?;
+    let flags = args.catalogues.flags()?;
+    let catalogue = flags.catalogue()?;
+    // `--force` replaces a suite, and no other input.
+    OutputFile::new(
+        args.output.as_deref().filter(|it| args.force && !it.ends_with(SUFFIX)),
+        &flags,
+    )?;
     let name = if args.intent == "-" { "<stdin>" } else { args.intent.as_str() };
     let intent = read_intent(&args.intent)
         .map_err(|error| Error::Environment(format!("{name}: the intent is unusable: {error}")))?;

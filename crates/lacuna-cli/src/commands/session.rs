@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 use lacuna_check::Report;
 use lacuna_db::Database;
 use lacuna_db::wire::Layout;
+use lacuna_draft::{Ceilings, Model};
 use lacuna_project::{
-    Error, Flags, Handle, Lifetime, MainLoop, OsSystem, Progress, Project, Trigger, Workspace,
-    database,
+    Error, Flags, Handle, Inputs, Lifetime, MainLoop, OsSystem, Progress, Project, Trigger,
+    Workspace, database,
 };
 
 use super::watch::{self, Command};
@@ -75,4 +76,11 @@ pub(super) fn start<W: Workspace>(
     })?;
     RUNNING.get_or_init(|| main_loop.handle());
     Ok(main_loop)
+}
+
+/// The config chooses the host, so the user is told which it is.
+pub(super) fn model(inputs: &Inputs, ceilings: Ceilings) -> Result<Model, Error> {
+    let model = Model::required(inputs, ceilings)?;
+    terminal::note(&format!("Calling {}", model.destination()));
+    Ok(model)
 }

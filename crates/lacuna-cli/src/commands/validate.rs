@@ -38,8 +38,7 @@ pub(crate) fn run(args: &ValidateArgs) -> Result<Exit, Error> {
     } else {
         let mut text = String::new();
         for (file, validation) in suites {
-            let source = file.content(db).as_ref().ok().map(|source| source.text.as_str());
-            text += &render::suite(&project.inputs().display(file.path(db)), source, validation);
+            text += &render::suite(db, *file, &project.inputs().display(file.path(db)), validation);
         }
         terminal::print_styled(&(text + &render::summary(&validations)))?;
     }

@@ -88,7 +88,7 @@ fn names_stay_text_and_secrets_stay_out_in_every_format() {
     for format in ["json", "github", "gitlab", "markdown"] {
         insta::assert_snapshot!(format, check_awkward(&case, format));
     }
-    assert!(check_awkward(&case, "text").contains("env: *****"));
+    assert!(check_awkward(&case, "text").contains("KEY: *******"));
     let page = check_awkward(&case, "html");
     assert!(page.contains("&lt;b&gt;") && !page.contains("<b>"));
 }

@@ -8,6 +8,7 @@ mod edge_cases;
 mod fix;
 mod flows;
 mod gate;
+mod inputs;
 #[cfg(unix)]
 mod limits;
 mod list;
@@ -21,6 +22,7 @@ mod review;
 mod rule_book;
 mod scaffold;
 mod schema;
+mod secrets;
 mod sensitivity;
 mod serve;
 mod stubs;

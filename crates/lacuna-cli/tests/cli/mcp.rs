@@ -54,7 +54,9 @@ fn an_agent_can_walk_the_whole_loop() {
 
     let mut plan = agent
         .call("plan_coverage", json!({"path": "suites", "eventsPath": "history", "staleDays": 90}));
-    plan.as_object_mut().unwrap().remove("meta").unwrap();
+    for key in ["meta", "omittedFindingCount", "responseTruncated"] {
+        plan.as_object_mut().unwrap().remove(key).unwrap();
+    }
     assert_eq!(plan, case.run("plan --json --stale-days 90").json());
     let gap = agent.call("check_coverage", json!({}))["findings"][3].take();
     let explained = agent.call("explain_finding", json!({"id": gap["id"]}));
@@ -96,6 +98,7 @@ fn an_agent_drafts_through_the_same_guards_and_gate_and_approves_nothing() {
     let case = model::project();
     let mut agent = Agent::start(case.command("mcp"));
     let tools = agent.request("tools/list", json!({}))["tools"].take();
+    assert!(tools.as_array().unwrap().iter().all(|it| it["inputSchema"]["properties"].is_object()));
     let writers =
         tools.as_array().unwrap().iter().filter(|it| it["annotations"]["readOnlyHint"] == false);
     assert_eq!(Vec::from_iter(writers.map(|it| &it["name"])), ["generate_tests"]);
@@ -122,6 +125,35 @@ fn an_agent_drafts_through_the_same_guards_and_gate_and_approves_nothing() {
         agent.call("rule_board", json!({}))["rules"][0]["held"],
         json!(["suites/good.e2e.yaml"])
     );
+}
+
+#[test]
+fn a_plan_that_is_cut_keeps_its_most_telling_findings() {
+    let steps: String =
+        (0..400).map(|it| format!("  - {{id: a{it}, type: http.rest}}\n")).collect();
+    let history = run_of("z", "1", "PASS") + &run_of("z", "2", "FAIL");
+    let case = Case::new(&[
+        ("a.e2e.yaml", &format!("steps:\n{steps}")),
+        ("z.e2e.yaml", SUITE),
+        ("h.jsonl", &history),
+    ]);
+    let mut agent = Agent::start(case.command("mcp --events h.jsonl"));
+    let mut plan =
+        |most: Value| agent.call("plan_coverage", json!({"path": ".", "maxFindings": most}));
+    let kinds = |plan: &Value| {
+        Vec::from_iter(plan["findings"].as_array().unwrap().iter().map(|it| it["kind"].clone()))
+    };
+
+    let two = plan(2.into());
+    assert_eq!(kinds(&two), ["step-flaky", "suite-never-run"]);
+    assert_eq!(
+        json!([two["omittedFindingCount"], two["responseTruncated"], two["meta"]["schemaVersion"]]),
+        json!([400, true, "v1"])
+    );
+    let most = plan(Value::Null);
+    assert!(kinds(&most).contains(&"step-flaky".into()) && most.to_string().len() < 60_000);
+    assert_eq!(most["omittedFindingCount"], 402 - kinds(&most).len());
+    assert!([0, 151].iter().all(|&it| plan(it.into())["code"] == "VFX-E-1006"));
 }
 
 /// What a release promises: the snapshot may gain a line, and may not lose one.

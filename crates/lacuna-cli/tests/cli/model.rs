@@ -50,7 +50,10 @@ fn with_model(case: Case, model: &Server) -> Case {
 }
 
 fn run(case: &Case, arguments: &str) -> Ran {
-    let ran = Ran::from(case.command(arguments).env("LACUNA_API_KEY", KEY).output().unwrap());
+    let config = std::fs::read_to_string(case.path("lacuna.yaml")).unwrap_or_default();
+    let endpoint = config.split('\'').nth(1).unwrap_or_default();
+    let variables = [("LACUNA_API_KEY", KEY), ("LACUNA_API_HOST", endpoint)];
+    let ran = Ran::from(case.command(arguments).envs(variables).output().unwrap());
     assert!(!ran.stdout.contains(KEY) && !ran.stderr.contains(KEY), "{ran:?}");
     ran
 }
@@ -287,6 +290,8 @@ fn a_passing_fault_is_tried_again_and_a_lasting_one_is_not() {
     let refusal = choice(
         json!({"message": {"content": null, "refusal": "I cannot."}, "finish_reason": "stop"}),
     );
+    let gemini = |message| reply("400 No", json!([{"error": {"code": 400, "message": message}}]));
+    let thinking = |message| choice(json!({"message": message, "finish_reason": "length"}));
     let limited = error("429 Slow\r\nRetry-After: 0.25", "rate_limit_exceeded", "");
     let cut = good()[..good().len() - 9].to_owned();
     for (replies, expected, calls, said) in [
@@ -299,6 +304,26 @@ fn a_passing_fault_is_tried_again_and_a_lasting_one_is_not() {
         (vec!["slow".into(), cut], "drafted drafted", 4, "did not answer in time"),
         (vec![reply("200 OK", "<html>")], "drafted drafted", 3, "no chat completion"),
         (vec![error("400 No", "", "use max_completion_tokens")], "drafted drafted", 3, ""),
+        (
+            vec![gemini("Unknown name max_tokens; see max_completion_tokens")],
+            "drafted drafted",
+            3,
+            "",
+        ),
+        (vec![gemini("API key not valid.")], "remaining remaining", 1, "API key not valid"),
+        (vec![thinking(json!({"content": null}))], "remaining remaining", 1, "`maxTokens`"),
+        (
+            vec![thinking(json!({"content": "<think>First, {"}))],
+            "remaining remaining",
+            1,
+            "4096 tokens on thinking",
+        ),
+        (
+            vec![thinking(json!({"content": "{", "reasoning_content": "First"}))],
+            "remaining remaining",
+            1,
+            "thinking",
+        ),
         (vec![limited; 3], "failed drafted", 4, "429, 3 times"),
         (vec![says(KEY)], "failed drafted", 2, "holds the key"),
         (
@@ -343,6 +368,63 @@ fn a_passing_fault_is_tried_again_and_a_lasting_one_is_not() {
         assert!(ran.stderr.contains(said), "{said}: {ran:?}");
         assert_eq!(ran.code, if expected.contains("drafted") { 0 } else { 2 });
     }
+}
+
+#[test]
+fn json_is_asked_for_in_ever_plainer_ways() {
+    let refusals = ["This response_format type is unavailable", "JSON mode is not supported"];
+    let (_, model, ran) =
+        generate(2, "", refusals.map(|it| reply("400 No", json!({"message": it}))).into());
+    let format = |body: &str| {
+        serde_json::from_str::<Value>(body)
+            .unwrap()
+            .get("response_format")
+            .map(|it| it["type"].clone())
+    };
+    let formats: Vec<_> = model.requests().iter().map(|it| format(&it.body)).collect();
+    assert_eq!(formats, [Some("json_schema".into()), Some("json_object".into()), None, None]);
+    assert_eq!(statuses(&ran), ["drafted"; 2]);
+}
+
+#[test]
+fn the_key_goes_only_to_a_host_that_the_user_named() {
+    let model = Server::start(|_, _| says(json!({"items": [item("a")]})));
+    let (case, host) = (with_model(project(), &model), format!("127.0.0.1:{}", model.port));
+    for (named, is_sent) in
+        [("", false), ("127.0.0.1", false), ("127.0.0.1:1", false), (&*host, true)]
+    {
+        let variables = [("LACUNA_API_KEY", KEY), ("LACUNA_API_HOST", named)];
+        let ran = Ran::from(case.command("propose").envs(variables).output().unwrap());
+        assert_eq!(model.requests().last().unwrap().head.contains(KEY), is_sent, "{named}");
+        assert!(
+            ran.code == 0 && ran.stderr.contains(&format!("Calling http://{host}, with")),
+            "{ran:?}"
+        );
+        assert_eq!(ran.stderr.contains("set LACUNA_API_HOST="), !is_sent);
+    }
+}
+
+#[test]
+fn a_proxy_is_used_or_refused_and_never_passed_over() {
+    use std::io::Read;
+
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (case, address) = (project(), proxy.local_addr().unwrap());
+    case.append("lacuna.yaml", "model: {endpoint: 'http://model.invalid/v1', name: m}\n");
+    let through = |url: &str| {
+        let mut command = case.command("propose");
+        Ran::from(command.env_clear().env("ALL_PROXY", url).output().unwrap())
+    };
+    through(&format!("gopher://{address}")).assert_refused(2, "ALL_PROXY is not");
+
+    let (sender, versions) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut version = [0];
+        proxy.accept().unwrap().0.read_exact(&mut version).unwrap();
+        sender.send(version)
+    });
+    assert_eq!(through(&format!("socks5h://{address}")).code, 2);
+    assert_eq!(versions.recv_timeout(Duration::from_secs(30)), Ok([5]));
 }
 
 #[test]

@@ -1,13 +1,15 @@
-//! The disk below one root, as it would be without `.git` and the files that git ignores.
+//! The disk below one root, as it would be without the files that git ignores.
 
-use std::io::{self, Read};
+use std::io;
 use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use lacuna_db::{DirEntry, FileKind, ReadFault, ReadSeek, Stat, System, Warning, text};
+use lacuna_db::{DirEntry, FileKind, ReadFault, ReadSeek, Stat, System, Warning, read_content};
 use rustc_hash::FxHashMap;
+
+use crate::tree::foreign::is_marker;
 
 const RULES_FILE: &str = ".gitignore";
 const REPOSITORY: &str = ".git";
@@ -34,17 +36,20 @@ struct Rules(Vec<Arc<Gitignore>>);
 impl Rules {
     fn ignore(&self, path: &Utf8Path, is_folder: bool) -> bool {
         let mut verdicts = self.0.iter().rev().map(|rules| rules.matched(path, is_folder));
-        path.file_name() == Some(REPOSITORY)
-            || matches!(verdicts.find(|verdict| !verdict.is_none()), Some(Match::Ignore(_)))
+        // The walk must see these, to know whose folder it is in.
+        !path.file_name().is_some_and(is_marker)
+            && matches!(verdicts.find(|verdict| !verdict.is_none()), Some(Match::Ignore(_)))
     }
 }
 
 impl Unignored {
-    pub(super) fn new(disk: Arc<dyn System>, root: &Utf8Path, use_gitignore: bool) -> Self {
+    /// Outside a repository, no file above `project` counts. With no `project`, none does at all.
+    pub(super) fn new(disk: Arc<dyn System>, root: &Utf8Path, project: Option<&Utf8Path>) -> Self {
+        let use_gitignore = project.is_some();
         let this = Self { disk, root: root.to_owned(), use_gitignore, state: Mutex::default() };
         let top = root.ancestors().position(|folder| this.is_repository(folder));
-        let folders: Vec<_> =
-            root.ancestors().take(top.map_or(usize::MAX, |top| top + 1)).collect();
+        let top = top.or_else(|| root.ancestors().position(|folder| Some(folder) == project));
+        let folders: Vec<_> = root.ancestors().take(top.unwrap_or(0) + 1).collect();
         let (mut rules, mut is_root_ignored) = (Rules::default(), false);
         for &folder in folders.iter().rev() {
             // Whoever names an ignored folder wants it scanned, so the rules that hide it are void.
@@ -56,10 +61,13 @@ impl Unignored {
 
     /// Whether a change at `path` may change what is ignored.
     pub(super) fn rests_on(&self, path: &Utf8Path) -> bool {
-        let state = self.state.lock().unwrap();
-        let is_rules = matches!(path.file_name(), Some(RULES_FILE | REPOSITORY))
-            && path.parent().is_some_and(|folder| state.rules.contains_key(folder));
-        self.use_gitignore && is_rules
+        let Some(folder) = path.parent().filter(|_| self.use_gitignore) else { return false };
+        let is_entered = || self.state.lock().unwrap().rules.contains_key(folder);
+        match path.file_name() {
+            Some(RULES_FILE) => is_entered(),
+            Some(REPOSITORY) => is_entered() || self.root.starts_with(folder),
+            _ => false,
+        }
     }
 
     pub(super) fn warnings(&self) -> Vec<Warning> {
@@ -94,8 +102,8 @@ impl Unignored {
     fn read_rules(&self, folder: &Utf8Path) -> Option<Gitignore> {
         let path = folder.join(RULES_FILE);
         let warn = |warning| self.state.lock().unwrap().warnings.push(warning);
-        let text = match self.read(&path) {
-            Ok(text) => text,
+        let text = match read_content(&*self.disk, &path, MAX_RULES_BYTES) {
+            Ok(source) => source.text,
             Err(ReadFault::Missing) => return None,
             Err(fault) => {
                 warn(Warning::new(&path, format!("not applied: {fault}")));
@@ -110,21 +118,6 @@ impl Unignored {
         }
         let too_complex = |_: &_| warn(Warning::new(&path, "not applied: it is too complex"));
         builder.build().inspect_err(too_complex).ok()
-    }
-
-    fn read(&self, path: &Utf8Path) -> Result<String, ReadFault> {
-        let stat = self.disk.stat(path)?;
-        let (size, limit) = (stat.signature.size, MAX_RULES_BYTES);
-        match stat.kind {
-            FileKind::File if size > limit => {
-                return Err(ReadFault::TooLarge { size: Some(size), limit });
-            }
-            FileKind::File => {}
-            _ => return Err(ReadFault::NotAFile),
-        }
-        let mut bytes = Vec::new();
-        self.disk.open(path)?.take(limit).read_to_end(&mut bytes)?;
-        Ok(text::decode(bytes).text)
     }
 
     fn is_repository(&self, folder: &Utf8Path) -> bool {

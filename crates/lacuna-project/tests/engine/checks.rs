@@ -141,7 +141,7 @@ fn a_far_future_pass_does_not_hide_a_regression() {
 #[test]
 fn skipped_lines_are_a_finding_and_a_file_of_them_is_an_error() {
     let mut world = world(&suite("a", &["s"]), &runs("s", "P"));
-    world.write("history/2.jsonl", done("01-02T00:00+0000", "r1", "s", "FAIL"));
+    world.write("history/2.jsonl", done("01-02T00:00 UTC", "r1", "s", "FAIL"));
     assert_eq!(checks(&world), ["history-unreadable history/2.jsonl"]);
     world.append("history/2.jsonl", done("01-02", "r1", "s", "PASS"));
     assert_eq!(checks(&world), ["history-lines-skipped history"]);

@@ -145,8 +145,19 @@ fn a_named_root_is_scanned_even_if_it_is_ignored() {
 }
 
 const ROOTS: [&str; 2] = ["src", "one.py"];
-const FILES: [&str; 7] =
-    ["src/a.py", "src/b.py", "src/x/a.py", "src/x/y/c.py", "src/tests/a.py", "one.py", "out/a.py"];
+const FILES: [&str; 9] = [
+    "src/a.py",
+    "src/b.py",
+    "src/x/a.py",
+    "src/x/y/c.py",
+    "src/tests/a.py",
+    "one.py",
+    "out/a.py",
+    "src/._a.py",
+    "src/node_modules/a.py",
+];
+const MARKERS: [&str; 5] =
+    [".git", "src/x/.git", "src/pyvenv.cfg", "src/x/y/CACHEDIR.TAG", "src/x/conda-meta/a"];
 const RULES: [&str; 3] = [".gitignore", "src/.gitignore", "src/x/.gitignore"];
 
 #[derive(Clone, Debug)]
@@ -159,11 +170,11 @@ enum Change {
 fn change() -> impl Strategy<Value = Change> {
     let texts = &[STUB, BASE, CHILD, "class Base: pass", "# TODO\ndef f(:", "\0", ""][..];
     let patterns = &["a.py", "x/", "!a.py", "y", "src", "*\n!*/", "[z-a]", ""][..];
-    let removable = [&FILES[..], &RULES, &["src", "src/x", "src/x/y", "src/x/.git"]].concat();
+    let removable = [&FILES[..], &RULES, &MARKERS, &["src", "src/x", "src/x/y"]].concat();
     prop_oneof![
         8 => (select(&FILES[..]), select(texts)).prop_map(|(path, text)| Change::Write(path, text)),
         3 => (select(&RULES[..]), select(patterns)).prop_map(|(path, text)| Change::Write(path, text)),
-        1 => Just(Change::Write("src/x/.git", "")),
+        2 => (select(&MARKERS[..]), select(&["", "gitdir: a/worktrees/x"][..])).prop_map(|(path, text)| Change::Write(path, text)),
         2 => (select(&FILES[..]), select(&FILES[..])).prop_map(|(from, to)| Change::Rename(from, to)),
         3 => select(removable).prop_map(Change::Remove),
     ]

@@ -49,7 +49,7 @@ pub fn gitlab(view: View<'_>) -> String {
         json!({
             "description": format!("{} {}", finding.message, finding.remedy),
             "check_name": finding.kind.name,
-            "fingerprint": finding.id,
+            "fingerprint": view.fingerprint(finding),
             "severity": match severity {
                 Severity::Error => "major",
                 Severity::Warning => "minor",

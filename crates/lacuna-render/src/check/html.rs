@@ -2,19 +2,20 @@
 
 mod board;
 mod map;
+mod strips;
 
 use lacuna_check::Entry;
-use lacuna_db::text::{printable, truncate_utf16};
-use lacuna_db::{Observation, Severity};
+use lacuna_db::Severity;
+use lacuna_db::text::printable;
+use lacuna_plan::checks::overview;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use self::strips::Strips;
 use super::snippet::Snippets;
 use super::{View, obsolete_notice};
 
 /// The page loads nothing, and talks only to the daemon that served it.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; img-src data:";
-const STRIP: usize = 30;
-const MAX_LINE: usize = 200;
 
 /// With a `revision`, the page asks the daemon for newer ones and updates itself.
 pub fn html(view: View<'_>, revision: Option<&str>) -> String {
@@ -22,7 +23,8 @@ pub fn html(view: View<'_>, revision: Option<&str>) -> String {
     let mut kinds: Vec<_> = report.entries().iter().map(|entry| entry.finding.kind.name).collect();
     kinds.sort_unstable();
     kinds.dedup();
-    let mut snippets = Snippets::new(view.db);
+    let suites = overview(view.db);
+    let (mut snippets, strips) = (Snippets::new(view.db), Strips::new(view, &suites));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -59,11 +61,11 @@ pub fn html(view: View<'_>, revision: Option<&str>) -> String {
                 main #content {
                     section {
                         h2 { "What to test next" }
-                        ol .findings { @for entry in report.entries() { (finding(view, entry, &mut snippets)) } }
+                        ol .findings { @for entry in report.entries() { (finding(entry, &mut snippets, &strips)) } }
                         p #nothing .muted hidden[!report.new_entries().is_empty()] { "No finding to show." }
                         @if let Some(notice) = obsolete_notice(report) { p .muted { (notice) } }
                     }
-                    section { (board::rules(view)) (map::suites(view)) }
+                    section { (board::rules(view)) (map::suites(&suites)) }
                 }
                 script type="module" { (PreEscaped(include_str!("html/page.js"))) }
             }
@@ -72,9 +74,8 @@ pub fn html(view: View<'_>, revision: Option<&str>) -> String {
     page.into_string()
 }
 
-fn finding(view: View<'_>, entry: &Entry, snippets: &mut Snippets<'_>) -> Markup {
+fn finding(entry: &Entry, snippets: &mut Snippets<'_>, strips: &Strips<'_>) -> Markup {
     let Entry { finding, severity, baselined } = entry;
-    let observations = view.report.analyses.explain(view.db, finding).observations;
     html! {
         li .finding.(severity.name()) data-severity=(severity.name()) data-kind=(finding.kind.name) data-baselined[*baselined] hidden[*baselined] {
             div .head {
@@ -84,22 +85,10 @@ fn finding(view: View<'_>, entry: &Entry, snippets: &mut Snippets<'_>) -> Markup
                 code .id { (finding.id) }
             }
             p .message { (printable(&finding.message)) }
-            @if let Some(line) = snippets.line(finding) { pre { (truncate_utf16(line.trim(), MAX_LINE)) } }
+            @if let Some(line) = snippets.excerpt(finding) { pre { (line) } }
             div .foot {
                 p .muted { (printable(&finding.remedy)) }
-                (strip(&observations[observations.len().saturating_sub(STRIP)..]))
-            }
-        }
-    }
-}
-
-/// Oldest first. Each verdict has its letter too, so that colour is not all there is.
-fn strip(observations: &[Observation]) -> Markup {
-    html! {
-        span .strip {
-            @for Observation { verdict, time, run_id } in observations {
-                @let letter = &verdict[..1];
-                i class=(letter) title={ (verdict) ", " (time) ", run " (printable(run_id)) } { (letter) }
+                (strips.strip(finding))
             }
         }
     }

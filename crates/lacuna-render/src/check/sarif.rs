@@ -4,10 +4,11 @@ use lacuna_check::Entry;
 use lacuna_db::wire::{self, Layout};
 use lacuna_db::{Finding, FindingKind};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::View;
-use super::snippet::{Snippets, highlight};
+use super::snippet::Snippets;
 
 /// Code scanning refuses a run with more.
 const MAX_RESULTS: usize = 25_000;
@@ -16,9 +17,19 @@ const ENCODED: &AsciiSet =
 
 /// Leaves out what is baselined, because code scanning does not honour suppressions.
 pub fn sarif(view: View<'_>) -> String {
-    let (entries, mut snippets) = (view.report.new_entries(), Snippets::new(view.db));
-    let results: Vec<_> =
-        entries.iter().take(MAX_RESULTS).map(|entry| result(view, entry, &mut snippets)).collect();
+    let (entries, mut snippets) = (view.report.new_entries(), Snippets::for_widths(view.db));
+    let mut on_line: FxHashMap<_, usize> = FxHashMap::default();
+    entries.iter().for_each(|entry| *on_line.entry(kind_and_line(entry)).or_default() += 1);
+    let result = |entry| {
+        let mut result = result(view, entry, &mut snippets);
+        // Code scanning tells alerts apart by this, which is otherwise a hash of the line.
+        if on_line[&kind_and_line(entry)] > 1 {
+            result["partialFingerprints"]["primaryLocationLineHash"] =
+                json!(view.fingerprint(&entry.finding));
+        }
+        result
+    };
+    let results: Vec<_> = entries.iter().take(MAX_RESULTS).map(result).collect();
     let cut = entries.len().checked_sub(MAX_RESULTS + 1).map(|more| {
         json!({"level": "warning", "message": {"text": format!("The last {} findings are left out.", more + 1)}})
     });
@@ -37,6 +48,10 @@ pub fn sarif(view: View<'_>) -> String {
         }],
     });
     wire::to_string(&document, Layout::Indented)
+}
+
+fn kind_and_line(Entry { finding, .. }: &Entry) -> (&str, &str, u32) {
+    (finding.kind.name, &finding.path, finding.position.line)
 }
 
 fn rule(kind: &FindingKind) -> Value {
@@ -68,8 +83,7 @@ fn result(
 }
 
 fn region(finding: &Finding, snippets: &mut Snippets<'_>) -> Value {
-    let width =
-        snippets.line(finding).map_or(0, |line| line[highlight(&line, finding)].chars().count());
+    let width = snippets.width(finding);
     let (line, column) = (finding.position.line, finding.position.column);
     json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": column as usize + width.max(1)})
 }

@@ -1,20 +1,37 @@
-//! The source lines of findings, redacted.
+//! The source lines of findings, masked.
 
 use std::ops::{Range, RangeInclusive};
 
-use lacuna_db::{Db, File, Finding, LineIndex, text};
-use lacuna_redact::redact;
+use lacuna_db::text::harmless_line;
+use lacuna_db::{Db, File, Finding, LineIndex, is_quotable, project_root};
+use lacuna_suite::masked;
 use rustc_hash::FxHashMap;
 
-/// Redacts each file once.
+/// The most characters of an excerpt.
+const WIDTH: usize = 200;
+
+/// Masks each file once.
 pub(super) struct Snippets<'a> {
     db: &'a dyn Db,
+    text_of: fn(&dyn Db, File) -> Option<String>,
     files: FxHashMap<File, Vec<String>>,
+    /// A suite that a program wrote may be one line with all the findings on it.
+    characters: FxHashMap<(File, u32), Vec<char>>,
 }
 
 impl<'a> Snippets<'a> {
     pub(super) fn new(db: &'a dyn Db) -> Self {
-        Self { db, files: FxHashMap::default() }
+        let text_of = |db: &dyn Db, file: File| {
+            let source = file.content(db).as_ref().ok()?;
+            is_quotable(db, project_root(db), file).then(|| masked(file.path(db), &source.text))
+        };
+        Self { db, text_of, files: FxHashMap::default(), characters: FxHashMap::default() }
+    }
+
+    /// For [`Snippets::width`] alone, which shows nothing and so need mask nothing.
+    pub(super) fn for_widths(db: &'a dyn Db) -> Self {
+        let text_of = |db: &dyn Db, file: File| Some(file.content(db).as_ref().ok()?.text.clone());
+        Self { text_of, ..Self::new(db) }
     }
 
     /// Those of the numbered lines that the finding's file has.
@@ -25,16 +42,12 @@ impl<'a> Snippets<'a> {
     ) -> Vec<(u32, String)> {
         let Some(file) = finding.file else { return Vec::new() };
         let lines = self.files.entry(file).or_insert_with(|| {
-            let text =
-                file.content(self.db).as_ref().map_or(String::new(), |source| redact(&source.text));
+            let Some(text) = (self.text_of)(self.db, file) else { return Vec::new() };
             let index = LineIndex::new(text.trim_end());
             (1..).map_while(|number| index.line(number)).map(str::to_owned).collect()
         });
         let line = |number: u32| {
-            Some((
-                number,
-                lines.get(number.checked_sub(1)? as usize)?.chars().map(text::harmless).collect(),
-            ))
+            Some((number, harmless_line(lines.get(number.checked_sub(1)? as usize)?)))
         };
         numbers.filter_map(line).collect()
     }
@@ -47,14 +60,44 @@ impl<'a> Snippets<'a> {
             .map(|(_, line)| line)
             .filter(|line| !line.trim().is_empty())
     }
+
+    /// The start of the finding's line, or far into a long one the part that it points at.
+    pub(super) fn excerpt(&mut self, finding: &Finding) -> Option<String> {
+        let column =
+            if finding.position.column as usize > WIDTH / 2 { finding.position.column } else { 1 };
+        Some(self.part(finding, column).trim().to_owned()).filter(|part| !part.is_empty())
+    }
+
+    /// How many characters the finding points at.
+    pub(super) fn width(&mut self, finding: &Finding) -> usize {
+        let part = self.part(finding, finding.position.column);
+        part[..extent(&part, finding)].chars().count()
+    }
+
+    fn part(&mut self, finding: &Finding, column: u32) -> String {
+        let Some(key) = finding.file.map(|file| (file, finding.position.line)) else {
+            return String::new();
+        };
+        if !self.characters.contains_key(&key) {
+            let line = self.line(finding).unwrap_or_default();
+            self.characters.insert(key, line.chars().collect());
+        }
+        let rest = self.characters[&key].get(column.saturating_sub(1) as usize..);
+        rest.unwrap_or_default().iter().take(WIDTH).collect()
+    }
 }
 
-/// The bytes of its line that a finding points at: up to its subject if that is there, else the rest.
+/// The bytes of its line that a finding points at.
 pub(super) fn highlight(line: &str, finding: &Finding) -> Range<usize> {
     let start = line
         .char_indices()
         .nth(finding.position.column.saturating_sub(1) as usize)
         .map_or(line.len(), |(at, _)| at);
-    let subject = line[start..].find(&finding.subject).filter(|_| !finding.subject.is_empty());
-    start..subject.map_or(line.trim_end().len().max(start), |at| start + at + finding.subject.len())
+    start..start + extent(&line[start..], finding)
+}
+
+/// Up to the finding's subject if that is in the `rest` of its line, and else all of it.
+fn extent(rest: &str, finding: &Finding) -> usize {
+    let subject = rest.find(&finding.subject).filter(|_| !finding.subject.is_empty());
+    subject.map_or(rest.trim_end().len(), |at| at + finding.subject.len())
 }

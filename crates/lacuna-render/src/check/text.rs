@@ -15,6 +15,8 @@ use crate::update::{Mark, Update};
 const IN_FULL: usize = 50;
 /// How many lines the list of obsolete entries may take.
 const LISTED: usize = 12;
+/// A longer line was written by a program, and is not shown.
+const LONGEST_LINE: usize = 4096;
 
 /// Leaves out what is baselined.
 pub fn text(view: View<'_>) -> String {
@@ -94,7 +96,10 @@ pub(super) fn block(
     };
     let path = printable(&view.path(finding)).into_owned();
     let title = level.primary_title(printable(&finding.message)).id(finding.kind.name);
-    let group = match lines.iter().position(|(number, _)| *number == finding.position.line) {
+    let is_own = |(number, line): &(u32, String)| {
+        *number == finding.position.line && line.len() < LONGEST_LINE
+    };
+    let group = match lines.iter().position(is_own) {
         Some(index) => {
             let before: usize = lines[..index].iter().map(|(_, line)| line.len() + 1).sum();
             let span = highlight(&lines[index].1, finding);

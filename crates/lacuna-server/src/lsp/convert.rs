@@ -85,20 +85,56 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// `None` unless it is a local file.
+/// `None` unless it is a file that this system can name.
 pub(super) fn path_of(uri: &str) -> Option<Utf8PathBuf> {
-    let path = ["file://localhost/", "file:///", "file:/"]
-        .iter()
-        .find_map(|prefix| uri.strip_prefix(prefix))?;
-    let path = percent_decode_str(path).decode_utf8().ok().filter(|path| !path.starts_with('/'))?;
-    Some(if cfg!(windows) { path.into_owned().into() } else { format!("/{path}").into() })
+    path_on(uri, cfg!(windows)).map(Into::into)
 }
 
 pub(super) fn uri_of(path: &Utf8Path) -> Uri {
-    let path = if cfg!(windows) {
-        format!("/{}", path.as_str().replace('\\', "/"))
-    } else {
-        path.to_string()
+    Uri(uri_on(path.as_str(), cfg!(windows)))
+}
+
+/// On Windows, a URI with a host is a UNC path, as for a network share or WSL.
+fn path_on(uri: &str, is_windows: bool) -> Option<String> {
+    let uri = percent_decode_str(uri.strip_prefix("file:")?).decode_utf8().ok()?;
+    let path = ["//localhost/", "///"].iter().find_map(|prefix| uri.strip_prefix(prefix));
+    let path = path.or(uri.strip_prefix('/'))?;
+    match (path.starts_with('/'), is_windows) {
+        (false, false) => Some(format!("/{path}")),
+        (false, true) => Some(path.replace('/', "\\")),
+        (true, false) => None,
+        (true, true) => Some(format!(r"\\{}", path.trim_start_matches('/').replace('/', "\\"))),
+    }
+}
+
+fn uri_on(path: &str, is_windows: bool) -> String {
+    let path = match path.strip_prefix(r"\\") {
+        _ if !is_windows => path.to_owned(),
+        Some(shared) => shared.replace('\\', "/"),
+        None => format!("/{}", path.replace('\\', "/")),
     };
-    Uri(format!("file://{}", lacuna_render::check::uri_path(&path)))
+    format!("file://{}", lacuna_render::check::uri_path(&path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_uri_is_a_path_and_back() {
+        for (uri, path, is_windows) in [
+            ("file:///a%20b/c", "/a b/c", false),
+            ("file:///c%3A/a/b", r"c:\a\b", true),
+            ("file://host/share/a", r"\\host\share\a", true),
+            ("file://wsl%24/Ubuntu/a", r"\\wsl$\Ubuntu\a", true),
+        ] {
+            assert_eq!(path_on(uri, is_windows).as_deref(), Some(path));
+            assert_eq!(uri_on(path, is_windows), uri);
+        }
+        assert_eq!(path_on("file:////host/share", true).as_deref(), Some(r"\\host\share"));
+        for uri in ["file://localhost/a", "file:/a"] {
+            assert_eq!(path_on(uri, false).as_deref(), Some("/a"));
+        }
+        assert_eq!([path_on("file://host/a", false), path_on("untitled:a", true)], [None, None]);
+    }
 }

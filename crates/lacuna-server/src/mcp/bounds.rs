@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-const MAX_BYTES: usize = 60_000;
+pub(super) const MAX_BYTES: usize = 60_000;
 
 /// Cuts every list, and every very long string, until the answer fits. `truncated` then gives the
 /// pointer and the whole length of each.
-pub(super) fn bounded(answer: Value) -> Value {
+pub(super) fn bounded(answer: Value, max_bytes: usize) -> Value {
     let (mut items, mut cut) = (256, answer.clone());
-    while cut.to_string().len() > MAX_BYTES && items > 0 {
+    while cut.to_string().len() > max_bytes && items > 0 {
         let mut notes = Vec::new();
         cut = answer.clone();
         shorten(&mut cut, "", items, &mut notes);

@@ -1,5 +1,7 @@
 //! The tools. The doc comments of their arguments are what the agent reads.
 
+use std::sync::Arc;
+
 use lacuna_check::Document;
 use lacuna_db::wire::Layout;
 use lacuna_history::Thresholds;
@@ -11,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::projects::Projects;
-use super::{Failure, catalogue, drafting, validation};
+use super::{Failure, budget, catalogue, drafting, validation};
 
 pub(super) type Outcome = Result<Value, Failure>;
 
@@ -75,10 +77,12 @@ pub(super) fn all() -> Vec<Tool> {
 
 fn tool<C: Call>(name: &'static str, description: &'static str) -> Tool {
     let hints = ToolAnnotations::new().read_only(!C::WRITES).destructive(false).open_world(false);
+    let mut description =
+        model::Tool::new(name, description, model::JsonObject::new()).with_input_schema::<C>();
+    // OpenAI's API refuses an object that has none.
+    Arc::make_mut(&mut description.input_schema).entry("properties").or_insert(json!({}));
     Tool {
-        description: model::Tool::new(name, description, model::JsonObject::new())
-            .with_input_schema::<C>()
-            .annotate(hints),
+        description: description.annotate(hints),
         call: |projects, arguments| {
             let arguments: C = serde_json::from_value(arguments)
                 .map_err(|error| Failure(Failure::BAD_ARGUMENT, error.to_string()))?;
@@ -163,6 +167,8 @@ struct PlanCoverage {
     fragile_min_env_errors: Option<i64>,
     /// Default 2.
     inconclusive_min: Option<i64>,
+    /// From 1 to 150. The most telling findings are kept.
+    max_findings: Option<i64>,
 }
 
 impl Call for PlanCoverage {
@@ -175,12 +181,13 @@ impl Call for PlanCoverage {
         ];
         Thresholds::new(given)
             .map_err(|error| Failure(Failure::BAD_ARGUMENT, error.to_string()))?;
+        let most = budget::requested(self.max_findings)?;
         let flags = projects.flags_for(Some(&self.path), self.events_path.as_deref())?;
         let thresholds = std::array::from_fn(|index| given[index].or(flags.thresholds[index]));
         let project = projects.current(Flags { thresholds, check: false, ..flags })?;
         let report =
             serde_json::from_str(&lacuna_plan::to_json(project.plan()?.report(), Layout::OneLine));
-        Ok(with_warnings(report.expect("the report is JSON"), project))
+        Ok(budget::fitted(with_warnings(report.expect("the report is JSON"), project), most))
     }
 }
 

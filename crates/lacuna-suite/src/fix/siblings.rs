@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lacuna_db::Db;
+use lacuna_db::{Db, is_quotable, project_root};
 use lacuna_yaml::{self as yaml, Node};
 
 use crate::{Code, StepType, Suite, Target, parsed, suites, validation};
@@ -31,9 +31,8 @@ pub(super) fn steps_on<'db>(db: &'db dyn Db, own: &Suite, target: Target) -> Vec
     others.sort_by_key(|suite| suite.file.path(db).parent() != own.file.path(db).parent());
 
     let mut steps = Vec::new();
-    for suite in
-        others.into_iter().filter(|it| validation(db, it.file).is_valid()).take(MAX_SIBLINGS)
-    {
+    let others = others.into_iter().filter(|it| is_quotable(db, project_root(db), it.file));
+    for suite in others.filter(|it| validation(db, it.file).is_valid()).take(MAX_SIBLINGS) {
         let source = suite.file.content(db).as_ref().ok();
         let Some(root) = source.and_then(|source| yaml::root(&source.text)) else { continue };
         let is_finished = |index: &usize| {

@@ -4,7 +4,7 @@ use lacuna_db::{Db, File};
 use lacuna_yaml::{self as yaml, Node};
 
 use super::environment::declared;
-use super::place::Place;
+use super::place::{Place, Source};
 use super::{Checker, Code, Site, Validation};
 use crate::read::required_text;
 use crate::{Fault, Language, catalogue, path_from};
@@ -51,13 +51,15 @@ impl<'a> Checker<'a> {
 /// Shared by every suite that names the file.
 #[salsa::tracked]
 fn config(db: &dyn Db, file: File) -> Result<Config, Fault> {
-    let document = yaml::parse(&file.content(db).as_ref()?.text)?;
+    let text = &file.content(db).as_ref()?.text;
+    let document = yaml::parse(text)?;
     if let Some(position) = document.next_document {
         return Err(Fault::new(position, "it must be one YAML document"));
     }
     let root = document.root.ok_or_else(|| Fault::new(Default::default(), "it is empty"))?;
     let mut checker = Checker::new(catalogue(db), None);
-    checker.value(&Place::root(&root), &Language::get().compose_config);
-    let validation = checker.out.sorted();
+    checker.value(&Place::root(&Source::new(text), &root), &Language::get().compose_config);
+    checker.site = Some(Site { db, file });
+    let validation = checker.finish();
     Ok(Config { root, validation })
 }

@@ -9,6 +9,9 @@ use crate::Fault;
 
 /// For each of faults and warnings. Aliases can multiply one mistake a million times.
 const MAX_LISTED: usize = 1000;
+const STRAY_KEY: &str = "YAML reads this text as a key with no value";
+const STRAY_KEY_HINT: &str =
+    "in braces, a value with a comma needs quotes, and a key needs ': ' after it";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Validation {
@@ -163,11 +166,15 @@ impl Validation {
             && node.as_scalar().is_some_and(|scalar| !(scalar.plain && scalar.text.is_empty()));
         let first_key = node.as_mapping().and_then(<[_]>::first).map(|(key, _)| key);
         let marked = if is_one_line { node } else { place.key().or(first_key).unwrap_or(node) };
+        let (message, hint) = match place.is_stray() {
+            true => (STRAY_KEY.to_owned(), Some(STRAY_KEY_HINT.to_owned())),
+            false => (message(), None),
+        };
         list.push(Diagnostic {
             code,
             stage: code.usual_stage(),
-            message: message(),
-            hint: None,
+            message,
+            hint,
             position: node.start,
             end: node.start,
             pointer: place.pointer(),
@@ -175,6 +182,17 @@ impl Validation {
             key: place.keys(),
         });
         Reported(list.last_mut()).marking(marked)
+    }
+
+    /// For a file that may not be quoted. It need not be a suite, and then its keys are its text.
+    pub(super) fn withhold_unknown_keys(&mut self) {
+        for fault in self.faults.iter_mut().filter(|fault| fault.code == Code::UnknownKey) {
+            fault.message = "unknown key".to_owned();
+            fault.pointer.truncate(fault.pointer.rfind('/').unwrap_or(0));
+            if fault.pointer.is_empty() {
+                fault.subject = "suite".to_owned();
+            }
+        }
     }
 
     pub(super) fn sorted(mut self) -> Self {

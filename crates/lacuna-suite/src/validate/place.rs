@@ -1,12 +1,29 @@
 //! Where a node is in its document. It lives on the stack, and becomes text only for a diagnostic.
 
-use lacuna_db::text;
-use lacuna_redact::redact;
+use std::cell::OnceCell;
+
+use lacuna_db::{Position, text};
 use lacuna_yaml::Node;
+use rustc_hash::FxHashSet;
+
+use crate::mask::{masked_name, stray_keys};
+
+/// A document's text, which is looked at again only for a diagnostic.
+pub(super) struct Source<'a> {
+    text: &'a str,
+    stray_keys: OnceCell<FxHashSet<Position>>,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self { text, stray_keys: OnceCell::new() }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Place<'p, 'a> {
     pub(super) node: &'a Node,
+    source: &'p Source<'p>,
     parent: Option<&'p Place<'p, 'a>>,
     segment: Segment<'a>,
 }
@@ -18,17 +35,17 @@ enum Segment<'a> {
     Index(usize),
 }
 
-impl<'a> Place<'_, 'a> {
-    pub(super) fn root(node: &'a Node) -> Self {
-        Self { node, parent: None, segment: Segment::Root }
+impl<'p, 'a> Place<'p, 'a> {
+    pub(super) fn root(source: &'p Source<'p>, node: &'a Node) -> Self {
+        Self { node, source, parent: None, segment: Segment::Root }
     }
 
     pub(super) fn member(&self, key: &'a Node, node: &'a Node) -> Place<'_, 'a> {
-        Place { node, parent: Some(self), segment: Segment::Key(key) }
+        Place { node, source: self.source, parent: Some(self), segment: Segment::Key(key) }
     }
 
     pub(super) fn item(&self, index: usize, node: &'a Node) -> Place<'_, 'a> {
-        Place { node, parent: Some(self), segment: Segment::Index(index) }
+        Place { node, source: self.source, parent: Some(self), segment: Segment::Index(index) }
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Place<'_, 'a>> {
@@ -55,6 +72,20 @@ impl<'a> Place<'_, 'a> {
         self.key()?.as_str()
     }
 
+    /// Whether its key is more likely part of a value, as `b` is in `{X-Key: a,b}`.
+    pub(super) fn is_stray(&self) -> bool {
+        let Source { text, stray_keys: known } = self.source;
+        self.node.as_str() == Some("")
+            && self
+                .key()
+                .is_some_and(|key| known.get_or_init(|| stray_keys(text)).contains(&key.start))
+    }
+
+    /// Its key, fit to be shown or stored.
+    fn name(&self) -> Option<String> {
+        self.key_text().map(|key| if self.is_stray() { "***".to_owned() } else { masked(key) })
+    }
+
     /// In its list.
     pub(super) fn index(&self) -> usize {
         if let Segment::Index(index) = self.segment { index } else { 0 }
@@ -77,7 +108,7 @@ impl<'a> Place<'_, 'a> {
         let segment = |place: &&Place<'_, '_>| match place.segment {
             Segment::Index(index) => format!("/{index}"),
             _ => {
-                let key = masked(place.key_text().unwrap_or_default());
+                let key = place.name().unwrap_or_default();
                 format!("/{}", key.replace('~', "~0").replace('/', "~1"))
             }
         };
@@ -86,21 +117,24 @@ impl<'a> Place<'_, 'a> {
 
     /// The keys that lead here, which unlike indexes outlive the insertion of an item.
     pub(super) fn keys(&self) -> String {
-        let keys = self.lineage().into_iter().filter_map(Place::key_text).map(masked);
+        let keys = self.lineage().into_iter().filter_map(Place::name);
         keys.collect::<Vec<_>>().join("/")
     }
 
     /// The step, target, listener or variable that this node belongs to, or else its section.
     pub(super) fn subject(&self) -> String {
         let lineage = self.lineage();
-        let name = |depth: usize| lineage.get(depth).and_then(|place| place.key_text());
-        let subject = match name(0) {
-            Some("steps") => lineage.get(1).and_then(|step| step.node.get("id")?.as_str()),
-            Some("environment") if name(1) != Some("source") => name(2),
+        let key = |depth: usize| lineage.get(depth).and_then(|place| place.key_text());
+        let name = |depth: usize| lineage.get(depth).and_then(|place| place.name());
+        let subject = match key(0) {
+            Some("steps") => {
+                lineage.get(1).and_then(|step| step.node.get("id")?.as_str()).map(masked)
+            }
+            Some("environment") if key(1) != Some("source") => name(2),
             Some("listeners" | "variables") => name(1),
             _ => None,
         };
-        masked(subject.or(name(0)).unwrap_or("suite"))
+        subject.or_else(|| name(0)).unwrap_or_else(|| "suite".to_owned())
     }
 
     /// From the top down, without the root.
@@ -122,15 +156,7 @@ pub(super) fn shown(name: &str) -> String {
     }
 }
 
-/// A slip such as `{TOKEN=abc}` or `{password:abc}` puts a value inside a name.
 fn masked(name: &str) -> String {
     const LONGEST: usize = 1024;
-    let name = text::truncate_utf16(name, LONGEST);
-    if name.len() < 16 && !name.contains([':', '=', ' ']) {
-        return name.to_owned();
-    }
-    match name.split_once('=') {
-        Some((before, _)) if !name.starts_with('$') => redact(before) + "=***",
-        _ => redact(name),
-    }
+    masked_name(text::truncate_utf16(name, LONGEST))
 }

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::place::{Place, shown};
 use super::{Checker, Code, Site, Stage};
+use crate::mask::is_wordy;
 use crate::template::{braced_names, is_placeholder_name, script_assignments};
 use crate::{Script, path_from};
 
@@ -63,7 +64,7 @@ impl<'a> Checker<'a> {
         for (_, name) in braced_names(text) {
             let is_set = self.variables.read(name);
             if !is_placeholder_name(name) {
-                let message = || format!("{{{}}} is never substituted", shown(name));
+                let message = || format!("{} is never substituted", braced(name));
                 let hint = || "a placeholder's name has only letters, digits and '_'".to_owned();
                 self.out.report(Code::PlaceholderLiteral, place, message).about(name).hint(hint);
             } else if !is_set && !self.variables.open && !self.is_listener_address(name) {
@@ -90,7 +91,7 @@ impl<'a> Checker<'a> {
     pub(super) fn unsubstituted_key(&mut self, member: &Place<'_, 'a>, key: &'a str) {
         for (_, name) in braced_names(key) {
             self.variables.read(name);
-            let message = || format!("{{{}}} is never substituted in a key", shown(name));
+            let message = || format!("{} is never substituted in a key", braced(name));
             self.out.report(Code::PlaceholderLiteral, member, message).at_key(member).about(name);
         }
     }
@@ -154,4 +155,8 @@ impl<'a> Checker<'a> {
             }
         }
     }
+}
+
+fn braced(name: &str) -> String {
+    if is_wordy(name) { format!("{{{}}}", shown(name)) } else { "the text in braces".to_owned() }
 }

@@ -5,6 +5,7 @@ use lacuna_yaml::{Node, Type};
 use super::place::Place;
 use super::{Checker, Code};
 use crate::catalogue::{Conditions, Rule};
+use crate::refusals::{is_merged, merged_key_cause};
 
 impl<'a> Checker<'a> {
     pub(super) fn groups(
@@ -16,7 +17,10 @@ impl<'a> Checker<'a> {
         let is_present = |name: &&String| place.node.get(name).is_some();
         for group in at_least_one.iter().chain(exactly_one).filter(|group| !group.is_empty()) {
             if !group.iter().any(|name| is_present(&name)) {
-                let message = || format!("one of these keys is required: {}", group.join(", "));
+                let message = || match group.iter().find(|name| is_merged(place.node, name)) {
+                    Some(name) => merged_key_cause(name),
+                    None => format!("one of these keys is required: {}", group.join(", ")),
+                };
                 self.out.report(Code::MissingKey, place, message).about(&group[0]);
             }
         }

@@ -2,6 +2,7 @@
 
 use super::place::{Place, shown};
 use super::{Checker, Code, Stage};
+use crate::refusals::{is_merged, merged_key_cause};
 use crate::template::is_placeholder_name;
 use crate::{Field, Role, Shape};
 use lacuna_yaml::{Node, Type, Value, is_digits};
@@ -242,7 +243,10 @@ impl<'a> Checker<'a> {
         stage: Stage,
     ) {
         let colon = if why.is_empty() { "" } else { ": " };
-        let message = || format!("missing required key '{name}'{colon}{why}");
+        let message = || match is_merged(place.node, name) {
+            true => merged_key_cause(name),
+            false => format!("missing required key '{name}'{colon}{why}"),
+        };
         self.out.report(Code::MissingKey, place, message).about(name).stage(stage);
     }
 }

@@ -1,11 +1,9 @@
 //! Each suite's services, dependencies and steps, with what is verified.
 
 use lacuna_db::text::printable;
-use lacuna_plan::checks::{SuiteOverview, Verification, overview};
+use lacuna_plan::checks::{SuiteOverview, Verification};
 use lacuna_suite::Target;
 use maud::{Markup, html};
-
-use crate::check::View;
 
 const LEGEND: [Verification; 6] = [
     Verification::Verified,
@@ -28,11 +26,11 @@ fn look(verification: Verification) -> (&'static str, &'static str, &'static str
     }
 }
 
-pub(super) fn suites(view: View<'_>) -> Markup {
+pub(super) fn suites(suites: &[SuiteOverview<'_>]) -> Markup {
     html! {
         h2 { "What is verified" }
         p .legend { @for (class, sign, meaning) in LEGEND.map(look) { span .pill.(class) { (sign) " " (meaning) } } }
-        @for suite in overview(view.db) { (card(&suite)) }
+        @for suite in suites { (card(suite)) }
     }
 }
 
