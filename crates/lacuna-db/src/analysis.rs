@@ -22,6 +22,9 @@ pub struct Analysis {
     pub project_findings: fn(&Context<'_>) -> Vec<Arc<Finding>>,
     /// Runs its queries on every core, where asking file by file would not.
     pub prime: fn(&Database),
+    /// Asks the queries that hold much of a suite about one that is gone. salsa frees a result only
+    /// when it has a newer one.
+    pub release: fn(&dyn Db, File),
     /// The evidence for one of its own findings.
     pub explain: fn(&dyn Db, &Finding) -> Explanation,
     /// `None` if the kind has no fix, and an error if this finding has none.
@@ -50,6 +53,7 @@ impl Analysis {
         topic_findings: |_, _| Vec::new(),
         project_findings: |_| Vec::new(),
         prime: |_| {},
+        release: |_, _| {},
         explain: |_, _| Explanation::default(),
         fix: |_, _| None,
         holds: |_, _| None,

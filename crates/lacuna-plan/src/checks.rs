@@ -40,6 +40,11 @@ pub static ANALYSIS: Analysis = Analysis {
         cx.watch(History::topic());
         history_findings(cx.db).into_iter().map(Arc::new).collect()
     },
+    release: |db, file| {
+        crate::suite::suite_findings(db, file);
+        gaps::suite_gaps(db, file);
+        evidence::suite_evidence(db, file);
+    },
     explain: explain::explain,
     fix,
     needs_service: |kind| !kind.is_about_input(),

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod file;
+mod seal;
 mod source;
 mod stream;
 
@@ -33,6 +34,9 @@ pub(crate) struct Store {
     files: BTreeMap<Arc<Origin>, HistoryFile>,
     /// So that an append visits no other file.
     faulty: BTreeMap<Arc<Origin>, Fault>,
+    /// Those that may have been rewritten as well as made longer, and the last that was looked into.
+    in_doubt: BTreeSet<Arc<Origin>>,
+    last_verified: Option<Arc<Origin>>,
     router: Router,
     /// The chunks that the router has yet to hear of.
     removed: Vec<Arc<Chunk>>,
@@ -41,11 +45,12 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn load(context: &Context<'_>) -> Self {
-        let (files, faulty, removed, added) = Default::default();
+        let (files, faulty, in_doubt, last_verified, removed, added) = Default::default();
         let events = &context.inputs.events;
         let sources = events.iter().map(|events| Source::scan(context.system, events)).collect();
         let router = Router::new(context.inputs.tuning.page_runs);
-        let mut store = Self { sources, files, faulty, router, removed, added };
+        let mut store =
+            Self { sources, files, faulty, in_doubt, last_verified, router, removed, added };
         for rank in 0..events.len() {
             if store.sources[rank].is_stream() && !events[..rank].contains(&events[rank]) {
                 let (origin, file) = HistoryFile::from_stream(context, rank, &events[rank]);
@@ -109,6 +114,21 @@ impl Store {
         self.reconcile(context, |_| false);
     }
 
+    pub(crate) fn has_doubts(&self) -> bool {
+        !self.in_doubt.is_empty()
+    }
+
+    /// One short step, for each file in turn. Says whether it found a change.
+    pub(crate) fn verify(&mut self, context: &Context<'_>) -> bool {
+        let next = self.in_doubt.iter().find(|it| Some(*it) > self.last_verified.as_ref());
+        let Some(origin) = next.or(self.in_doubt.first()).cloned() else { return false };
+        let mut file = self.take(&origin).unwrap_or_default();
+        let has_changed = file.verify(context, &origin);
+        self.last_verified = Some(origin.clone());
+        self.put(origin, file);
+        has_changed
+    }
+
     pub(crate) fn append(&mut self, lines: &[u8]) {
         let origin = Arc::new(Origin { rank: usize::MAX, path: "<appended>".into() });
         let mut file = self.take(&origin).unwrap_or_default();
@@ -167,6 +187,7 @@ impl Store {
 
     fn take(&mut self, origin: &Origin) -> Option<HistoryFile> {
         self.faulty.remove(origin);
+        self.in_doubt.remove(origin);
         self.files.remove(origin)
     }
 
@@ -175,6 +196,7 @@ impl Store {
         if let Some(fault) = &file.fault {
             self.faulty.insert(origin.clone(), fault.clone());
         }
+        self.in_doubt.extend(file.is_in_doubt().then(|| origin.clone()));
         self.files.insert(origin, file);
     }
 

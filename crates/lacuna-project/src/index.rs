@@ -1,8 +1,10 @@
 //! What each changed file says of itself: the topics that it is about, and its warnings.
 
 use lacuna_check::{Analyses, map_in_parallel};
-use lacuna_db::{Bug, Changes, Database, Db, File, Topic, Warning, contain, text};
-use lacuna_suite::{suite_set, suite_warnings};
+use lacuna_db::{
+    Bug, Changes, Database, Db, File, ReadFault, Topic, Wanted, Warning, contain, text,
+};
+use lacuna_suite::{SUFFIX, suite_set, suite_warnings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
@@ -23,6 +25,10 @@ impl Index {
         let mut files: Vec<_> =
             files.into_iter().map(|file| (file.path(db).as_str(), file)).collect();
         files.sort_unstable_by(|(left, _), (right, _)| text::cmp_utf16(left, right));
+        let is_gone = |&&(path, file): &&(&str, File)| {
+            path.ends_with(SUFFIX) && *file.content(db) == Err(ReadFault::Missing)
+        };
+        let gone: Vec<_> = files.iter().filter(is_gone).map(|(_, file)| *file).collect();
         let read = map_in_parallel(db, &files, |db, &(_, file)| {
             (file, topics(db, analyses, file), warnings(db, file))
         });
@@ -32,6 +38,10 @@ impl Index {
                 true => self.warnings.remove(&file),
                 false => self.warnings.insert(file, warnings),
             };
+        }
+        for file in gone {
+            let of_suites = analyses.iter().filter(|it| matches!(it.wants, Wanted::Suites));
+            of_suites.for_each(|analysis| _ = contain(|| (analysis.release)(db, file)));
         }
         changes.add(&db.take_changes());
         changes

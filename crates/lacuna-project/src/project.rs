@@ -196,6 +196,17 @@ impl Workspace for Project {
         self.settle();
     }
 
+    fn has_doubts(&self) -> bool {
+        self.history.has_doubts()
+    }
+
+    fn verify(&mut self) -> bool {
+        let mut has_changed = false;
+        self.update_history(|history, context| has_changed = history.verify(context));
+        self.settle();
+        has_changed
+    }
+
     fn warnings(&self) -> Vec<Warning> {
         let db = &self.db;
         let mut warnings: Vec<_> =

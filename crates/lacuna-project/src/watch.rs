@@ -18,6 +18,10 @@ use crate::{Error, OsSystem, Workspace, database};
 const QUIET: Duration = Duration::from_millis(8);
 /// ...but a steady stream of them must not put off the report.
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
+/// A doubt is first looked into this long after it arises, so that one look serves many appends...
+const DOUBT_WAIT: Duration = Duration::from_millis(250);
+/// ...and each look is followed by a rest this many times as long.
+const REST: u32 = 19;
 const FALLBACK_POLL: Duration = Duration::from_millis(500);
 
 /// What makes the loop look at the disk.
@@ -34,6 +38,8 @@ pub struct MainLoop<W> {
     notices: Receiver<Notice>,
     poll: Option<Duration>,
     last_rescan: Instant,
+    /// When the workspace's doubts are next looked into, while it has any.
+    next_look: Option<Instant>,
     handle: Handle,
     stop: Receiver<()>,
     jobs: (Sender<Job<W>>, Receiver<Job<W>>),
@@ -101,6 +107,7 @@ impl<W: Workspace> MainLoop<W> {
             notices,
             poll,
             last_rescan: Instant::now(),
+            next_look: None,
             handle: Handle(sender),
             stop,
             jobs: unbounded(),
@@ -130,7 +137,7 @@ impl<W: Workspace> MainLoop<W> {
         while let Some(Batch { paths, rescan, question }) = self.next_batch() {
             let began = Instant::now();
             // By the clock too, so that a stream of jobs cannot put polling off.
-            let rescan = rescan || self.poll.is_some_and(|it| self.last_rescan.elapsed() > it);
+            let rescan = rescan || self.poll.is_some_and(|it| self.last_rescan.elapsed() >= it);
             if !paths.is_empty() {
                 _ = contain(|| self.workspace.refresh(&Vec::from_iter(paths.iter().cloned())));
             }
@@ -138,17 +145,35 @@ impl<W: Workspace> MainLoop<W> {
                 _ = contain(|| self.workspace.rescan());
                 self.last_rescan = Instant::now();
             }
-            if (rescan || !paths.is_empty()) && show(&self.workspace, began) {
+            let was_wrong = self.look_into_doubts();
+            if (rescan || was_wrong || !paths.is_empty()) && show(&self.workspace, began) {
                 return;
             }
             question.into_iter().for_each(|question| _ = contain(|| question(&self.workspace)));
         }
     }
 
+    /// By the clock, so that a stream of changes cannot put it off. Says whether anything changed.
+    fn look_into_doubts(&mut self) -> bool {
+        let began = Instant::now();
+        let (mut was_wrong, mut next) = (false, self.next_look.unwrap_or(began + DOUBT_WAIT));
+        if next <= began {
+            was_wrong = contain(|| self.workspace.verify()).unwrap_or(true);
+            next = Instant::now()
+                + if was_wrong { DOUBT_WAIT } else { DOUBT_WAIT.min(began.elapsed() * REST) };
+        }
+        self.next_look = self.workspace.has_doubts().then_some(next);
+        was_wrong
+    }
+
     /// Waits for something to do. `None` means stop.
     fn next_batch(&mut self) -> Option<Batch<W>> {
         let mut batch = Batch { paths: BTreeSet::new(), rescan: false, question: None };
-        let (mut deadline, mut wait) = (None, self.poll.unwrap_or(Duration::MAX));
+        let next_poll = self.poll.and_then(|interval| self.last_rescan.checked_add(interval));
+        let due = next_poll.into_iter().chain(self.next_look).min();
+        let mut wait =
+            due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+        let mut deadline = None;
         loop {
             select! {
                 recv(self.stop) -> _ => return None,
@@ -157,7 +182,7 @@ impl<W: Workspace> MainLoop<W> {
                     Job::Edit(edit) => batch.paths.extend(contain(|| edit(&mut self.workspace))),
                 },
                 recv(self.notices) -> notice => self.note(notice.ok()?, &mut batch),
-                default(wait) => return Some(Batch { rescan: batch.rescan || deadline.is_none(), ..batch }),
+                default(wait) => return Some(batch),
             }
             let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_WAIT);
             wait = QUIET.min(deadline.saturating_duration_since(Instant::now()));

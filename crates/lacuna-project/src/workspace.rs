@@ -13,6 +13,23 @@ pub trait Workspace {
     /// Looks again at everything, and reads what has changed.
     fn rescan(&mut self);
 
+    /// Whether a refresh has taken something on trust, to be quick.
+    fn has_doubts(&self) -> bool {
+        false
+    }
+
+    /// Looks into a doubt for a moment, and says whether that changed anything.
+    fn verify(&mut self) -> bool {
+        false
+    }
+
+    /// For a caller that has no idle moments.
+    fn verify_all(&mut self) {
+        while self.has_doubts() {
+            self.verify();
+        }
+    }
+
     /// What paths in messages are relative to.
     fn cwd(&self) -> &Utf8Path;
 

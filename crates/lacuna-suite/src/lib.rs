@@ -41,7 +41,7 @@ pub use fault::Fault;
 pub use fix::{Gap, Opened, Refusal, fix};
 pub use inputs::{Wiring, step_hashes, wiring};
 pub use keys::named_files;
-pub use mask::{masked, masked_suite};
+pub use mask::{masked, masked_name, masked_suite};
 pub use model::{Dependency, Spans, Step, Suite, Target, Unanalysable};
 pub use read::{Parsed, declared, folded_id, parsed, spans, suite_warnings, tags};
 pub use refusals::duration_ms;

@@ -43,7 +43,7 @@ pub(crate) fn stray_keys(text: &str) -> FxHashSet<Position> {
 }
 
 /// A key or a name, without the value that a slip such as `TOKEN=abc` or a URL puts in it.
-pub(crate) fn masked_name(name: &str) -> String {
+pub fn masked_name(name: &str) -> String {
     match value_in(name) {
         Some(start) => redact(&name[..start]) + "***",
         None if name.len() < 16 && !name.contains([':', ' ']) => name.to_owned(),
@@ -149,7 +149,7 @@ impl Masker {
         self.syntax(start);
         let is_plain = scalar.as_scalar()?.plain;
         let quote = Some(self.written[start]).filter(|it| !is_plain && matches!(it, '"' | '\''));
-        let last = quote.and_then(|it| self.written[start + 1..end].iter().rposition(|&c| c == it));
+        let last = quote.and_then(|quote| quoted_length(&self.written[start + 1..end], quote));
         let Some(length) = last else {
             self.done = end;
             return Some(start..end);
@@ -215,6 +215,18 @@ impl Masker {
     fn offset(&self, Position { line, column }: Position) -> usize {
         let start = self.line_starts.get((line as usize).saturating_sub(1));
         start.map_or(usize::MAX, |start| start + column as usize - 1).min(self.written.len())
+    }
+}
+
+/// Up to the closing quote. The parser's span goes on over a comment.
+fn quoted_length(inside: &[char], quote: char) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += match (quote, *inside.get(at)?, inside.get(at + 1)) {
+            ('"', '\\', _) | ('\'', '\'', Some('\'')) => 2,
+            (_, character, _) if character == quote => return Some(at),
+            _ => 1,
+        };
     }
 }
 

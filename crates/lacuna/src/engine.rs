@@ -78,7 +78,7 @@ impl Engine {
     /// Reads a file or folder from disk again, because it was written, created or removed.
     ///
     /// This undoes [`Engine::set_file`] and [`Engine::remove_file`] for exactly that path.
-    /// Of a history file that has grown, only the new part is read.
+    /// Of a history file that has grown, only the new part is parsed.
     pub fn reload(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.change(path.as_ref(), OverlaySystem::clear)
     }
@@ -96,6 +96,7 @@ impl Engine {
         let path = absolute(&self.project.inputs().cwd, path).map_err(Error::host)?;
         apply(&self.overlay, &path);
         self.project.refresh(&[path]);
+        self.project.verify_all();
         Ok(())
     }
 }

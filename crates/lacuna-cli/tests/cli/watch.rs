@@ -391,3 +391,23 @@ fn says_what_appeared_and_what_was_resolved() {
     insta::with_settings!({filters => [(r"in [\d.]+ ms", "in [time]")]}, { insta::assert_snapshot!(text) });
     watching.stderr.expect("a.e2e.yaml:1: suite not analysed");
 }
+
+#[test]
+fn a_large_history_that_is_rewritten_in_the_middle_is_read_again() {
+    fn history(verdict: &str) -> String {
+        let filler = format!("{}\n", " ".repeat(9_999)).repeat(70);
+        ["", &run_of("a", "r1", verdict), ""].join(&filler)
+    }
+    let setup = || {
+        let case = case();
+        case.write("work/history/2.jsonl", history("PASS"));
+        case
+    };
+    both_ways(setup, ARGUMENTS, |case, watching| {
+        // In place, so that it is never seen shorter.
+        let mut file =
+            fs::File::options().write(true).open(case.path("work/history/2.jsonl")).unwrap();
+        file.write_all((history("FAIL") + &run_of("a", "r2", "PASS")).as_bytes()).unwrap();
+        assert!(watching.catches_up().to_string().contains("step-flaky"));
+    });
+}

@@ -14,7 +14,7 @@ use super::{kinds, orphans, renames, runs, steps};
 
 /// All that does not depend on "now".
 #[derive(Default, PartialEq, Eq)]
-struct Evidence {
+pub(super) struct Evidence {
     findings: Vec<Arc<Finding>>,
     /// `None` if it has never run.
     newest_run: Option<Timestamp>,
@@ -88,7 +88,7 @@ pub(super) fn findings(cx: &Context<'_>, suite: &Suite) -> Vec<Arc<Finding>> {
 }
 
 #[salsa::tracked]
-fn suite_evidence(db: &dyn Db, file: File) -> Evidence {
+pub(super) fn suite_evidence(db: &dyn Db, file: File) -> Evidence {
     let Some(suite) = declared(db, file) else { return Evidence::default() };
     let timeline = Timeline::new(db, &suite.scenario_id);
     let Some(newest) = timeline.runs.last() else { return Evidence::default() };

@@ -79,7 +79,7 @@ fn called_by_plug_ins(db: &dyn Db, suite: &Suite) -> impl Iterator<Item = Target
 
 /// Each gap comes with the topic of its target.
 #[salsa::tracked(returns(deref))]
-fn suite_gaps(db: &dyn Db, file: File) -> Vec<(Arc<Finding>, Option<Topic>)> {
+pub(super) fn suite_gaps(db: &dyn Db, file: File) -> Vec<(Arc<Finding>, Option<Topic>)> {
     let Some(suite) = declared(db, file) else {
         let refused = parsed(db, file).as_ref().err();
         return Vec::from_iter(refused.map(|it| (Arc::new(unanalysable(db, it)), None)));
@@ -127,7 +127,7 @@ fn unanalysable(db: &dyn Db, Unanalysable { file, fault, .. }: &Unanalysable) ->
 
 fn unknown_type(db: &dyn Db, suite: &Suite, index: usize) -> Finding {
     let (step, refused) = (&suite.steps[index], parsed(db, suite.file).as_ref().err());
-    let name = &step.step_type.name;
+    let name = &lacuna_suite::masked_name(&step.step_type.name);
     // The first lies where the reader's warning does, and so takes its place.
     let first = refused.map(|it| &it.fault).filter(|fault| fault.quoted.as_ref() == Some(name));
     let position = first.and_then(|it| it.position).unwrap_or(spans(db, suite.file).steps[index]);

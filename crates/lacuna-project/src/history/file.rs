@@ -1,18 +1,14 @@
 //! One history file: its chunks, and how to tell an append from any other change.
 
-use std::hash::BuildHasher;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek};
 use std::sync::Arc;
 
-use lacuna_db::{FileKind, ReadSeek, Stat};
+use lacuna_db::{FileKind, Stat};
 use lacuna_history::{Chunk, Digest, Origin, SourceFault};
-use rustc_hash::FxBuildHasher;
 
+use super::seal::{Seal, read_range};
 use super::{Context, blocks, stream};
 use crate::{Events, Lifetime};
-
-/// How much of each end of a file must be as it was for growth to count as an append.
-const END_BYTES: u64 = 4096;
 
 #[derive(Default)]
 pub(super) struct HistoryFile {
@@ -28,10 +24,8 @@ pub(super) struct HistoryFile {
     pub(super) fault: Option<Fault>,
 }
 
-#[derive(Clone, Copy)]
 struct Resume {
-    /// A hash of the first and last bytes that were read.
-    ends: u64,
+    seal: Seal,
     /// Where the last chunk starts, if it is to be digested again with whatever follows.
     open_from: Option<u64>,
 }
@@ -123,6 +117,25 @@ impl HistoryFile {
         self.note_if_empty();
     }
 
+    /// Whether it was taken to have only grown, and is not yet known to have.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.resume.as_ref().is_some_and(|resume| resume.seal.is_in_doubt())
+    }
+
+    /// Compares some more of it with what was read. If that differs, it is read again, and this
+    /// says so.
+    pub(super) fn verify(&mut self, context: &Context<'_>, origin: &Arc<Origin>) -> bool {
+        let stat = context.system.stat(&origin.path);
+        let is_file = stat.as_ref().is_ok_and(|stat| stat.kind == FileKind::File);
+        let holds = |it: &mut Resume| it.seal.verify(&mut *context.system.open(&origin.path)?);
+        if is_file && self.resume.as_mut().is_none_or(|resume| holds(resume).unwrap_or(false)) {
+            return false;
+        }
+        self.clear();
+        self.update(context, origin, stat, true);
+        true
+    }
+
     fn note_if_empty(&mut self) {
         self.fault.take_if(|fault| matches!(fault, Fault::Source(SourceFault::NoEvents)));
         let mut digests = self.chunks.iter().map(|chunk| &chunk.digest);
@@ -147,26 +160,24 @@ impl HistoryFile {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let mut reader = context.system.open(&origin.path)?;
-        // Hashed before the digesting, so that an overwrite meanwhile cannot pass for an append.
-        let ends = if context.lifetime == Lifetime::LongLived {
-            Some(hash_ends(&mut *reader, size)?)
-        } else {
-            None
-        };
-
-        let from = match seen.map(|seen| seen.signature).zip(self.resume) {
-            Some((seen, resume)) if seen == stat.signature && ends == Some(resume.ends) => {
+        let mut resume = seen.map(|seen| seen.signature).zip(self.resume.take());
+        if let Some((seen, Resume { seal, .. })) = &mut resume {
+            let has_grown = seen.identity == stat.signature.identity
+                && (stream::MAGIC_BYTES..size).contains(&seen.size);
+            if !((has_grown || *seen == stat.signature) && seal.extend(&mut *reader, size)?) {
+                resume = None;
+            }
+        }
+        let (from, seal) = match resume {
+            Some((seen, resume)) if seen == stat.signature => {
+                self.resume = Some(resume);
                 return Ok(());
             }
-            Some((seen, resume))
-                if seen.identity == stat.signature.identity
-                    && (stream::MAGIC_BYTES..size).contains(&seen.size)
-                    && hash_ends(&mut *reader, seen.size)? == resume.ends =>
-            {
-                self.truncate(self.chunks.len() - usize::from(resume.open_from.is_some()));
-                resume.open_from.unwrap_or(seen.size)
+            Some((seen, Resume { seal, open_from })) => {
+                self.truncate(self.chunks.len() - usize::from(open_from.is_some()));
+                (open_from.unwrap_or(seen.size), Some(seal))
             }
-            _ => {
+            None => {
                 self.clear();
                 self.seen = Some(stat);
                 if stream::needs_decoding(&read_range(&mut *reader, 0, stream::MAGIC_BYTES)?) {
@@ -174,7 +185,9 @@ impl HistoryFile {
                     self.read_stream(context, origin, reader);
                     return Ok(());
                 }
-                0
+                let (mut seal, is_followed) =
+                    (Seal::default(), context.lifetime == Lifetime::LongLived);
+                (0, (is_followed && seal.extend(&mut *reader, size)?).then_some(seal))
             }
         };
         tracing::debug!(
@@ -184,7 +197,7 @@ impl HistoryFile {
         let read = blocks::read(context, &origin.path, reader, from..size)?;
         read.digests.into_iter().for_each(|digest| self.push(origin, digest));
         self.resume =
-            ends.zip(read.end).map(|(ends, end)| Resume { ends, open_from: end.open_from });
+            seal.zip(read.end).map(|(seal, end)| Resume { seal, open_from: end.open_from });
         Ok(())
     }
 
@@ -199,18 +212,4 @@ impl HistoryFile {
         digests.into_iter().for_each(|digest| self.push(origin, digest));
         self.fault = outcome.err().map(Fault::from);
     }
-}
-
-fn hash_ends(reader: &mut dyn ReadSeek, size: u64) -> io::Result<u64> {
-    let length = size.min(END_BYTES);
-    Ok(FxBuildHasher
-        .hash_one([read_range(reader, 0, length)?, read_range(reader, size - length, length)?]))
-}
-
-/// Fewer bytes if the file ends first.
-fn read_range(reader: &mut dyn ReadSeek, start: u64, length: u64) -> io::Result<Vec<u8>> {
-    reader.seek(SeekFrom::Start(start))?;
-    let mut bytes = Vec::with_capacity(length as usize);
-    reader.take(length).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -127,3 +127,33 @@ fn the_size_limit_is_on_what_is_unpacked() {
         assert!(world.project.plan().is_ok());
     }
 }
+
+#[test]
+fn a_file_that_is_rewritten_and_made_longer_ends_up_right() {
+    let run = |id: &str, verdict| start("01-01", id, "a") + &done("01-01", id, "s", verdict);
+    let filler = format!("{}\n", " ".repeat(9_999));
+    for (lines, is_put_off) in [(20, false), (70, true)] {
+        let filler = filler.repeat(lines);
+        let history =
+            |verdict| [run("1", "PASS"), run("2", verdict), run("3", "PASS")].join(&filler);
+        let mut world = World::new(&[
+            ("suites/a.e2e.yaml", suite("a", &["s"])),
+            ("history/1.jsonl", history("PASS")),
+        ]);
+        world.append("history/1.jsonl", run("4", "PASS"));
+        assert_eq!(world.project.has_doubts(), is_put_off);
+        while world.project.has_doubts() {
+            assert!(!world.project.verify());
+        }
+
+        world.write("history/1.jsonl", history("FAIL") + &run("4", "PASS") + &run("5", "PASS"));
+        assert_eq!(world.findings(&[]).is_empty(), is_put_off);
+        // Steady appends put off no part of it.
+        for id in ["6", "7", "8"] {
+            world.append("history/1.jsonl", run(id, "PASS"));
+            world.project.verify();
+        }
+        assert_eq!(world.findings(&[]), ["step-flaky"]);
+        assert_eq!(json(&world.project), json(&world.fresh().unwrap()));
+    }
+}

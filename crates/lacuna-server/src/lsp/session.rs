@@ -66,6 +66,14 @@ impl Workspace for Session {
         self.update(Project::rescan);
     }
 
+    fn has_doubts(&self) -> bool {
+        self.project.as_ref().is_ok_and(Project::has_doubts)
+    }
+
+    fn verify(&mut self) -> bool {
+        self.project.as_mut().is_ok_and(Project::verify)
+    }
+
     fn cwd(&self) -> &Utf8Path {
         &self.flags.cwd
     }

@@ -78,6 +78,7 @@ impl Projects {
         let project = match kept {
             Some((_, mut project)) => {
                 project.rescan();
+                project.verify_all();
                 project
             }
             None => Project::discover(

@@ -7,12 +7,18 @@ use rustc_hash::FxHashMap;
 
 use super::kinds::{KINDS, NAME, SUITE_INVALID};
 use super::validation;
-use crate::{Code, declared};
+use crate::{Code, declared, step_hashes, wiring};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: NAME,
     kinds: &KINDS,
     file_findings: |cx, file| validation_findings(cx.db, file).clone(),
+    release: |db, file| {
+        validation(db, file);
+        validation_findings(db, file);
+        wiring(db, file);
+        step_hashes(db, file);
+    },
     ..Analysis::DEFAULT
 };
 
