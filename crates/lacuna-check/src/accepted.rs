@@ -39,7 +39,8 @@ impl Accepted {
     /// The numbers of the entries that accept the finding.
     pub(crate) fn accepting(&self, finding: &Finding) -> impl Iterator<Item = usize> {
         let own = Cover { since: finding.terms.since, ..Cover::by(finding.id) };
-        let covers = finding.terms.covers.iter().copied().chain([own]);
+        let former = finding.terms.former_id.map(Cover::by);
+        let covers = finding.terms.covers.iter().copied().chain([own]).chain(former);
         covers.filter(|_| !finding.terms.is_unacceptable).flat_map(move |cover| {
             let numbers = self.by_id.get(&cover.id).into_iter().flatten().copied();
             numbers.filter(move |&number| cover.admits(self.entries[number].0.seen))

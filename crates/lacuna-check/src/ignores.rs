@@ -72,8 +72,10 @@ impl Ignores {
         now: Option<Timestamp>,
     ) -> impl Iterator<Item = usize> {
         let words = finding.path.split('/').chain([finding.subject.as_str()]);
-        let filed =
-            words.filter_map(|word| self.by_word.get(word)).chain(self.by_id.get(&finding.id));
+        let ids = [finding.id].into_iter().chain(finding.terms.former_id);
+        let filed = words
+            .filter_map(|word| self.by_word.get(word))
+            .chain(ids.filter_map(|id| self.by_id.get(&id)));
         filed
             .flatten()
             .chain(&self.others)
@@ -134,7 +136,7 @@ impl Ignore {
 
     fn matches(&self, finding: &Finding) -> bool {
         !finding.terms.is_unacceptable
-            && self.id.is_none_or(|id| id == finding.id)
+            && self.id.is_none_or(|id| id == finding.id || Some(id) == finding.terms.former_id)
             && self.kind.is_none_or(|kind| kind == finding.kind.name)
             && self.subject.as_ref().is_none_or(|subject| *subject == finding.subject)
             && (self.path.is_empty() || self.path.matches(&finding.path, false))

@@ -34,13 +34,17 @@ impl Revision {
         Self { removed: report.obsolete.iter().cloned().collect(), ..Self::default() }
     }
 
-    /// Also accepts every finding that can be, and gives its time to an entry that has none.
+    /// Also accepts every finding that can be, and gives an entry the time or the id that it lacks.
     pub fn update(report: &Report) -> Self {
         let mut revision = Self::prune(report);
         for entry in report.entries().iter().filter(|entry| !entry.finding.terms.is_unacceptable) {
             let new = BaselineEntry::new(&entry.finding);
             let undated = BaselineEntry { seen: None, ..new.clone() };
-            if new.seen.is_some() && report.baseline.0.contains(&undated) {
+            let former =
+                entry.finding.terms.former_id.map(|id| BaselineEntry { id, ..new.clone() });
+            if let Some(former) = former.filter(|it| report.baseline.0.contains(it)) {
+                revision.removed.insert(former);
+            } else if new.seen.is_some() && report.baseline.0.contains(&undated) {
                 revision.removed.insert(undated);
             } else if entry.baselined {
                 continue;

@@ -44,6 +44,8 @@ pub enum Unlisted {
     Missing,
     /// A path that was named is a file of no wanted kind.
     Unwanted,
+    /// A folder that was named holds no wanted file.
+    Empty,
     Folder(io::ErrorKind),
     NameNotUtf8,
 }

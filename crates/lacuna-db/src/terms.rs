@@ -13,6 +13,8 @@ pub struct Terms {
     pub since: Option<i64>,
     /// Other entries that accept it too.
     pub covers: Vec<Cover>,
+    /// Its id in an earlier version. Entries and ignores with it still count.
+    pub former_id: Option<FindingId>,
     /// Neither a baseline nor an ignore accepts it, since it means that nothing was judged.
     pub is_unacceptable: bool,
     /// It stands for all that its suite's runs would show, so accepting it hides the suite.

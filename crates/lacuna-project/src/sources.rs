@@ -65,6 +65,7 @@ impl Sources {
     pub(crate) fn refresh(&mut self, db: &mut Database, paths: &[Utf8PathBuf]) {
         let (mut is_reshaped, mut listed) = (false, Vec::new());
         for root in &mut self.roots {
+            let was_empty = root.is_empty();
             for path in paths {
                 match root.refresh(path) {
                     Effect::None | Effect::Touched => {}
@@ -75,6 +76,7 @@ impl Sources {
                     }
                 }
             }
+            is_reshaped |= root.is_empty() != was_empty;
         }
         if is_reshaped || listed.len() > MANY_FILES {
             return self.install(db);
@@ -109,7 +111,10 @@ impl Sources {
     fn install(&self, db: &mut Database) {
         let (mut paths, mut unlisted) = (Vec::new(), Vec::new());
         let mut miss = |path: &Utf8Path, cause| unlisted.push((path.to_owned(), cause));
-        for Root { path, found } in &self.roots {
+        for root @ Root { path, found } in &self.roots {
+            if root.is_empty() {
+                miss(path, Unlisted::Empty);
+            }
             match found {
                 Found::File => paths.push(path),
                 Found::Nothing(cause) => miss(path, *cause),
@@ -152,6 +157,11 @@ impl Root {
             }),
         };
         Self { path: path.to_owned(), found }
+    }
+
+    /// Whether it is a folder that was listed in full, and has no wanted file.
+    fn is_empty(&self) -> bool {
+        matches!(&self.found, Found::Folder(it) if it.0.files.is_empty() && it.0.unreadable.is_empty())
     }
 
     fn has(&self, file: &Utf8Path) -> bool {

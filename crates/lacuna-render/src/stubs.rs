@@ -7,7 +7,7 @@ use lacuna_check::Unresolved;
 use lacuna_db::paths;
 use lacuna_db::text::{count, printable};
 use lacuna_stubs::literate_ai::GapReport;
-use lacuna_stubs::{GATE_CODE, Kind, Report, Stub, Unscanned};
+use lacuna_stubs::{Cause, GATE_CODE, Kind, Report, Stub, Unscanned};
 
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
 use crate::update::{Mark, Update};
@@ -29,7 +29,7 @@ pub fn update(
 ) -> Option<Update> {
     let is_unknown = |stub: &Arc<Stub>| {
         let path = paths::resolve(&after.base, &*stub.path);
-        after.unscanned.iter().any(|place| path.starts_with(&place.path))
+        after.unscanned.iter().any(|it| it.cause != Cause::RootEmpty && path.starts_with(&it.path))
     };
     let stubs = unresolved.advance(before.findings.iter(), after.findings.iter(), is_unknown);
     let places =

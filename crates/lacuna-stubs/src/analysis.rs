@@ -117,9 +117,14 @@ fn finding(db: &dyn Db, stub: &Stub) -> Finding {
         Kind::PassBodiedAbstract => &PASS_BODIED_ABSTRACT,
         Kind::TodoComment => &TODO_COMMENT,
     };
-    Finding::new(db, kind, stub.file, stub.position, &stub.subject)
-        .told_apart_by(&stub.ordinal.to_string())
-        .saying(&stub.message, kind.help)
+    let key = match stub.place {
+        Some(place) => format!("{place} {}", stub.ordinal),
+        None => stub.ordinal.to_string(),
+    };
+    let mut finding = Finding::new(db, kind, stub.file, stub.position, &stub.subject);
+    finding.terms.former_id =
+        stub.former_ordinal.map(|it| finding.clone().told_apart_by(&it.to_string()).id);
+    finding.told_apart_by(&key).saying(&stub.message, kind.help)
 }
 
 fn not_scanned(db: &dyn Db, file: Option<File>, Unscanned { path, cause }: &Unscanned) -> Finding {
@@ -129,7 +134,13 @@ fn not_scanned(db: &dyn Db, file: Option<File>, Unscanned { path, cause }: &Unsc
         _ => (None, Position::START),
     };
     let path = paths::relative(project_root(db), path);
-    let (id, message) =
-        (FindingId::new(&[kind.name, &path]), format!("{}: {cause}", cause.extent()));
-    Finding { id, file, message, ..Finding::at_path(kind, path.clone(), position, &path) }
+    let remedy = match cause {
+        Cause::RootEmpty => {
+            &format!("Name a folder of source code under `{KEY}`, or take this one out.")
+        }
+        _ => kind.help,
+    };
+    let id = FindingId::new(&[kind.name, &path]);
+    Finding { id, file, ..Finding::at_path(kind, path.clone(), position, &path) }
+        .saying(format!("{}: {cause}", cause.extent()), remedy)
 }

@@ -11,7 +11,8 @@ mod rust;
 
 use lacuna_syntax::{Language, Pattern};
 
-use self::role::{At, Role, Sign};
+use self::role::{At, Role};
+use crate::wording::STUB_PHRASE_IN_SOURCE;
 
 static TODO: Pattern = Pattern::new(r"(#|/[/*]|=begin)[\s#/*!\x80-\xff]*(?i:todo|fixme)\b");
 static UNBOUND_ROUTE: Pattern = Pattern::new(
@@ -24,7 +25,7 @@ pub(crate) struct Dialect {
     /// Together with those that all languages share, they match every file that has a finding.
     markers: &'static [&'static Pattern],
     /// A raise as plain text, for the parts of a file that the parser could not make out.
-    pub(crate) loose_raise: (&'static Pattern, Sign),
+    pub(crate) loose_raise: &'static Pattern,
     /// `None` in a language without inheritance.
     pub(crate) headers: Option<HeaderPatterns>,
 }
@@ -52,6 +53,9 @@ impl Dialect {
 
     /// If not, the file need not be parsed for its own sake.
     pub(crate) fn may_have_findings(&self, text: &str) -> bool {
-        self.markers.iter().chain(&[&TODO, &UNBOUND_ROUTE]).any(|marker| marker.is_in(text))
+        self.markers
+            .iter()
+            .chain(&[&TODO, &UNBOUND_ROUTE, &STUB_PHRASE_IN_SOURCE])
+            .any(|marker| marker.is_in(text))
     }
 }

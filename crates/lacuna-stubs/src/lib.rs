@@ -8,6 +8,7 @@ mod assembly;
 mod dialect;
 mod headers;
 mod hierarchy;
+mod intent;
 pub mod literate_ai;
 mod outline;
 mod set;

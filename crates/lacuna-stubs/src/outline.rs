@@ -1,20 +1,23 @@
 //! What one file holds that the scan cares about. Judging it is left to `verdict`.
 
 mod comments;
+mod place;
 mod skim;
+mod surroundings;
 mod walk;
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use lacuna_db::{Db, File, Position};
+use lacuna_db::{Db, File, FindingId, Position};
 use lacuna_syntax::hierarchy::Base;
 use lacuna_syntax::{Language, parse, parse_without, with_line_feeds};
 
 use crate::Cause;
 use crate::dialect::Dialect;
 use crate::dialect::role::Signature;
+use crate::intent::Intent;
 use crate::wording::Wording;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -34,6 +37,8 @@ pub(crate) struct Site {
     pub(crate) what: What,
     /// The function, route or comment. Redacted.
     pub(crate) subject: Arc<str>,
+    /// A hash of what tells its function from others with that subject.
+    pub(crate) place: Option<FindingId>,
     /// The few words of source that it was known by. Redacted.
     pub(crate) marker: Cow<'static, str>,
     /// The reason in the comment that would silence it, which may be empty. Redacted.
@@ -47,7 +52,15 @@ impl Site {
         subject: Arc<str>,
         marker: impl Into<Cow<'static, str>>,
     ) -> Self {
-        Self { span, position: Position::START, what, subject, marker: marker.into(), excuse: None }
+        Self {
+            span,
+            position: Position::START,
+            what,
+            subject,
+            place: None,
+            marker: marker.into(),
+            excuse: None,
+        }
     }
 }
 
@@ -62,6 +75,7 @@ pub(crate) enum What {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Raise {
     pub(crate) wording: Wording,
+    pub(crate) intent: Option<Intent>,
     pub(crate) guarded: bool,
     pub(crate) in_test: bool,
     pub(crate) is_abstract: bool,
@@ -74,6 +88,8 @@ pub(crate) struct Class {
     pub(crate) name: String,
     pub(crate) bases: Vec<Base>,
     pub(crate) members: Vec<(String, Signature)>,
+    /// The members that have no body, or hold a candidate.
+    pub(crate) idle: Vec<usize>,
     pub(crate) is_leaf: bool,
     pub(crate) in_test: bool,
 }
@@ -92,7 +108,7 @@ pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
     let Ok(tree) = (if is_sound { skimmed } else { parse(language, &text) }) else {
         return Outline { defect: Some(Cause::TooComplex), ..Outline::default() };
     };
-    walk::outline(Dialect::of(language), &tree, &text)
+    walk::outline(Dialect::of(language), &tree, path, &text)
 }
 
 /// Users' text as it may be shown: its first line, redacted and cut short.

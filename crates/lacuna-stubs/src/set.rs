@@ -32,6 +32,7 @@ pub(crate) fn unlisted(db: &dyn Db) -> impl Iterator<Item = Unscanned> {
         let cause = match *why {
             Unlisted::Missing => Cause::RootMissing,
             Unlisted::Unwanted => Cause::RootNotSource,
+            Unlisted::Empty => Cause::RootEmpty,
             Unlisted::Folder(kind) => Cause::Folder(kind),
             Unlisted::NameNotUtf8 => Cause::NameNotUtf8,
         };

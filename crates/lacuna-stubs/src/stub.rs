@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use camino::Utf8PathBuf;
-use lacuna_db::{File, Identified, Position, ReadFault};
+use lacuna_db::{File, FindingId, Identified, Position, ReadFault};
 use serde::{Deserialize, Serialize};
+
+const LANGUAGES: &str = "Python, JavaScript, TypeScript, Go, Rust, Java, C# or Ruby";
 
 /// In the order that literate-ai lists them for one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,8 +43,12 @@ pub struct Stub {
     pub message: String,
     /// The function, route or comment.
     pub(crate) subject: Arc<str>,
-    /// How many before it in its file have the same kind, gate and subject.
+    /// A hash of what tells its function from others with that subject.
+    pub(crate) place: Option<FindingId>,
+    /// How many before it in its file have the same kind, gate, subject and place.
     pub(crate) ordinal: usize,
+    /// If it has a place: its number in the ids of version 0.1, which knew none.
+    pub(crate) former_ordinal: Option<usize>,
     pub(crate) marker: String,
     /// The reason that a comment gives for silencing it.
     pub(crate) silenced: Option<String>,
@@ -50,7 +56,7 @@ pub struct Stub {
 
 impl Identified for Stub {
     fn identity(&self) -> impl Eq + Hash {
-        (&self.path, self.kind, self.fail_closed, &self.subject, self.ordinal)
+        (&self.path, self.kind, self.fail_closed, &self.subject, self.place, self.ordinal)
     }
 }
 
@@ -74,6 +80,8 @@ pub enum Cause {
     RootMissing,
     /// A path that was named as a root is a file in no language that is scanned.
     RootNotSource,
+    /// A folder that was named as a root holds no file that is scanned.
+    RootEmpty,
     Folder(io::ErrorKind),
     NameNotUtf8,
     File(ReadFault),
@@ -104,14 +112,12 @@ impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::RootMissing => write!(f, "the path does not exist"),
-            Self::RootNotSource => write!(
-                f,
-                "it is no folder, and no Python, JavaScript, TypeScript, Go, Rust, Java, C# or Ruby file"
-            ),
+            Self::RootNotSource => write!(f, "it is no folder, and no {LANGUAGES} file"),
+            Self::RootEmpty => write!(f, "it holds no {LANGUAGES} file that is not ignored"),
             Self::Folder(kind) => write!(f, "the folder cannot be listed ({kind})"),
             Self::NameNotUtf8 => write!(f, "its name is not UTF-8"),
             Self::File(fault) => fault.fmt(f),
-            Self::TooComplex => write!(f, "parsing it takes too many steps for its size"),
+            Self::TooComplex => write!(f, "parsing it takes too much work or memory for its size"),
             Self::NulBytes => {
                 write!(
                     f,

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use lacuna_db::{Db, File};
-use lacuna_syntax::Language;
+use lacuna_syntax::{Language, is_test_support_path};
 use rustc_hash::FxHashMap;
 
 use crate::dialect::Dialect;
 use crate::hierarchy::Overrides;
+use crate::intent::Intent;
 use crate::outline::{Outline, Raise, Site, What, outline};
 use crate::set::{is_strict, relative_path};
 use crate::test_code::is_test_file;
@@ -59,7 +60,14 @@ pub(crate) fn file_stubs(db: &dyn Db, file: File) -> Vec<Arc<Stub>> {
         return Vec::new();
     };
     let path: Arc<str> = relative_path(db, file).into();
-    let mut judge = Judge { db, file, outline, overrides: Overrides::new(db, file, language) };
+    let mut judge = Judge {
+        db,
+        file,
+        outline,
+        is_test_support: is_test_support_path(&path),
+        replaced: FxHashMap::default(),
+        overrides: Overrides::new(db, file, language),
+    };
     let mut counts = FxHashMap::default();
     let mut stubs = Vec::new();
     for site in &outline.sites {
@@ -67,8 +75,9 @@ pub(crate) fn file_stubs(db: &dyn Db, file: File) -> Vec<Arc<Stub>> {
         if site.excuse.as_deref() == Some("") {
             message += &format!("; its {SILENCER} comment needs a reason");
         }
-        let count = counts.entry((kind, fail_closed, &site.subject)).or_insert(0);
-        stubs.push(Arc::new(Stub {
+        let count =
+            counts.entry((kind, fail_closed, site.subject.clone(), site.place)).or_insert(0);
+        stubs.push(Stub {
             file,
             path: path.clone(),
             position: site.position,
@@ -77,18 +86,29 @@ pub(crate) fn file_stubs(db: &dyn Db, file: File) -> Vec<Arc<Stub>> {
             message,
             subject: site.subject.clone(),
             ordinal: std::mem::replace(count, *count + 1),
+            place: site.place,
+            former_ordinal: None,
             marker: site.marker.to_string(),
             silenced: site.excuse.clone().filter(|reason| !reason.is_empty()),
-        }));
+        });
     }
-    stubs
+    // Those with no place keep the numbers that they have, so that no id stands for two stubs.
+    for stub in stubs.iter_mut().filter(|stub| stub.place.is_some()) {
+        let count =
+            counts.entry((stub.kind, stub.fail_closed, stub.subject.clone(), None)).or_insert(0);
+        stub.former_ordinal = Some(std::mem::replace(count, *count + 1));
+    }
+    stubs.into_iter().map(Arc::new).collect()
 }
 
 struct Judge<'db> {
     db: &'db dyn Db,
     file: File,
     outline: &'db Outline,
+    is_test_support: bool,
     overrides: Overrides<'db>,
+    /// For each class, how many of its raises are left, and how many are overridden.
+    replaced: FxHashMap<usize, [usize; 2]>,
 }
 
 impl Judge<'_> {
@@ -119,14 +139,48 @@ impl Judge<'_> {
         if !is_strict && !raise.guarded && (raise.is_abstract || self.is_overridden(raise)) {
             return None;
         }
-        Some(match raise.wording {
+        let intent = if self.is_test_support { Some(Intent::Double) } else { raise.intent };
+        Some(match (raise.wording, intent) {
             _ if in_test => (false, "is in test code"),
-            Wording::Unfinished => (true, "says that the work is unfinished"),
+            (_, Some(double @ Intent::Double)) if !is_strict => (false, double.reason()),
+            (Wording::Unfinished, _) => (true, "says that the work is unfinished"),
             _ if is_strict => (true, "is in product code, and the scan is strict"),
             _ if raise.guarded => (false, "is reached in some cases only"),
-            Wording::Refusal => (false, "is explained as a refusal"),
-            Wording::Neutral => (true, "stands in for an implementation"),
+            (Wording::Refusal, _) => (false, "is explained as a refusal"),
+            (Wording::Neutral, _) => {
+                let intent = intent.unwrap_or_else(|| self.intent_in_hierarchy(raise));
+                (intent == Intent::Open, intent.reason())
+            }
         })
+    }
+
+    fn intent_in_hierarchy(&mut self, raise: &Raise) -> Intent {
+        let Some((class, member)) = raise.method else { return Intent::Open };
+        if self.is_an_interface(class) {
+            Intent::LeftToHeirs
+        } else if self
+            .overrides
+            .hides_working_method(class, &self.outline.classes[class].members[member])
+        {
+            Intent::SwitchedOff
+        } else {
+            Intent::Open
+        }
+    }
+
+    /// Whether subclasses replace several raises of the class, and more than they leave.
+    fn is_an_interface(&mut self, class: usize) -> bool {
+        if self.replaced.is_empty() {
+            for site in &self.outline.sites {
+                if let What::Raise(raise @ Raise { guarded: false, method: Some((class, _)), .. }) =
+                    &site.what
+                {
+                    let is_replaced = self.is_overridden(raise);
+                    self.replaced.entry(*class).or_default()[usize::from(is_replaced)] += 1;
+                }
+            }
+        }
+        self.replaced.get(&class).is_some_and(|&[left, replaced]| replaced >= 3 && replaced > left)
     }
 
     fn is_overridden(&mut self, raise: &Raise) -> bool {

@@ -6,13 +6,33 @@ use lacuna_syntax::Pattern;
 pub(crate) static STUB_PHRASE_IN_SOURCE: Pattern = Pattern::new(
     r#"(?i)not[\s"'`+\\f]+(yet[\s"'`+\\f]+)?implemented|unimplemented|todo\b|implement[\s"'`+\\f]+me\b|supported[\s"'`+\\f]+yet"#,
 );
+/// An exception, an error value or a helper, such as `NotImplementedException`.
+pub(crate) static NAMES_A_STUB: Pattern =
+    Pattern::new(r"(?i)not_?(yet_?)?implemented|unimplemented");
 static STUB_PHRASE: Pattern = Pattern::new(
-    r"(?i)\b(not\s+(yet\s+)?implemented|unimplemented|implement\s+me|not\s+supported\s+yet|todo)\b",
+    r"(?i)\b(not\s+(yet\s+)?implemented|unimplemented|implement\s+me|not\s+supported\s+yet)\b",
 );
 static UNFINISHED: Pattern =
-    Pattern::new(r"(?i)\b(todo|fixme|wip|yet|not\s+ready|not\s+been\s+(implemented|completed))\b");
+    Pattern::new(r"(?i)\b(fixme|wip|yet|not\s+ready|not\s+been\s+(implemented|completed))\b");
 static REFUSAL: Pattern = Pattern::new(
-    r"(?i)support|subclass|overrid|abstract|must|should|cannot|does\s+not|instead|only",
+    r"(?ix) support | subclass | overrid | abstract | must | should | cannot | does\s+not | instead | only
+    | \b( can't | can\s+not | do\s+not | do(es)?n't | never | no\s+longer | immutable | deprecated | unnecessary
+        | not\s+(allowed|applicable|meant|needed|permitted|possible|used|defined|available) | (derived|child|base)\s+class
+        | (un)?implemented\s+(by|for\s+(this|the\s+current|type|objects?)|on\s+(this|windows|linux|mac\w*|darwin)) )\b
+    | (^\| | [.;,:]\s+) \s* (please\s+)? (use|call) \s",
+);
+
+static TODO: Pattern = Pattern::new(r"(?i)(?:^|[^\w\x80-\xff])(todo)(?:$|[^\w\x80-\xff])");
+/// What stands around "todo" where it is a thing that the program manages.
+static BEFORE_A_NOUN: Pattern = Pattern::new(
+    r"(?i)\b(an?|the|this|that|no|such|invalid|unknown|missing|empty|duplicate|to\s+\w+)\s+$",
+);
+static AFTER_A_NOUN: Pattern = Pattern::new(
+    r#"(?ix) ^ ([\s|:\#'"]|%\w|\{\w*\})* ( not\s+found | no\s+such | invalid | list | item | id | title | with | is | was | has
+    | already | must | does | cannot | could ) s? \b"#,
+);
+static AFTER_A_NOTE: Pattern = Pattern::new(
+    r"(?i)^([.!]*$|\s*[:(]|\s+-|,?\s+(implement|add|handle|finish|write|fix|support|later)\b)",
 );
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,10 +61,28 @@ impl Message {
 
     pub(crate) fn has_stub_phrase(&self) -> bool {
         STUB_PHRASE.is_in(&self.text)
+            || self.todos().any(|(before, after)| {
+                // Amid a full message, it is a note on an error that works.
+                before.len() < 30 || !after.contains(char::is_alphanumeric)
+            })
+    }
+
+    /// The words around each "todo" that is a note of open work, and not an ordinary word.
+    fn todos(&self) -> impl Iterator<Item = (&str, &str)> {
+        let text = self.text.as_str();
+        TODO.find(text).filter_map(move |(start, word)| {
+            let end = start + word.len();
+            let before = &text[text.floor_char_boundary(start.saturating_sub(40))..start];
+            let after = &text[end..text.floor_char_boundary(end + 40)];
+            let opens = !before.trim_end().ends_with(char::is_alphanumeric);
+            let is_noun = BEFORE_A_NOUN.is_in(before) || AFTER_A_NOUN.is_in(after);
+            let is_note = word == "TODO" || opens && AFTER_A_NOTE.is_in(after);
+            (is_note && !is_noun).then_some((before, after))
+        })
     }
 
     pub(crate) fn wording(&self) -> Wording {
-        if UNFINISHED.is_in(&self.text) {
+        if UNFINISHED.is_in(&self.text) || self.todos().next().is_some() {
             Wording::Unfinished
         } else if REFUSAL.is_in(&self.text) {
             Wording::Refusal

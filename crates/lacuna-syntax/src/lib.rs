@@ -15,4 +15,4 @@ pub use language::{Language, is_source};
 pub use locator::Locator;
 pub use parse::{TooComplex, parse, parse_without, with_line_feeds};
 pub use pattern::Pattern;
-pub use test_code::is_test_path;
+pub use test_code::{is_test_path, is_test_support_path};

@@ -1,6 +1,7 @@
-//! Parsing with a bound on the work, counted in steps so that every machine gives the same answer.
+//! Parsing with bounds on work and memory. Both are counted, so every run gives the same answer.
 
-mod generics;
+mod memory;
+mod rewrite;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -14,37 +15,64 @@ use crate::{Language, Locator};
 
 /// The lexer is fed in pieces, so that reading the same text again and again shows up as steps.
 const PIECE_BYTES: usize = 1024;
-const FREE_STEPS: usize = 2000;
+const FREE_STEPS: usize = 30_000;
 /// A step is one piece, or 100 operations of the parser.
 const BYTES_PER_STEP: usize = 8;
+const FREE_MEMORY: usize = 32 << 20;
+const MEMORY_PER_BYTE: usize = 384;
 const MAX_RECOVERIES: usize = 20_000;
 /// Counting recoveries doubles the time of a parse, so smaller files go without.
 const COUNTED_FROM_BYTES: usize = 256 << 10;
+/// For each token, the lexer searches the gaps from the first.
+const MAX_LEFT_OUT: usize = 1000;
 
 /// The text would take far more time or memory than its size warrants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TooComplex;
 
 /// A syntax error is no failure: the tree then holds error nodes. Its offsets are those of `text`.
+/// In Python, a long run of comment lines is one node.
 pub fn parse(language: Language, text: &str) -> Result<Tree, TooComplex> {
     parse_without(language, text, &[])
 }
 
-/// Parses all but `left_out`, which are runs of whole lines, in order.
+/// May pass over `left_out`, which are runs of whole lines, in order.
 pub fn parse_without(
     language: Language,
     text: &str,
     left_out: &[Range<usize>],
 ) -> Result<Tree, TooComplex> {
     let text = &*with_line_feeds(text);
-    if generics::run_away(language, text) {
-        return Err(TooComplex);
+    let mut gaps = left_out[..left_out.len().min(MAX_LEFT_OUT)].to_vec();
+    let mut bytes = text.as_bytes().to_vec();
+    match language {
+        // An empty gap sets the row right again.
+        Language::Python => gaps.extend(rewrite::join_comments(text, &mut bytes).map(|at| at..at)),
+        Language::TypeScript | Language::Tsx => rewrite::simplify_types(text, &mut bytes),
+        _ => {}
     }
+    gaps.sort_by_key(|gap| (gap.start, gap.end));
+    gaps.dedup_by(|next, gap| next.start < gap.end);
+    let ranges = if gaps.is_empty() { Vec::new() } else { between(text, &gaps) };
+    let limit = FREE_MEMORY + text.len() * MEMORY_PER_BYTE;
+    memory::within(limit, move || parse_in_steps(language, &bytes, &ranges))
+        .flatten()
+        .ok_or(TooComplex)
+}
+
+/// The grammars do not end a line at a lone CR. Offsets stay as they are.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.match_indices('\r').all(|(at, _)| text[at..].starts_with("\r\n")) {
+        return Cow::Borrowed(text);
+    }
+    let lines: Vec<_> = text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
+    Cow::Owned(lines.join("\r\n"))
+}
+
+fn parse_in_steps(language: Language, text: &[u8], ranges: &[tree_sitter::Range]) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&language.grammar()).expect("the grammars match the linked tree-sitter");
-    if !left_out.is_empty() {
-        parser.set_included_ranges(&between(text, left_out)).expect("the lines are in order");
-    }
+    parser.set_included_ranges(ranges).expect("the ranges are in order");
     let recoveries = Arc::new(AtomicUsize::new(0));
     if text.len() >= COUNTED_FROM_BYTES {
         count_recoveries(&mut parser, recoveries.clone());
@@ -53,24 +81,16 @@ pub fn parse_without(
     let steps_left = Cell::new(FREE_STEPS + text.len() / BYTES_PER_STEP);
     let step = || steps_left.replace(steps_left.get().saturating_sub(1)) > 0;
     let mut read = |offset: usize, _| {
-        let rest = text.as_bytes().get(offset..).filter(|_| step()).unwrap_or_default();
+        let rest = text.get(offset..).filter(|_| step()).unwrap_or_default();
         &rest[..rest.len().min(PIECE_BYTES)]
     };
     let mut progress = |_: &ParseState| {
-        let goes_on = step() && recoveries.load(Ordering::Relaxed) <= MAX_RECOVERIES;
+        let goes_on =
+            step() && recoveries.load(Ordering::Relaxed) <= MAX_RECOVERIES && !memory::is_short();
         if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
-    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| step()).ok_or(TooComplex)
-}
-
-/// The grammars do not end a line at a lone CR. Offsets stay as they are.
-pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
-    if !text.contains('\r') {
-        return Cow::Borrowed(text);
-    }
-    let lines: Vec<_> = text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
-    Cow::Owned(lines.join("\r\n"))
+    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| step())
 }
 
 /// Each syntax error is one step, but costs as much as thousands. Only the log tells of them.
@@ -102,7 +122,30 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_run_of_comments_keeps_the_rows_after_it() {
+        let text = format!("def f():\n  a()\n{}  b()\n", "  # note\n\n".repeat(20_000));
+        let tree = parse(Language::Python, &text).unwrap();
+        let at = text.rfind('b').unwrap();
+        let call = tree.root_node().descendant_for_byte_range(at, at + 1).unwrap();
+        assert!(!tree.root_node().has_error());
+        assert_eq!((call.kind(), call.start_position()), ("identifier", Point::new(40_002, 2)));
+    }
+
+    #[test]
+    fn types_that_the_grammar_lacks_are_no_errors() {
+        for text in [
+            "type A = import('./m.js').Row[];",
+            "let a: import(\"m\").B<C> = import(\"m\").then(f);",
+            "interface A<in out B, out C = never,\n  in D extends E> {}",
+            "f(a < out, out instanceof B);",
+        ] {
+            assert!(!parse(Language::TypeScript, text).unwrap().root_node().has_error(), "{text}");
+        }
+    }
+
+    #[test]
     fn the_log_tells_of_each_syntax_error() {
+        memory::install();
         let recoveries = |text: &str| {
             let (mut parser, count) = (Parser::new(), Arc::default());
             parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).unwrap();

@@ -155,3 +155,89 @@ fn watching_tells_resolved_from_unknown() {
         watching.stdout.expect(line);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn watching_remembers_the_findings_of_a_broken_file() {
+    let case = Case::new(&[("src/a.py", STUB)]);
+    let mut watching = watch::Watching::start(&case, "stubs src", "");
+    watching.stdout.expect("Watching for changes");
+    let save = |path, text| {
+        case.write("next", text);
+        case.rename("next", path);
+    };
+    save("src/a.py", "\0");
+    watching.stdout.expect("? unknown   src/a.py:2:5");
+    save("src/b.py", "# TODO");
+    watching.stdout.expect("+ appeared  src/b.py:1:1");
+    save("src/a.py", "def pay(): return 1");
+    watching.stdout.expect("- resolved  src/a.py:2:5");
+}
+
+const SOURCES: &str = "version: 1\nsources: [src]\n";
+
+#[test]
+fn a_baseline_tells_callbacks_and_overloads_apart() {
+    for (name, text) in [
+        ("a.js", "app.get('/a', () => { A }); app.get('/b', () => { B });"),
+        ("a.js", "app.route('/a').get(() => { A }).post(function () { B });"),
+        ("a.js", "function f() { load().then(() => { A }, () => { B }) }"),
+        ("a.js", "x = [{ path: '/a', run() { A } }, { path: '/b', run() { B } }];"),
+        ("a.js", "const a = { run: () => { A } }, b = { run: () => { B } };"),
+        ("a.ts", "class C { get x() { A } set x(v) { B } }"),
+        ("a.cs", "class C { void F(int a) { A; } void F(string a) { B; } }"),
+        ("a.cs", "class C { int P { get { A; } set { B; } } }"),
+        ("a.cs", "app.MapGet(\"/a\", () => { A; }); app.MapGet(\"/b\", () => { B; });"),
+        ("a.java", "class C { C() { A; } C(int a) { B; } }"),
+        ("a.java", "class C { void f() { on(\"a\", e -> { A; }); on(\"b\", e -> { B; }); } }"),
+        ("a.go", "package a\nfunc f() { m.On(\"a\", func() { A }); m.On(\"b\", func() { B }) }\n"),
+        ("a.go", "package a\nvar m = M{\"a\": func() { A }, \"b\": func() { B }}\n"),
+        ("a.rb", "get('/a') { A }\npost '/a' do\n  B\nend\n"),
+        ("a.rs", "impl From<u8> for C { fn from() { A } } impl From<i8> for C { fn from() { B } }"),
+        ("a.py", "class C:\n @property\n def x(s): A\n @x.setter\n def x(s, v): B\n"),
+    ] {
+        let stub = match name {
+            "a.go" => "panic(\"TODO\")",
+            "a.rs" => "todo!()",
+            "a.py" | "a.rb" => "raise NotImplementedError",
+            _ => "throw new Error(\"TODO\")",
+        };
+        let path = format!("src/{name}");
+        let with = |a: &str, b: &str| text.replace('A', a).replace('B', b);
+        let case = Case::new(&[("lacuna.yaml", SOURCES), (&path, &with(stub, "done()"))]);
+        assert_eq!(case.run("baseline update").code, 0);
+        case.write(&path, with("done()", stub));
+        assert_eq!(case.run("check").code, 5, "{text}");
+        case.write(&path, with(stub, stub));
+        assert_eq!(case.run("check --format json").json()["summary"]["baselined"], 1, "{text}");
+    }
+}
+
+#[test]
+fn ids_that_version_0_1_stored_still_match() {
+    let text = "on('a', () => { throw 'TODO' }); on('b', () => { throw 'TODO' });";
+    let config = format!("{SOURCES}ignore:\n  - {{ id: \"d3ccb8d48d23\", reason: later }}\n");
+    let baseline = "version: 1\nfindings:\n  \
+        - { path: src/a.js, kind: not_implemented, subject: top level, id: \"1e1b6cdcaa81\" }\n";
+    let case = Case::new(&[
+        ("lacuna.yaml", &config),
+        ("lacuna-baseline.yaml", baseline),
+        ("src/a.js", text),
+    ]);
+    for command in ["check", "baseline prune", "check", "baseline update", "check"] {
+        assert_eq!(case.run(command).code, 0, "{command}");
+    }
+    // The update has given the entry an id that is its stub's alone.
+    case.write("src/a.js", text.replace("'a'", "'c'"));
+    assert_eq!(case.run("check").code, 5);
+}
+
+#[test]
+fn a_source_folder_of_which_nothing_is_read_is_a_finding() {
+    let case = Case::new(&[("lacuna.yaml", SOURCES), ("src/Pay.kt", "fun pay() = TODO()")]);
+    let findings = || case.run("check --format json").json()["findings"].clone();
+    let finding = &findings()[0];
+    assert_eq!((&finding["kind"], &finding["path"]), (&json!("source_not_scanned"), &json!("src")));
+    case.write("src/a.py", "");
+    assert_eq!(findings(), json!([]));
+}

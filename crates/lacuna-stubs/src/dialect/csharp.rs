@@ -1,24 +1,21 @@
 use lacuna_syntax::Pattern;
-use lacuna_syntax::nodes::{child_of_kind, children, last_name};
+use lacuna_syntax::nodes::{child_of_kind, children};
 use tree_sitter::Node;
 
-use super::role::{At, ClassHead, Function, Role, Sign, Signature};
-use super::{Dialect, HeaderPatterns};
+use super::role::{At, ClassHead, Function, Role, Signature};
+use super::{Dialect, HeaderPatterns, THROW};
+use crate::wording::NAMES_A_STUB;
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,
-    markers: &[&MARKER],
-    loose_raise: (&THROW, Sign::Type),
+    markers: &[&NAMES_A_STUB],
+    loose_raise: &THROW,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
-static MARKER: Pattern = Pattern::new(EXCEPTION);
-static THROW: Pattern = Pattern::new(r"\bthrow\s+new\s+[\w.:]*NotImplementedException\b[^;\n]*");
 static DECLARED: Pattern =
     Pattern::new(r"(?:class|interface|record)\s+(?:class\s+)?([\w\x80-\xff]+)");
 static EXTENDED: Pattern = Pattern::new(r"(?:class|interface|record|struct)\s[^{;:]*:[^{;]*");
-
-const EXCEPTION: &str = "NotImplementedException";
 
 fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
     match at.node.kind() {
@@ -41,10 +38,13 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         "constructor_declaration"
         | "destructor_declaration"
         | "operator_declaration"
-        | "conversion_operator_declaration"
-        | "local_function_statement"
-        | "lambda_expression"
-        | "anonymous_method_expression" => {
+        | "conversion_operator_declaration" => Role::Function(Function {
+            name: at.name(),
+            parameters: at.field("parameters"),
+            variant: at.text_of(at.node, "operator"),
+            ..Function::default()
+        }),
+        "local_function_statement" | "lambda_expression" | "anonymous_method_expression" => {
             Role::Function(Function { name: at.name(), ..Function::default() })
         }
         "class_declaration"
@@ -55,12 +55,8 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
             bases: at.texts(children(child_of_kind(at.node, "base_list"))),
             ..ClassHead::default()
         }),
-        "throw_statement" | "throw_expression" => match children(at.node)[..] {
-            [thrown] if last_name(at.text_of(thrown, "type")) == EXCEPTION => {
-                at.raise(EXCEPTION, Sign::Type)
-            }
-            _ => Role::Plain,
-        },
+        "throw_statement" | "throw_expression" => at.throw("throw", at.first_child()),
+        "attribute" => Role::Annotation,
         // The two ways to fill a dictionary: `["/a"] = null` and `{ "/a", null }`.
         "assignment_expression" if at.ancestor_kind(1) == "initializer_expression" => {
             at.route(at.field("left"), at.field("right"))
@@ -89,6 +85,13 @@ fn member<'t>(at: &At<'_, 't>, generation: usize) -> Role<'t> {
     Role::Function(Function {
         name: name.unwrap_or("this[]"),
         signature: is_virtual.then_some(Signature { is_static: false, parameters }),
+        parameters: declaration.child_by_field_name("parameters"),
+        variant: match generation {
+            0 => child_of_kind(declaration, "explicit_interface_specifier")
+                .map_or("", |it| at.text(it)),
+            1 => "get",
+            _ => at.name(),
+        },
         ..Function::default()
     })
 }

@@ -3,20 +3,15 @@ use lacuna_syntax::nodes::{children, last_name};
 
 use super::Dialect;
 use super::role::{At, Function, Role, Sign, is_nothing};
-use crate::wording::STUB_PHRASE_IN_SOURCE;
+use crate::wording::NAMES_A_STUB;
 
-pub(super) static DIALECT: Dialect = Dialect {
-    role,
-    markers: &[&STUB_PHRASE_IN_SOURCE, &REGISTRATION],
-    loose_raise: (&PANIC, Sign::Phrase),
-    headers: None,
-};
+pub(super) static DIALECT: Dialect =
+    Dialect { role, markers: &[&NAMES_A_STUB, &REGISTRATION], loose_raise: &PANIC, headers: None };
 
 static REGISTRATION: Pattern = Pattern::new(r"Handle(Func)?\s*\(");
 static PANIC: Pattern = Pattern::new(r"\bpanic\([^;\n]*");
 /// `net/http` lets a method come first.
 static ROUTE: Pattern = Pattern::new(r"^([A-Z]+[ \t]+)?/");
-
 fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
     match at.node.kind() {
         "comment" => Role::Comment,
@@ -26,7 +21,7 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         | "type_switch_statement"
         | "select_statement" => Role::Branch,
         "for_statement" => Role::Conditional,
-        "return_statement" => Role::Return,
+        "return_statement" => only_an_error(at).unwrap_or(Role::Return),
         "function_declaration" | "method_declaration" | "func_literal" => {
             let receiver = children(at.field("receiver"))
                 .pop()
@@ -39,10 +34,27 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
     }
 }
 
+/// A `return` of an error that is all that its function does.
+fn only_an_error<'t>(at: &At<'_, 't>) -> Option<Role<'t>> {
+    let (statements, function) = (at.ancestor(1)?, at.ancestor(3)?);
+    let returns_error = at
+        .text_of(function, "result")
+        .trim_end_matches([')', ',', ' ', '\t', '\r', '\n'])
+        .ends_with("error");
+    // Such a function makes the error for others.
+    let is_helper = NAMES_A_STUB.is_in(at.text_of(function, "name"));
+    if !returns_error || is_helper || statements.start_byte() != at.node.start_byte() {
+        return None;
+    }
+    let error = at.text(children(at.first_child()).pop().filter(|it| it.kind() != "nil")?);
+    let is_named = NAMES_A_STUB.is_in(error.split(['"', '`', '\n']).next()?);
+    Some(at.raise("return", if is_named { Sign::Type } else { Sign::Phrase }))
+}
+
 fn call<'t>(at: &At<'_, 't>) -> Option<Role<'t>> {
     let callee = at.field("function")?;
     if at.text(callee) == "panic" {
-        return Some(at.raise("panic", Sign::Phrase));
+        return Some(at.throw("panic", children(at.field("arguments")).first().copied()));
     }
     let name = at.text(callee.child_by_field_name("field").unwrap_or(callee));
     let arguments = at.field("arguments").filter(|_| matches!(name, "Handle" | "HandleFunc"));

@@ -2,14 +2,14 @@ use lacuna_syntax::Pattern;
 use lacuna_syntax::hierarchy::Import;
 use lacuna_syntax::nodes::{child_of_kind, children, path_names};
 
-use super::role::{At, ClassHead, Function, Role, Sign, Signature};
+use super::role::{At, ClassHead, Function, Role, Signature};
 use super::{Dialect, HeaderPatterns, THROW};
-use crate::wording::STUB_PHRASE_IN_SOURCE;
+use crate::wording::NAMES_A_STUB;
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,
-    markers: &[&STUB_PHRASE_IN_SOURCE],
-    loose_raise: (&THROW, Sign::Phrase),
+    markers: &[&NAMES_A_STUB],
+    loose_raise: &THROW,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
@@ -26,16 +26,19 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         }
         "return_statement" => Role::Return,
         "method_declaration" => Role::Function(method(at)),
-        "constructor_declaration" | "compact_constructor_declaration" | "lambda_expression" => {
-            Role::Function(Function { name: at.name(), ..Function::default() })
+        "constructor_declaration" | "compact_constructor_declaration" => {
+            let parameters = at.field("parameters");
+            Role::Function(Function { name: at.name(), parameters, ..Function::default() })
         }
+        "lambda_expression" => Role::Function(Function::default()),
         "class_declaration"
         | "interface_declaration"
         | "enum_declaration"
         | "record_declaration" => Role::Class(class(at)),
         "class_body" => anonymous_class(at).map_or(Role::Plain, Role::Class),
         "import_declaration" => Role::Imports(import(at).into_iter().collect()),
-        "throw_statement" => at.raise("throw", Sign::Phrase),
+        "throw_statement" => at.throw("throw", at.first_child()),
+        "annotation" | "marker_annotation" => Role::Annotation,
         _ => Role::Plain,
     }
 }
@@ -47,7 +50,12 @@ fn method<'t>(at: &At<'_, 't>) -> Function<'t> {
     });
     let parameters = children(at.field("parameters")).len();
     let signature = (!is_fixed).then_some(Signature { is_static: false, parameters });
-    Function { name: at.name(), signature, ..Function::default() }
+    Function {
+        name: at.name(),
+        signature,
+        parameters: at.field("parameters"),
+        ..Function::default()
+    }
 }
 
 fn class<'t>(at: &At<'_, 't>) -> ClassHead<'t> {

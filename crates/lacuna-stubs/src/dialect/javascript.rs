@@ -5,14 +5,14 @@ use lacuna_syntax::hierarchy::Import;
 use lacuna_syntax::nodes::{child_of_kind, children, last_name};
 use tree_sitter::Node;
 
-use super::role::{At, ClassHead, Function, Role, Sign, Signature};
+use super::role::{At, ClassHead, Function, Role, Signature};
 use super::{Dialect, HeaderPatterns, THROW};
-use crate::wording::STUB_PHRASE_IN_SOURCE;
+use crate::wording::NAMES_A_STUB;
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,
-    markers: &[&STUB_PHRASE_IN_SOURCE],
-    loose_raise: (&THROW, Sign::Phrase),
+    markers: &[&NAMES_A_STUB],
+    loose_raise: &THROW,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
@@ -35,6 +35,7 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         "method_definition" => Role::Function(Function {
             name: at.name(),
             signature: (at.ancestor_kind(1) == "class_body").then(|| signature(at.node)),
+            variant: variant(at.node),
             ..Function::default()
         }),
         "arrow_function" | "function_expression" | "generator_function" => {
@@ -50,10 +51,16 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
             Role::Class(class(at))
         }
         "import_statement" => Role::Imports(imports(at).unwrap_or_default()),
-        "throw_statement" => at.raise("throw", Sign::Phrase),
+        "throw_statement" => at.throw("throw", at.first_child()),
         "pair" => at.map_entry(),
         _ => Role::Plain,
     }
+}
+
+fn variant(method: Node<'_>) -> &str {
+    let mut cursor = method.walk();
+    let mut words = method.children(&mut cursor).map(|child| child.kind());
+    words.find(|word| matches!(*word, "static" | "get" | "set")).unwrap_or_default()
 }
 
 fn signature(member: Node<'_>) -> Signature {

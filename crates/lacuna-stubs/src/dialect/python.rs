@@ -3,28 +3,27 @@ use lacuna_syntax::hierarchy::Import;
 use lacuna_syntax::nodes::{children, last_name, path_names};
 use tree_sitter::Node;
 
-use super::role::{At, ClassHead, Function, Role, Sign, Signature};
+use super::role::{At, ClassHead, Function, Role, Signature};
 use super::{Dialect, HeaderPatterns};
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,
     markers: &[&MARKER],
-    loose_raise: (&RAISE, Sign::Type),
+    loose_raise: &RAISE,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
 static MARKER: Pattern = Pattern::new(
-    r"raise[\s(\\]+[\w.]*NotImplementedError|abstract(class|static)?method|abstractproperty",
+    r"raise[\s(\\]+[\w.]*(?i:not_?(yet_?)?implemented)|abstract(class|static)?method|abstractproperty",
 );
-static RAISE: Pattern = Pattern::new(r"\braise[ (]+NotImplementedError\b[^;\n]*");
+static RAISE: Pattern = Pattern::new(r"\braise\b[^;\n]*");
 static DECLARED: Pattern = Pattern::new(r"class[ \t]+([\w\x80-\xff]+)[ \t]*[(\[:]");
 static EXTENDED: Pattern = Pattern::new(r"class[ \t]+[\w\x80-\xff]+[ \t]*[(\[](?s:.)*?[)\]]\s*:");
-
-const ERROR: &str = "NotImplementedError";
 
 fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
     match at.node.kind() {
         "comment" => Role::Comment,
+        "string_content" if at.ancestor_kind(2) == "expression_statement" => Role::Docstring,
         "string_content" => Role::Literal,
         "if_statement" | "match_statement" | "except_clause" => Role::Branch,
         "for_statement" | "while_statement" | "else_clause" => Role::Conditional,
@@ -35,15 +34,17 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
             Role::Members(at.texts(at.field("left").filter(|left| left.kind() == "identifier")))
         }
         "import_statement" | "import_from_statement" => Role::Imports(imports(at)),
-        "raise_statement" if raises_not_implemented(at) => at.raise(ERROR, Sign::Type),
+        "raise_statement" => at.throw("raise", at.first_child()),
+        "type" if at.ancestor(1).is_some_and(|it| is_method_result(at, it)) => Role::Annotation,
+        "decorator" => Role::Annotation,
         "pair" => at.map_entry(),
         _ => Role::Plain,
     }
 }
 
-fn raises_not_implemented(at: &At<'_, '_>) -> bool {
-    let raised = children(at.node).first().map_or("", |&raised| at.text(raised));
-    last_name(raised.trim_start_matches(|c: char| c == '(' || c.is_whitespace())) == ERROR
+fn is_method_result<'t>(at: &At<'_, 't>, parent: Node<'t>) -> bool {
+    parent.child_by_field_name("return_type") == Some(at.node)
+        && [3, 4].iter().any(|&generation| at.ancestor_kind(generation) == "class_definition")
 }
 
 fn function<'t>(at: &At<'_, 't>) -> Function<'t> {
@@ -63,6 +64,8 @@ fn function<'t>(at: &At<'_, 't>) -> Function<'t> {
     Function {
         name: at.name(),
         signature: Some(Signature::default()),
+        variant: decorator(&["property", "setter", "deleter", "register"])
+            .map_or("", |it| at.text(it).trim_end()),
         is_abstract: declared_abstract.or(decorator(&["overload"])).is_some(),
         empty_abstract: declared_abstract.filter(|_| is_empty(at.field("body"))),
         ..Function::default()

@@ -1,8 +1,10 @@
 //! What a syntax node is to the scan, in terms that fit every language.
 
 use lacuna_syntax::hierarchy::Import;
-use lacuna_syntax::nodes::children;
+use lacuna_syntax::nodes::{children, path_names};
 use tree_sitter::Node;
+
+use crate::wording::NAMES_A_STUB;
 
 /// A node, and what the walk knows on reaching it. A node's own `parent` and `prev_sibling`
 /// search from the root, which is quadratic in a deep file.
@@ -20,6 +22,11 @@ pub(crate) enum Role<'t> {
     Comment,
     /// The text between a string's quotes.
     Literal,
+    Docstring,
+    /// A decorator or an attribute, which may say why its function raises.
+    Annotation,
+    /// A name that a method of a mixin uses.
+    Call,
     /// Guards what is in it, and what follows it in its function.
     Branch,
     /// Guards only what is in it: a loop or a short-circuiting operator.
@@ -29,7 +36,9 @@ pub(crate) enum Role<'t> {
     /// A closure that can return from the method around it.
     Block,
     Class(ClassHead<'t>),
-    /// More bases for the class that it is in.
+    /// The arguments of a macro, whose branches guard nothing after it.
+    Macro,
+    /// More bases for the class that it is in. They come before those that it has.
     Mixins(Vec<&'t str>),
     /// Members of the class that it is in, defined by other means than a function.
     Members(Vec<&'t str>),
@@ -75,12 +84,16 @@ pub(crate) struct Function<'t> {
     pub(crate) receiver: Option<&'t str>,
     /// Set if it takes part in overriding when it stands in a class. Overloads differ in it.
     pub(crate) signature: Option<Signature>,
+    /// The list, in a language with overloads.
+    pub(crate) parameters: Option<Node<'t>>,
+    /// What else tells it from a namesake: that it is a setter, say, or which trait it is of.
+    pub(crate) variant: &'t str,
     pub(crate) is_abstract: bool,
     /// The decorator that makes it abstract, if it has an empty body too.
     pub(crate) empty_abstract: Option<Node<'t>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
     pub(crate) is_static: bool,
     /// Zero in a language without overloads.
@@ -131,6 +144,23 @@ impl<'t> At<'_, 't> {
 
     pub(crate) fn raise(&self, marker: &'static str, sign: Sign) -> Role<'t> {
         Role::Raise { start: self.node.start_byte(), marker, sign }
+    }
+
+    /// A raise of `thrown`, which is known by its name or else by its message.
+    pub(crate) fn throw(&self, keyword: &'static str, thrown: Option<Node<'t>>) -> Role<'t> {
+        let text = thrown.map_or("", |thrown| self.text(thrown));
+        let text = text.trim_start_matches(|c: char| "(&".contains(c) || c.is_whitespace());
+        let text = text.strip_prefix("new ").unwrap_or(text).trim_start();
+        match path_names(text).rfind(|name| NAMES_A_STUB.is_in(name)) {
+            Some("NotImplementedError") => self.raise("NotImplementedError", Sign::Type),
+            Some("NotImplementedException") => self.raise("NotImplementedException", Sign::Type),
+            Some(_) => self.raise(keyword, Sign::Type),
+            None => self.raise(keyword, Sign::Phrase),
+        }
+    }
+
+    pub(crate) fn first_child(&self) -> Option<Node<'t>> {
+        children(self.node).first().copied()
     }
 
     pub(crate) fn conditional_if_short_circuit(&self) -> Role<'t> {

@@ -1,24 +1,22 @@
 //! A module stands for a base class of whatever includes it.
 
 use lacuna_syntax::Pattern;
-use lacuna_syntax::nodes::{children, last_name, path_names};
+use lacuna_syntax::nodes::{children, last_name};
 
-use super::role::{At, ClassHead, Function, Role, Sign, Signature};
+use super::role::{At, ClassHead, Function, Role, Signature};
 use super::{Dialect, HeaderPatterns};
+use crate::wording::NAMES_A_STUB;
 
 pub(super) static DIALECT: Dialect = Dialect {
     role,
-    markers: &[&MARKER],
-    loose_raise: (&RAISE, Sign::Type),
+    markers: &[&NAMES_A_STUB],
+    loose_raise: &RAISE,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
-static MARKER: Pattern = Pattern::new(ERROR);
-static RAISE: Pattern = Pattern::new(r"\b(?:raise|fail)[ (:]+NotImplementedError\b[^;\n]*");
+static RAISE: Pattern = Pattern::new(r"\b(?:raise|fail)[ (][^;\n]*");
 static DECLARED: Pattern = Pattern::new(r"(?:class|module)\s+(?:\w*::)*([\w\x80-\xff]+)");
 static EXTENDED: Pattern = Pattern::new(r"class\s+\S+\s*<.*|(?:include|prepend)[ (].*");
-
-const ERROR: &str = "NotImplementedError";
 
 fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
     // Many nodes are named after their keyword.
@@ -38,7 +36,8 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         kind @ ("method" | "singleton_method") => {
             let is_static = kind == "singleton_method" || at.ancestor_kind(2) == "singleton_class";
             let signature = Some(Signature { is_static, parameters: 0 });
-            Role::Function(Function { name: at.name(), signature, ..Function::default() })
+            let variant = if is_static { "self" } else { "" };
+            Role::Function(Function { name: at.name(), signature, variant, ..Function::default() })
         }
         "block" | "do_block" => Role::Block,
         "class" | "module" => Role::Class(ClassHead {
@@ -48,17 +47,30 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         }),
         "alias" => Role::Members(vec![at.name().trim_start_matches(':')]),
         "call" if matches!(at.text_of(at.node, "receiver"), "" | "Kernel") => call(at),
+        "identifier" | "simple_symbol" if is_used_in_a_module(at) => Role::Call,
         "pair" => at.map_entry(),
         _ => Role::Plain,
     }
 }
 
+fn is_used_in_a_module(at: &At<'_, '_>) -> bool {
+    let is_own = match at.ancestor(1).map(|parent| (parent.kind(), parent)) {
+        Some(("method", method)) => method.child_by_field_name("name") != Some(at.node),
+        Some(("call", call)) if call.child_by_field_name("method") == Some(at.node) => {
+            matches!(at.text_of(call, "receiver"), "" | "self")
+        }
+        Some((kind, _)) => !kind.contains("parameter"),
+        None => false,
+    };
+    let mut around = at.ancestors.iter().rev().take(16).map(|node| node.kind());
+    is_own && around.find(|kind| matches!(*kind, "class" | "module")) == Some("module")
+}
+
 fn call<'t>(at: &At<'_, 't>) -> Role<'t> {
     let arguments = || at.texts(children(at.field("arguments"))).into_iter();
     let symbols = || arguments().filter_map(|argument| argument.strip_prefix(':'));
-    let is_error = |raised| path_names(raised).rfind(|&name| name != "new") == Some(ERROR);
     match at.text_of(at.node, "method") {
-        "raise" | "fail" if arguments().next().is_some_and(is_error) => at.raise(ERROR, Sign::Type),
+        "raise" | "fail" => at.throw("raise", children(at.field("arguments")).first().copied()),
         "include" | "prepend" => Role::Mixins(arguments().collect()),
         "attr_reader" | "attr_accessor" => Role::Members(symbols().collect()),
         "alias_method" | "define_method" => Role::Members(symbols().take(1).collect()),

@@ -9,12 +9,12 @@ use super::{Dialect, HeaderPatterns};
 pub(super) static DIALECT: Dialect = Dialect {
     role,
     markers: &[&MARKER],
-    loose_raise: (&MACRO, Sign::Type),
+    loose_raise: &MACRO,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
 static MARKER: Pattern = Pattern::new(r"(todo|unimplemented)\s*!");
-static MACRO: Pattern = Pattern::new(r"\b(?:todo|unimplemented)![(\[{][^;\n]*");
+static MACRO: Pattern = Pattern::new(r"\b(?:todo|unimplemented|panic|bail)![(\[{][^;\n]*");
 static DECLARED: Pattern = Pattern::new(r"trait\s+([\w\x80-\xff]+)");
 static EXTENDED: Pattern = Pattern::new(r"impl\b[^{]*?\sfor\s");
 
@@ -32,11 +32,12 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         "function_item" => Role::Function(Function {
             name: at.name(),
             signature: Some(Signature::default()),
+            variant: at.ancestor(2).map_or("", |owner| at.text_of(owner, "trait")),
             ..Function::default()
         }),
         "closure_expression" => Role::Function(Function::default()),
         "macro_definition" => Role::Function(Function { name: at.name(), ..Function::default() }),
-        "macro_invocation" => Role::Block,
+        "macro_invocation" => Role::Macro,
         "trait_item" => Role::Class(ClassHead { name: at.name(), ..ClassHead::default() }),
         "impl_item" => Role::Class(ClassHead {
             name: last_name(at.text_of(at.node, "type")),
@@ -60,6 +61,8 @@ fn stub_macro<'t>(at: &At<'_, 't>) -> Option<Role<'t>> {
     let (marker, sign) = match (at.text(name), at.text(bang)) {
         ("todo", "!") => ("todo!", Sign::Todo),
         ("unimplemented", "!") => ("unimplemented!", Sign::Type),
+        ("panic", "!") => ("panic!", Sign::Phrase),
+        ("bail", "!") => ("bail!", Sign::Phrase),
         _ => return None,
     };
     Some(Role::Raise { start: name.start_byte(), marker, sign })

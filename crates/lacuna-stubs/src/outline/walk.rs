@@ -1,8 +1,10 @@
 //! One pass over a syntax tree. It keeps its own stack, so no nesting can overflow the thread's.
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use lacuna_db::FindingId;
 use lacuna_db::text::truncate_utf16;
 use lacuna_syntax::Locator;
 use lacuna_syntax::hierarchy::{Base, Import};
@@ -10,17 +12,21 @@ use lacuna_syntax::nodes::path_names;
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};
 
-use super::{Class, Outline, Raise, Site, What, comments, excerpt};
+use super::surroundings::{Surroundings, Where};
+use super::{Class, Outline, Raise, Site, What, comments, excerpt, place};
 use crate::Cause;
 use crate::dialect::Dialect;
 use crate::dialect::role::{At, ClassHead, Context, Function, Role, Sign, Signature};
-use crate::wording::{Message, Wording};
+use crate::intent::Notes;
+use crate::wording::{Message, NAMES_A_STUB, Wording};
 
 const TOP_LEVEL: &str = "top level";
 const LONGEST_NAME: usize = 80;
+/// Raises and annotations can nest, so only this much of each is read.
+const LONGEST_NOTE: usize = 500;
 
-pub(super) fn outline(dialect: &Dialect, tree: &Tree, source: &str) -> Outline {
-    let mut walk = Walk { source, ..Walk::default() };
+pub(super) fn outline(dialect: &Dialect, tree: &Tree, path: &str, source: &str) -> Outline {
+    let mut walk = Walk { source, surroundings: Surroundings::new(source), ..Walk::default() };
     walk.scopes.push(Scope { label: TOP_LEVEL.into(), ..Scope::default() });
     let mut cursor = tree.walk();
     loop {
@@ -33,7 +39,7 @@ pub(super) fn outline(dialect: &Dialect, tree: &Tree, source: &str) -> Outline {
                 break;
             }
             if !cursor.goto_parent() {
-                return walk.finish(dialect, tree.root_node().has_error());
+                return walk.finish(dialect, path, tree.root_node().has_error());
             }
         }
     }
@@ -46,7 +52,8 @@ struct Walk<'t> {
     ancestors: Vec<Node<'t>>,
     open: Vec<Open>,
     /// Never empty.
-    scopes: Vec<Scope>,
+    scopes: Vec<Scope<'t>>,
+    surroundings: Surroundings<'t>,
     /// Of the raises that are open.
     messages: Vec<Message>,
     tokens_before: [Option<Node<'t>>; 2],
@@ -76,7 +83,7 @@ enum Leaving {
 
 /// The top level, a class or a function.
 #[derive(Clone, Default)]
-struct Scope {
+struct Scope<'t> {
     label: Arc<str>,
     /// Set directly inside a class.
     class: Option<usize>,
@@ -84,6 +91,14 @@ struct Scope {
     is_abstract: bool,
     after_branch: bool,
     has_returned: bool,
+    at: Where,
+    /// Of the nearest named function.
+    overload: Rc<[&'t str]>,
+    /// The part of `ancestors` that leads to it, if it is a callback or another value.
+    setting: Range<usize>,
+    /// Where that of a function inside it would start.
+    next_setting: usize,
+    name: &'t str,
 }
 
 impl<'t> Walk<'t> {
@@ -97,7 +112,10 @@ impl<'t> Walk<'t> {
         if node.child_count() == 0 && !node.is_extra() {
             self.tokens_before = [self.tokens_before[1], Some(node)];
         }
-        let is_opaque = matches!(role, Role::Comment | Role::Literal | Role::Attribute { .. });
+        let is_opaque = matches!(
+            role,
+            Role::Comment | Role::Literal | Role::Docstring | Role::Attribute { .. }
+        );
         let mut context = self.inherit(&role);
         context.conditional |= matches!(role, Role::Branch | Role::Conditional);
         let on_leaving = self.note(node, role, context);
@@ -124,32 +142,49 @@ impl<'t> Walk<'t> {
     }
 
     fn note(&mut self, node: Node<'t>, role: Role<'t>, context: Context) -> Leaving {
-        let span = node.byte_range();
+        let (span, at) = (node.byte_range(), self.scope().at);
         match role {
-            Role::Plain | Role::Conditional | Role::Attribute { .. } => {}
+            Role::Plain | Role::Conditional => {}
             Role::Branch => return Leaving::Branch,
             Role::Return => return Leaving::Return,
             Role::Comment => {
-                self.outline.sites.extend(comments::todo(self.source, span.clone()));
-                self.understood.push(span.clone());
-                self.comments.push(span);
+                for span in comments::parts(self.source, span) {
+                    let notes = Notes::of_comment(&self.source[span.clone()]);
+                    self.surroundings.note(at, span.clone(), notes);
+                    self.outline.sites.extend(comments::todo(self.source, span.clone()));
+                    self.understood.push(span.clone());
+                    self.comments.push(span);
+                }
             }
+            Role::Docstring => {
+                self.surroundings.docstring(at, Notes::of_comment(&self.source[span.clone()]));
+                self.understood.push(span);
+            }
+            Role::Annotation | Role::Attribute { .. } => {
+                let text = truncate_utf16(&self.source[span.clone()], LONGEST_NOTE);
+                self.surroundings.note(at, span, Notes::of_attribute(text));
+            }
+            Role::Call => self.surroundings.call(at, self.source[span].trim_start_matches(':')),
             Role::Literal => {
                 if let Some(message) = self.messages.last_mut() {
                     message.push(self.source, span.clone());
                 }
                 self.understood.push(span);
             }
-            Role::Function(function) => return self.open_function(&function),
-            Role::Class(head) => return self.open_class(&head, context),
-            Role::Block => {
+            Role::Function(function) => return self.open_function(node, &function),
+            Role::Class(head) => return self.open_class(node, &head, context),
+            Role::Block | Role::Macro => {
                 let around = self.scope().clone();
-                self.scopes.push(Scope { class: None, has_returned: false, ..around });
+                let scope =
+                    if matches!(role, Role::Block) { self.callback(around) } else { around };
+                self.scopes.push(Scope { class: None, has_returned: false, ..scope });
                 return Leaving::Block;
             }
             Role::Mixins(bases) => {
                 let bases = self.bases(&bases);
-                self.class().into_iter().for_each(|class| class.bases.extend_from_slice(&bases));
+                self.class()
+                    .into_iter()
+                    .for_each(|class| _ = class.bases.splice(..0, bases.clone()));
             }
             Role::Members(names) => {
                 let members = names.iter().map(|&name| (name.to_owned(), Signature::default()));
@@ -175,7 +210,7 @@ impl<'t> Walk<'t> {
         Leaving::Nothing
     }
 
-    fn open_function(&mut self, function: &Function<'t>) -> Leaving {
+    fn open_function(&mut self, node: Node<'t>, function: &Function<'t>) -> Leaving {
         let around = self.scope().clone();
         let name = truncate_utf16(function.name, LONGEST_NAME);
         let owner = function.receiver.map(|receiver| truncate_utf16(receiver, LONGEST_NAME));
@@ -189,27 +224,74 @@ impl<'t> Walk<'t> {
             members.push((function.name.to_owned(), signature));
             (class, members.len() - 1)
         });
+        self.mark_idle(method.filter(|_| node.child_by_field_name("body").is_none()));
         if let Some(decorator) = function.empty_abstract {
             let span = decorator.start_byte()..decorator.start_byte() + 1;
             let site = Site::new(span, What::EmptyAbstract, label.clone(), "@abstractmethod");
             self.outline.sites.push(site);
         }
         let is_abstract = function.is_abstract || (around.class.is_some() && around.is_abstract);
-        self.scopes.push(Scope { label, method, is_abstract, ..Scope::default() });
+        let at = self.surroundings.open_function(around.at, node.start_byte(), function);
+        let scope = if name.is_empty() && function.parameters.is_none() {
+            self.callback(around)
+        } else {
+            let depth = self.ancestors.len();
+            let is_value =
+                self.ancestors.last().is_some_and(|it| matches!(it.kind(), "pair" | "object"));
+            Scope {
+                overload: place::overload(self.source, function).into(),
+                setting: if is_value { around.next_setting..depth + 1 } else { 0..0 },
+                next_setting: if is_value { around.next_setting } else { depth },
+                name,
+                ..around
+            }
+        };
+        let (after_branch, has_returned) = (false, false);
+        self.scopes.push(Scope {
+            label,
+            class: None,
+            method,
+            is_abstract,
+            after_branch,
+            has_returned,
+            at,
+            ..scope
+        });
         Leaving::Scope
     }
 
-    fn open_class(&mut self, head: &ClassHead<'t>, context: Context) -> Leaving {
+    fn mark_idle(&mut self, method: Option<(usize, usize)>) {
+        if let Some((class, member)) = method {
+            self.outline.classes[class].idle.push(member);
+        }
+    }
+
+    fn callback(&self, around: Scope<'t>) -> Scope<'t> {
+        Scope { setting: around.next_setting..self.ancestors.len() + 1, ..around }
+    }
+
+    fn place(&self, scope: &Scope<'t>) -> Option<FindingId> {
+        let mut keys = place::setting(self.source, &self.ancestors[scope.setting.clone()]);
+        keys.retain(|key| *key != scope.name);
+        keys.extend(scope.overload.iter().take(64));
+        (!keys.is_empty()).then(|| FindingId::new(&keys))
+    }
+
+    fn open_class(&mut self, node: Node<'t>, head: &ClassHead<'t>, context: Context) -> Leaving {
+        let around = self.scope().at;
         self.scopes.push(Scope {
             label: truncate_utf16(head.name, LONGEST_NAME).into(),
             class: Some(self.outline.classes.len()),
             is_abstract: head.is_abstract,
+            at: self.surroundings.open_class(around, node.start_byte(), head),
+            next_setting: self.ancestors.len(),
             ..Scope::default()
         });
         self.outline.classes.push(Class {
             name: head.name.to_owned(),
             bases: self.bases(&head.bases),
             members: Vec::new(),
+            idle: Vec::new(),
             is_leaf: head.is_leaf,
             in_test: context.in_test,
         });
@@ -236,7 +318,11 @@ impl<'t> Walk<'t> {
             Leaving::Branch => return self.scope().after_branch = true,
             Leaving::Scope => return drop(self.scopes.pop()),
             Leaving::Raise { start, marker, sign } => {
-                return self.close_raise(start..node.end_byte(), marker, sign, open.context);
+                let (span, sites) = (start..node.end_byte(), self.outline.sites.len());
+                self.close_raise(span.clone(), marker, sign, open.context);
+                // A broken one may have swallowed another.
+                let is_understood = self.outline.sites.len() > sites || !node.has_error();
+                return self.understood.extend(is_understood.then_some(span));
             }
             Leaving::Return => true,
             Leaving::Block => self.scopes.pop().is_some_and(|block| block.has_returned),
@@ -249,35 +335,51 @@ impl<'t> Walk<'t> {
 
     fn close_raise(&mut self, span: Range<usize>, marker: &'static str, sign: Sign, at: Context) {
         let message = self.messages.pop().unwrap_or_default();
-        self.understood.push(span.clone());
-        let scope = self.scope().clone();
         let Some(wording) = wording(&message, sign) else { return };
+        let scope = self.scope().clone();
+        let notes = Notes::of_raise(truncate_utf16(&self.source[span.clone()], LONGEST_NOTE));
+        self.surroundings.raise(scope.at, notes);
         let raise = Raise {
             wording,
+            intent: None,
             guarded: at.conditional || scope.after_branch,
             in_test: at.in_test,
             is_abstract: scope.is_abstract,
             method: scope.method.filter(|_| sign != Sign::Todo),
         };
-        self.outline.sites.push(Site::new(span, What::Raise(raise), scope.label, marker));
+        self.mark_idle(scope.method);
+        let place = self.place(&scope);
+        self.outline
+            .sites
+            .push(Site { place, ..Site::new(span, What::Raise(raise), scope.label, marker) });
     }
 
     /// Recovery from a syntax error may leave a raise in pieces, which must not hide it.
     fn find_loose_raises(&mut self, dialect: &Dialect) {
-        let (pattern, sign) = dialect.loose_raise;
         self.understood.sort_by_key(|span| span.start);
         let (mut understood, mut understood_to) = (self.understood.iter().peekable(), 0);
-        for (start, text) in pattern.find(self.source) {
+        for (start, text) in dialect.loose_raise.find(self.source) {
             while let Some(span) = understood.next_if(|span| span.start <= start) {
                 understood_to = span.end.max(understood_to);
             }
             let mut message = Message::default();
-            message.push(text, text.find(['"', '\'', '`']).unwrap_or(text.len())..text.len());
-            let sign = if text.starts_with("todo") { Sign::Todo } else { sign };
+            let quote = text.find(['"', '\'', '`']).unwrap_or(text.len());
+            message.push(text, quote..text.len());
+            let sign = match &text[..quote] {
+                head if head.starts_with("todo") => Sign::Todo,
+                head if NAMES_A_STUB.is_in(head) => Sign::Type,
+                _ => Sign::Phrase,
+            };
             if let Some(wording) = wording(&message, sign).filter(|_| start >= understood_to) {
-                let (guarded, in_test, is_abstract) = Default::default();
-                let what =
-                    What::Raise(Raise { wording, guarded, in_test, is_abstract, method: None });
+                let (intent, guarded, in_test, is_abstract) = Default::default();
+                let what = What::Raise(Raise {
+                    wording,
+                    intent,
+                    guarded,
+                    in_test,
+                    is_abstract,
+                    method: None,
+                });
                 let marker = excerpt(text.split(['(', ',']).next().unwrap_or(text));
                 let site =
                     Site::new(start..start + text.len(), what, "unparsed code".into(), marker);
@@ -286,7 +388,14 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn finish(mut self, dialect: &Dialect, has_error: bool) -> Outline {
+    fn finish(mut self, dialect: &Dialect, path: &str, has_error: bool) -> Outline {
+        let raises = self.outline.sites.iter_mut().filter_map(|site| match &mut site.what {
+            What::Raise(raise) => Some(raise),
+            _ => None,
+        });
+        raises
+            .zip(self.surroundings.intents(path))
+            .for_each(|(raise, intent)| raise.intent = intent);
         if has_error {
             self.find_loose_raises(dialect);
             let line = Locator::new(self.source).advance(self.first_error.unwrap_or(0)).line;
@@ -300,7 +409,7 @@ impl<'t> Walk<'t> {
         self.outline
     }
 
-    fn scope(&mut self) -> &mut Scope {
+    fn scope(&mut self) -> &mut Scope<'t> {
         self.scopes.last_mut().expect("the top level is never closed")
     }
 

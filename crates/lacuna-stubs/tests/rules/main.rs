@@ -1,5 +1,8 @@
 //! The rules, as source text. A line that ends in `<block` or `<advise` has one such finding.
 
+mod intent;
+mod limits;
+
 use std::sync::Arc;
 
 use lacuna_db::testing::MemorySystem;
@@ -412,34 +415,4 @@ fn quoted_source_is_redacted() {
     let report = scan(&[("a.py", text.into())], false);
     assert_eq!((report.findings.len(), report.silenced.len()), (2, 1));
     assert!(!format!("{report:?}").contains("hunter2"));
-}
-
-#[test]
-fn deep_nesting_is_scanned() {
-    let depth = 20_000;
-    let text = "function f(){if(a){".repeat(depth) + "throw 'todo'" + &"}}".repeat(depth);
-    let report = scan(&[("a.js", text)], false);
-    assert_eq!((report.blockers().count(), report.unscanned.len()), (1, 0));
-}
-
-#[test]
-fn text_that_stalls_the_parser_is_not_scanned() {
-    for (path, text) in [
-        ("a.js", "/* ".repeat(100_000)),
-        ("A.java", "a<".repeat(2000)),
-        ("A.java", "a</*;*/".repeat(2000)),
-        ("a.ts", "a<a,".repeat(2000)),
-        ("a.tsx", "a<'>',".repeat(2000)),
-    ] {
-        let report = scan(&[(path, format!("// TODO\n{text}"))], false);
-        assert_eq!(report.unscanned[0].cause, Cause::TooComplex);
-        assert_eq!(report.files_scanned(), 0);
-    }
-}
-
-#[test]
-fn shifts_and_quoted_brackets_are_no_open_generics() {
-    let text = "a = a << 1 <= f('<') // <\n".repeat(600) + "throw 'todo'";
-    let report = scan(&[("a.ts", text)], false);
-    assert_eq!((report.blockers().count(), report.unscanned.len()), (1, 0));
 }

@@ -1,0 +1,236 @@
+//! What is a candidate, and which of those are deliberate. Each has a near miss that blocks.
+
+use super::*;
+
+#[test]
+fn any_raise_can_be_a_stub() {
+    check(
+        r#"=== a.ts
+class Pay { refund() { throw new errors.NotImplementedException(); } } <block
+=== A.java
+class A { void f() { throw new NotYetImplementedException(); } } <block
+=== A.cs
+class A { void F() => throw new Exception("Not implemented"); } <block
+class B { void F() => throw new Exception("No such order"); }
+=== a.py
+def f(): raise RuntimeError("not implemented") <block
+def g(): raise NotImplemented <block
+def h(): return NotImplemented
+=== a.rb
+def f = raise("not implemented yet") <block
+def g = raise(ArgumentError, "no name")
+=== a.rs
+fn f() { panic!("not implemented") } <block
+fn g() { panic!("corrupt") }
+=== a.go
+package a
+func A() error { return errors.New("not yet implemented") } <block
+func B() (n int, err error) {
+	// A note.
+	return 0, fmt.Errorf("%s: not implemented", name) <block
+}
+func C() error { return ErrNotImplemented } <block
+func D() error { work(); return errors.New("not implemented") }
+func E() error { if a { return errors.New("not implemented") }; return nil }
+func (e Missing) Error() string { return "not implemented" }
+func errNotImplemented() error { return errors.New("not implemented") }
+func F() { panic(ErrNotImplemented) } <block
+"#,
+    );
+}
+
+#[test]
+fn todo_is_a_note_or_an_ordinary_word() {
+    let notes =
+        "TODO|todo|@TODO|Todo: refunds|TODO refunds|pay: todo|refunds are TODO|todo implement it";
+    let words = "Método inválido|Todo not found|TODO not found|Invalid todo|invalid TODO: ${id}|\
+        Todo ${id} not found|todo: not found|Todo limit reached|failed to save todo|todo el mundo|the tree has more than one root (TODO: name them)";
+    for (messages, blockers) in [(notes, 1), (words, 0)] {
+        for message in messages.split('|') {
+            let text = format!("function f(a) {{ if (a) throw new Error(`{message}`) }}");
+            let report = scan(&[("a.js", text)], false);
+            assert_eq!(
+                (report.findings.len(), report.blockers().count()),
+                (blockers, blockers),
+                "{message}"
+            );
+        }
+    }
+}
+
+const DELIBERATE: &str = r#"=== Tags.cs
+class Tags : Crud {
+  [NonAction] public override object Clear() => throw new NotImplementedException(); <advise
+  [HttpGet] public object List() => throw new NotImplementedException(); <block
+  [Obsolete] public int Size { get { throw new NotImplementedException(); } } <advise
+  public int Other { get { throw new NotImplementedException(); } } <block
+}
+class Upper : JsonConverter<string> {
+  public override string Read() => throw new NotImplementedException(); <advise
+  public override void Write(string text) => Put(text);
+}
+class Unwritten : IValueConverter {
+  public object Convert() => throw new NotImplementedException(); <block
+  public object ConvertBack() => throw new NotImplementedException(); <block
+}
+class Disk { void Write() {} void Read() => throw new NotImplementedException(); } <block
+class Cipher : Stream { int Read() => 0; long Seek() => throw new NotImplementedException(); } <advise
+class NullLog { void Flush() => throw new NotImplementedException(); } <advise
+class NullableColumn { void Read() => throw new NotImplementedException(); } <block
+class ReadOnlyCart {
+  void AddItem() => throw new NotImplementedException(); <advise
+  void Address() => throw new NotImplementedException(); <block
+}
+class FakeClock { int Now() => throw new NotImplementedException("TODO"); } <advise
+=== Checks.cs
+using Xunit;
+class Clock { int Now() => throw new NotImplementedException(); } <advise
+=== store.rb
+class Store
+  # @abstract
+  def flush = raise(NotImplementedError) <advise
+  def sync = raise(NotImplementedError) <block
+  # @abstract
+  def load = raise(NotImplementedError, "not written yet") <block
+  def name = raise(NotImplementedError, "no name in #{self.class}") <advise
+end
+class Shelf
+  def add(item) = items.push(item)
+  def hook; end
+  def open = raise(NotImplementedError, "subclasses define it") if false <advise
+end
+class Sealed < Shelf
+  def add(item) = raise(NotImplementedError) <advise
+  def hook = raise(NotImplementedError) <block
+  def open = raise(NotImplementedError) <block
+end
+module Walk
+  def all = nodes.to_a
+  def nodes = raise(NotImplementedError) <advise
+  # Lists the edges.
+  def edges = raise(NotImplementedError) <block
+end
+=== a.py
+class Feed:
+    def a(self):
+        """Subclasses must give the next item."""
+        raise NotImplementedError <advise
+    def b(self):
+        """Remove unused carts. Fails if the currency is not supported."""
+        raise NotImplementedError <block
+    def c(self):
+        # Never called. Todo: find out why.
+        raise NotImplementedError <block
+    def d(self):
+        # Never called.
+        raise NotImplementedError <advise
+    def e(self) -> NoReturn: raise NotImplementedError <advise
+    def f(self): raise NotImplementedError("Use .a()") <advise
+def serve() -> NoReturn: raise NotImplementedError <block
+class AbstractFeed:
+    def a(self): raise NotImplementedError <advise
+class Baseball:
+    def a(self): raise NotImplementedError <block
+class Source:
+    """The base class of all sources."""
+    def a(self): raise NotImplementedError <advise
+=== a.js
+/** @abstract */
+Feed.prototype.next = function () { throw new Error("not implemented") }; <advise
+Feed.prototype.last = function () { throw new Error("not implemented") }; <block
+=== api.pb.go
+// Code generated by a tool. DO NOT EDIT.
+package a
+func (s Server) Get() error { return errors.New("not implemented") } <advise
+=== disk_windows.go
+package a
+func Link() { panic("not implemented") } <advise
+func Sync() { panic("not implemented yet") } <block
+// TODO <advise
+func Trim() { panic("not implemented") } <block
+=== disk_linux.go
+package a
+func Link() { panic("not implemented") } <block
+=== other.go
+//go:build !unix
+package a
+func Link() { panic("not implemented") } <advise
+=== recent.go
+//go:build go1.21
+package a
+func Link() { panic("not implemented") } <block
+=== storetest/a.go
+package storetest
+func Link() { panic("not implemented") } <advise
+=== latest/a.go
+package latest
+func Link() { panic("not implemented") } <block
+"#;
+
+#[test]
+fn a_deliberate_raise_is_advisory() {
+    check(DELIBERATE);
+}
+
+#[test]
+fn strict_takes_no_sign_of_intent() {
+    check_with(
+        true,
+        &DELIBERATE.replace(" <advise", " <block").replace("TODO <block", "TODO <advise"),
+    );
+}
+
+#[test]
+fn a_class_of_mostly_overridden_raises_is_an_interface() {
+    check(
+        "=== a.rb
+class Wide
+  def a = raise(NotImplementedError)
+  def b = raise(NotImplementedError)
+  def c = raise(NotImplementedError)
+  def d = raise(NotImplementedError) <advise
+end
+class Narrow
+  def a = raise(NotImplementedError)
+  def b = raise(NotImplementedError)
+  def d = raise(NotImplementedError) <block
+end
+class One < Wide; attr_reader :a, :b, :c; end
+class Two < Narrow; attr_reader :a, :b; end
+",
+    );
+}
+
+#[test]
+fn a_mixin_overrides_what_comes_after_it() {
+    check(
+        "=== lock.rb
+class Gate
+  def wake = raise(NotImplementedError)
+  def sleep = raise(NotImplementedError) <block
+end
+class Lock < Gate
+  include Alert
+end
+=== alert.rb
+module Waking
+  def wake = 1
+end
+module Alert
+  include Waking
+end
+module Sleeping
+  def sleep = 1
+end
+=== a.py
+class Gate:
+    def wake(self): raise NotImplementedError
+    def sleep(self): raise NotImplementedError <block
+class Waking:
+    def wake(self): pass
+class Sleeping:
+    def sleep(self): pass
+class Lock(Waking, Gate, Sleeping): pass
+",
+    );
+}
