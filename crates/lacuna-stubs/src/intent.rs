@@ -124,7 +124,7 @@ impl Notes {
 
     pub(crate) fn of_attribute(text: &str) -> Self {
         Self {
-            open_work: OPEN_WORK.is_in(text),
+            open_work: OPEN_WORK.is_in(text) || NAMES_A_STUB.is_in(text),
             deliberate: ATTRIBUTE.is_in(text),
             ..Self::default()
         }

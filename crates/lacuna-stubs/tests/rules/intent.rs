@@ -82,6 +82,12 @@ class ReadOnlyCart {
   void Address() => throw new NotImplementedException(); <block
 }
 class FakeClock { int Now() => throw new NotImplementedException("TODO"); } <advise
+=== Table.java
+class Table {
+  @Deprecated void a() { throw new Error("not implemented"); } <advise
+  @Deprecated
+  @NotImplemented void b() { throw new Error("not implemented"); } <block
+}
 === Checks.cs
 using Xunit;
 class Clock { int Now() => throw new NotImplementedException(); } <advise
