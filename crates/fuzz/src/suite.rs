@@ -4,17 +4,18 @@ use camino::Utf8Path;
 use lacuna_db::testing::MemorySystem;
 use lacuna_db::{Database, Db, set_project_root};
 use lacuna_redact::redact;
-use lacuna_suite::{Catalogue, parsed, suite_set, validation};
+use lacuna_suite::{Catalogue, masked_suite, parsed, suite_set, validation};
 
 use crate::assert_within;
 
 const PATH: &str = "/p/a.e2e.yaml";
 
 pub fn check(text: &str) {
-    let redacted = redact(text);
-    assert_eq!(redacted.chars().count(), text.chars().count());
-    for (shown, written) in redacted.chars().zip(text.chars()) {
-        assert!(shown == written || (shown == '*' && !matches!(written, '\n' | '\r')));
+    for redacted in [redact(text), masked_suite(text)] {
+        assert_eq!(redacted.chars().count(), text.chars().count());
+        for (shown, written) in redacted.chars().zip(text.chars()) {
+            assert!(shown == written || (shown == '*' && !matches!(written, '\n' | '\r')));
+        }
     }
 
     let mut db = Database::new(MemorySystem::with_files(&[(PATH, text)]));

@@ -27,6 +27,7 @@ impl Scan {
         let is_wanted =
             matches!(wants, Wanted::Under { is_wanted, .. } if is_wanted(root.as_str()));
         let base = root.parent().filter(|_| is_wanted && !is_folder).unwrap_or(root);
+        lacuna_db::set_project_root(&mut self.db, &self.cwd);
         let top = use_gitignore.then_some(&*self.cwd);
         self.sources = Sources::scan(&mut self.db, wants, base, vec![root.to_owned()], top);
         self.prime();

@@ -97,6 +97,24 @@ pub(crate) struct Class {
 /// The only query that parses.
 #[salsa::tracked]
 pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
+    let mut outline = with_quotes(db, file);
+    if !outline.sites.is_empty() && !crate::set::is_quotable(db, file) {
+        outline.sites.iter_mut().for_each(withhold_quotes);
+    }
+    outline
+}
+
+/// Leaves only the name of its function or route.
+fn withhold_quotes(site: &mut Site) {
+    const WITHHELD: &str = "…";
+    site.marker = WITHHELD.into();
+    site.excuse.iter_mut().filter(|it| !it.is_empty()).for_each(|it| *it = WITHHELD.into());
+    if site.what == What::Todo {
+        site.subject = "a comment in a file outside the project".into();
+    }
+}
+
+fn with_quotes(db: &dyn Db, file: File) -> Outline {
     let path = file.path(db).as_str();
     let (Some(language), Ok(source)) = (Language::of(path), file.content(db)) else {
         return Outline::default();

@@ -40,6 +40,12 @@ pub(crate) fn unlisted(db: &dyn Db) -> impl Iterator<Item = Unscanned> {
     })
 }
 
+/// Whether a file lies in the scanned folder or in the project, wherever symlinks lead.
+pub(crate) fn is_quotable(db: &dyn Db, file: File) -> bool {
+    lacuna_db::is_quotable(db, sources(db).base(db), file)
+        || db.real_path(file.path(db)).starts_with(db.real_path(lacuna_db::project_root(db)))
+}
+
 /// A path from the base, with `/`.
 pub(crate) fn relative_path(db: &dyn Db, file: File) -> String {
     lacuna_db::paths::relative(sources(db).base(db), file.path(db))

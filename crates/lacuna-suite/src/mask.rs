@@ -160,10 +160,11 @@ impl Masker {
         Some(start + 1..self.done - 1)
     }
 
-    /// Shows a scalar, if it is on one line.
+    /// Shows a scalar, if it is written on one line and is no alias.
     fn show_name(&mut self, range: Range<usize>, text: &str) {
         let written: String = self.written[range.clone()].iter().collect();
-        if written.contains(['\n', '\r']) || (written.starts_with('*') && written != text) {
+        let has_escapes = written.contains('\\') || written.contains("''");
+        if written.contains(['\n', '\r']) || (written != text && !has_escapes) {
             return;
         }
         self.show_redacted(range, &written[..value_in(&written).unwrap_or(written.len())]);

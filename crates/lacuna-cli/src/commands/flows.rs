@@ -9,6 +9,7 @@ use lacuna_project::{Error, Scan, absolute, current_dir, write_atomically};
 use lacuna_render::Update;
 use lacuna_render::flows::{self as render, Coverage};
 
+use super::output_file::configured_inputs;
 use super::session;
 use super::watch::Command;
 use crate::args::WatchArgs;
@@ -146,8 +147,15 @@ pub(crate) fn run(args: &FlowsArgs) -> Result<Exit, Error> {
         mode: Mode { exact: args.exact, starlark: args.starlark || gates.need_starlark() },
         max_combinations: most.unwrap_or(DEFAULT_MAX_COMBINATIONS) as usize,
     };
+    let is_input = |shown| {
+        let inputs = configured_inputs(&cwd);
+        inputs.is_some_and(|it| absolute(&cwd, shown).is_ok_and(|path| it.would_read(&path)))
+    };
     let output = match args.json.as_deref() {
         None | Some("") => Output::Tables,
+        Some(shown) if shown != "-" && is_input(shown) => {
+            return Err(unwritable(shown, "it is one of the inputs"));
+        }
         Some("-") => Output::Json,
         Some(shown) => Output::TablesAndFile { path: absolute(&cwd, shown)?, shown },
     };

@@ -1,7 +1,9 @@
 //! The file that `--output` names.
 
-use camino::Utf8PathBuf;
-use lacuna_project::{CONFIG_FILE, Error, Flags, absolute, write_atomically};
+use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_project::{CONFIG_FILE, Error, Flags, Inputs, absolute, write_atomically};
+
+use crate::analyses::ANALYSES;
 
 pub(super) struct OutputFile {
     path: Utf8PathBuf,
@@ -16,15 +18,11 @@ impl OutputFile {
         };
         let file = Self { path: absolute(&flags.cwd, argument)?, shown: argument.to_owned() };
         let inputs = flags.inputs()?;
-        let mut is_input = inputs.would_read(&file.path);
-        // What the flags set aside for this run is still the project's.
+        let configured = configured_inputs(&flags.cwd);
         let has_paths =
             flags.suites.is_some() || flags.events.is_some() || flags.catalogues.is_some();
-        if has_paths && inputs.root.join(CONFIG_FILE).is_file() {
-            let usual = Flags { suites: None, events: None, catalogues: None, ..flags.clone() };
-            is_input |= usual.inputs()?.would_read(&file.path);
-        }
-        if is_input {
+        let own = (has_paths || configured.is_none()).then_some(inputs);
+        if own.iter().chain(&configured).any(|inputs| inputs.would_read(&file.path)) {
             return Err(file.error("it would be one of the inputs"));
         }
         Ok(Some(file))
@@ -37,4 +35,11 @@ impl OutputFile {
     fn error(&self, cause: impl ToString) -> Error {
         Error::Write { path: self.shown.clone(), cause: cause.to_string() }
     }
+}
+
+/// What `check` would read with no flags, if there is a config. Those files are the project's even
+/// where this command, or its flags, set them aside.
+pub(super) fn configured_inputs(cwd: &Utf8Path) -> Option<Inputs> {
+    let inputs = Flags { check: true, ..Flags::new(cwd.to_owned(), ANALYSES) }.inputs().ok()?;
+    inputs.root.join(CONFIG_FILE).is_file().then_some(inputs)
 }

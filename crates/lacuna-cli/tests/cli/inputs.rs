@@ -146,3 +146,15 @@ fn a_name_gives_a_ci_runner_no_command() {
         assert!(stdout.contains("group") && !(stdout + &stderr).contains("##["), "{command}");
     }
 }
+
+#[test]
+fn no_command_writes_its_report_over_what_another_reads() {
+    let case = Case::example("fixtures/stored-v1");
+    for path in
+        ["story/app.yaml", "history/run.jsonl", "suites/check.csx", "src/refund.go", "plugins.json"]
+    {
+        for command in ["plan --output", "flows story/app.yaml --json"] {
+            case.run(&format!("{command} {path}")).assert_refused(2, "one of the inputs");
+        }
+    }
+}

@@ -66,15 +66,25 @@ fn a_file_outside_the_project_is_never_quoted() {
     let outside = Case::new(&[
         ("text", "HIDE"),
         ("keys", "HIDE: 1\n"),
+        ("json", r#"{"stepTypes": "HIDE"}"#),
+        ("code", "# TODO HIDE\ndef f():\n    raise Exception('not implemented: HIDE')\n"),
         ("folder/c.e2e.yaml", "steps: [{id: a, type: script.csharp, code: x, HIDE: 1}]\n"),
     ]);
-    let case = Case::new(&[("lacuna.yaml", ""), ("own/a", "SHOWN: 1\n")]);
+    let case = Case::new(&[("lacuna.yaml", "sources: ."), ("own/a", "SHOWN: 1\n")]);
     symlink(case.path("own/a"), case.path("own.e2e.yaml")).unwrap();
-    for (target, link) in [("text", "a.e2e.yaml"), ("keys", "b.e2e.yaml"), ("folder", "linked")] {
+    for (target, link) in [
+        ("text", "a.e2e.yaml"),
+        ("keys", "b.e2e.yaml"),
+        ("folder", "linked"),
+        ("code", "a.py"),
+        ("json", "types"),
+    ] {
         symlink(outside.path(target), case.path(link)).unwrap();
     }
-    let said = everything_said(&case);
+    let others = ["stubs", "stubs --json", "list --catalogue types"].map(|it| case.run(it));
+    let said = everything_said(&case) + &others.map(|ran| ran.stdout + &ran.stderr).concat();
     assert_eq!(said.lines().find(|line| line.contains("HIDE")), None);
+    assert!(said.contains("todo_comment") && said.contains("invalid type: string, expected"));
     assert!(said.contains("SHOWN: *") && said.contains("linked/c.e2e.yaml"));
 
     for name in ["rules.yaml", "lacuna-baseline.yaml", "lacuna-ledger.yaml", "lacuna.yaml"] {

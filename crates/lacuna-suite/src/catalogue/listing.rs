@@ -107,7 +107,7 @@ impl Catalogue {
     /// Adds the types of a `list --json` document. A type that is already here stays as it is.
     pub fn extended(mut self, json: &str) -> Result<Self, CatalogueError> {
         let import: Import = serde_json::from_str(json)
-            .map_err(|error| CatalogueError::Malformed(error.to_string()))?;
+            .map_err(|error| CatalogueError::Malformed(without_quote(&error.to_string())))?;
         if let Some(version) = import.schema_version.filter(|&version| version != 1) {
             let cause = format!("its schemaVersion is {version}, and lacuna reads 1");
             return Err(CatalogueError::Malformed(cause));
@@ -160,6 +160,14 @@ impl Catalogue {
             StepType { name: name.clone(), family: family.clone(), built_in: false, definition };
         self.types.insert(name, Arc::new(step_type));
         Ok(())
+    }
+}
+
+/// serde quotes a string that it did not expect, and the file may be any that a config names.
+fn without_quote(message: &str) -> String {
+    match message.split_once(" \"").zip(message.rsplit_once('"')) {
+        Some(((before, _), (_, after))) => [before, after].concat(),
+        None => message.to_owned(),
     }
 }
 

@@ -83,3 +83,21 @@ fn a_broken_file_shows_its_punctuation_and_the_keys_of_the_language() {
         "steps:\n  - path: [*, ***: '*'\n"
     );
 }
+
+#[test]
+fn no_slip_of_one_character_shows_a_value() {
+    let text = "steps:\n  - {id: é, path: '/HIDE', headers: {A: HIDE}} # HIDE\n  - body: |\n      HIDE\n    query: \"HIDE\"\n";
+    for (at, old) in text.char_indices() {
+        for new in
+            ["", "'", "\"", "#", "[", "]", "{", "}", ",", "&", "*", "!", "|", "\n", "\t", "\u{85}"]
+        {
+            for rest in [at, at + old.len_utf8()] {
+                let text = [&text[..at], new, &text[rest..]].concat();
+                let shown = masked_suite(&text);
+                assert_eq!(shown.chars().count(), text.chars().count());
+                // Braces around a word make it a placeholder.
+                assert!(!shown.replace("{HIDE}", "").contains("HIDE"), "{shown}");
+            }
+        }
+    }
+}
