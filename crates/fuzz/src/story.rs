@@ -13,7 +13,8 @@ const PATHS: [&str; 4] = ["/s/app.yaml", "/s/flow.yaml", "/s/cassette.yaml", "/s
 
 pub fn check(text: &str) {
     let files: Vec<_> = PATHS.into_iter().zip(text.split('\u{C}').cycle()).collect();
-    let db = Database::new(MemorySystem::with_files(&files));
+    let mut db = Database::new(MemorySystem::with_files(&files));
+    lacuna_db::set_project_root(&mut db, "/s".into());
     let [manifest, flow, cassette, _] = PATHS.map(|path| db.file(Utf8Path::new(path)));
     let assert_placed = |file: lacuna_db::File, position| {
         if let Ok(source) = file.content(&db) {

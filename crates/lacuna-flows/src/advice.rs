@@ -1,9 +1,9 @@
 //! The fixture turn that would cover a site, written so that it can be pasted under `turns`.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use lacuna_story::{Arm, Slot, State, StateKind, Story, resolve_target};
+use lacuna_story::{Arm, Effect, Slot, State, StateKind, Story, is_inside, resolve_target};
 use rustc_hash::FxHashMap;
 
 use crate::Report;
@@ -11,6 +11,8 @@ use crate::ledger::{ArmPath, EffectSite};
 use crate::quirks::reported_target;
 
 const WILDCARD: &str = "*";
+/// The most states that a turn lists as those it may end in.
+const MAX_ENDS: usize = 12;
 
 /// Slots with the values that a turn must give them.
 pub(crate) type Slots<'a> = BTreeMap<&'a str, &'a str>;
@@ -34,10 +36,8 @@ impl<'a> Adviser<'a> {
             let target = &path.rivals(story)[path.index].target;
             let Some(leaf) = landing(story, &path.state, target) else { continue };
             let entered = story.lineage(leaf).take(if is_exact { usize::MAX } else { 1 });
-            let is_left_alone = |state: &str| {
-                let rest = path.state.strip_prefix(state);
-                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            };
+            let is_left_alone =
+                |state: &str| *path.state == *state || is_inside(&path.state, state);
             let entered = entered.map(|(state, _)| state).filter(|state| !is_left_alone(state));
             ways_in.extend(entered.map(|state| (state, path)));
         }
@@ -63,7 +63,9 @@ impl<'a> Adviser<'a> {
     /// For a call that is reached, and that no fixture vouches for.
     pub(crate) fn assertion(&self, site: &EffectSite) -> String {
         let handler = quoted(&site.invoke);
-        match self.trigger(site).filter(|_| self.is_exact || site.arm.is_some()) {
+        // kitsoki shows a fixture nothing of what happens in the background.
+        let can_be_expected = !site.is_background && (self.is_exact || site.arm.is_some());
+        match self.trigger(site).filter(|_| can_be_expected) {
             Some(path) => {
                 let expectation = format!(", expect_host_calls: [{{handler: {handler}}}]");
                 self.turn(path, &Slots::new(), &expectation)
@@ -89,14 +91,19 @@ impl<'a> Adviser<'a> {
         }
 
         let reported = reported_target(&path.state, &arm.target);
-        let expectation = match landing(self.story, &path.state, &arm.target) {
-            Some(leaf) if self.is_exact || leaf == reported => {
-                format!(", expect_state: {}", quoted(leaf))
-            }
-            // One name is for the claim, and the other for the run.
-            Some(leaf) => format!(", expect_state_in: [{}, {}]", quoted(leaf), quoted(&reported)),
-            None if self.is_exact || rivals.len() == 1 => String::new(),
-            None => format!(", expect_state_in: [THE_STATE, {}]", quoted(&reported)),
+        let ends = ends(self.story, &path.state, arm);
+        let mut names: Vec<_> = ends.iter().flatten().map(|end| quoted(end)).collect();
+        // A lone arm is claimed by its intent, and any other by the name it is reported with.
+        let needs_name = !self.is_exact && (rivals.len() > 1 || names.len() == 1);
+        if needs_name && !names.contains(&quoted(&reported)) {
+            names.extend(ends.is_none().then_some("THE_STATE".into()));
+            names.push(quoted(&reported));
+        }
+        let expectation = match &names[..] {
+            [] => String::new(),
+            [name] => format!(", expect_state: {name}"),
+            _ if !self.is_exact && !needs_name => String::new(),
+            _ => format!(", expect_state_in: [{}]", names.join(", ")),
         };
         let condition = match (always_wins(arm), path.index) {
             (true, 0) => String::new(),
@@ -110,7 +117,8 @@ impl<'a> Adviser<'a> {
     }
 
     fn call(&self, state: &State, intent: &str, given: &Slots) -> String {
-        let mut unhandled = self.story.intents.keys().filter(|it| !state.on.contains_key(*it));
+        let offered = self.story.intents.iter().filter(|(_, intent)| !intent.hidden);
+        let mut unhandled = offered.map(|(name, _)| name).filter(|it| !state.on.contains_key(*it));
         let name = match intent {
             WILDCARD => unhandled.next().map_or("ANY_OTHER", String::as_str),
             name => name,
@@ -132,10 +140,50 @@ impl<'a> Adviser<'a> {
 /// The innermost state that a target leads to, if that is one state and known without a run.
 fn landing<'a>(story: &'a Story, owner: &str, target: &str) -> Option<&'a str> {
     let mut found = story.states.get_key_value(&resolve_target(owner, target))?;
-    while !found.1.initial.is_empty() {
+    while found.1.kind == StateKind::Compound && !found.1.initial.is_empty() {
         found = story.states.get_key_value(&format!("{}.{}", found.0, found.1.initial))?;
     }
-    (found.1.kind != StateKind::Parallel).then_some(found.0)
+    let is_parallel = story.lineage(found.0).any(|(_, state)| state.kind == StateKind::Parallel);
+    (!is_parallel).then_some(found.0)
+}
+
+/// Every state in which the story may rest once it has taken this arm: emitted intents and
+/// `on_error` can lead on from its target. `None` if they are many, or not known without a run.
+fn ends<'a>(story: &'a Story, owner: &str, arm: &'a Arm) -> Option<BTreeSet<&'a str>> {
+    let mut ends = BTreeSet::new();
+    let mut pending = vec![(landing(story, owner, &arm.target)?, &arm.effects[..])];
+    // Calls are dispatched once the emitted intents are through, so their `on_error` counts from
+    // wherever the story is by then.
+    let (mut on_errors, mut taken) = (BTreeSet::new(), BTreeSet::new());
+    while let Some((leaf, effects)) = pending.pop() {
+        let entered = ends.insert(leaf).then(|| story.lineage(leaf)).into_iter().flatten();
+        let effects: Vec<&Effect> =
+            effects.iter().chain(entered.flat_map(|(_, it)| &it.on_enter)).collect();
+        if ends.len() > MAX_ENDS {
+            return None;
+        }
+        on_errors.extend(effects.iter().map(|it| it.on_error.as_str()).filter(|it| !it.is_empty()));
+        let emitted = effects.iter().map(|it| it.emit_intent.as_str()).filter(|it| !it.is_empty());
+        for intent in emitted {
+            for (owner, state) in story.lineage(leaf) {
+                let name = state.intent_renames.get(intent).map_or(intent, String::as_str);
+                let may_take = |key: &str| key == name || key == WILDCARD || intent.contains("{{");
+                let arms =
+                    state.on.iter().filter(|(key, _)| may_take(key)).flat_map(|(_, arms)| arms);
+                for arm in arms.filter(|arm| taken.insert(arm.key)) {
+                    pending.push((landing(story, owner, &arm.target)?, &arm.effects));
+                }
+            }
+        }
+        if pending.is_empty() {
+            let targets =
+                ends.iter().flat_map(|end| on_errors.iter().map(|it| resolve_target(end, it)));
+            let targets =
+                targets.filter_map(|path| Some(story.states.get_key_value(&path)?.0.as_str()));
+            pending.extend(targets.filter(|path| !ends.contains(path)).map(|path| (path, &[][..])));
+        }
+    }
+    Some(ends)
 }
 
 /// A value for a slot that needs one.

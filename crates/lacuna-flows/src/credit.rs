@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use camino::Utf8PathBuf;
 use lacuna_db::{Db, File};
 use lacuna_replay::{AnsweredBy, Hits, StopKind, Trace, replay};
-use lacuna_story::{
-    BranchKey, EffectKey, Fixture, Map, STARLARK_RUN, Story, Turn, Value, fixtures, story,
-};
+use lacuna_story::{BranchKey, EffectKey, Fixture, Map, Story, Turn, Value, fixtures, story};
+use serde::Serialize;
 
 use crate::quirks::claims;
 
@@ -37,6 +36,28 @@ pub(crate) struct Credit {
     /// One entry for each fixture that ran a script.
     pub(crate) scripts: Vec<(Utf8PathBuf, Hits)>,
     pub(crate) troubles: Vec<Trouble>,
+    pub(crate) verdicts: Verdicts,
+}
+
+/// How many of the fixtures that were run came to each end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Verdicts {
+    pub passed: usize,
+    pub failed: usize,
+    pub not_run: usize,
+    /// Of those that passed, the ones that also expect something that is not checked.
+    pub partly_checked: usize,
+}
+
+impl Verdicts {
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            passed: self.passed + other.passed,
+            failed: self.failed + other.failed,
+            not_run: self.not_run + other.not_run,
+            partly_checked: self.partly_checked + other.partly_checked,
+        }
+    }
 }
 
 /// Why a fixture, or a turn of it, earned nothing.
@@ -52,10 +73,7 @@ pub(crate) struct Trouble {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TroubleKind {
     Unclaimed,
-    /// `may_run_scripts` is false if the fixture stubs every script.
-    NotRun {
-        may_run_scripts: bool,
-    },
+    NotRun,
     Failed,
 }
 
@@ -79,20 +97,7 @@ pub(crate) fn claimed(db: &dyn Db, manifest: File, file: File) -> Credit {
 #[salsa::tracked]
 pub(crate) fn fired(db: &dyn Db, manifest: File, file: File) -> Credit {
     credit_each(db, manifest, file, |story, fixture, index, credit| {
-        match replay(db, story, fixture, file.path(db)) {
-            Ok(trace) => credit.add(fixture, trace),
-            Err(stop) => credit.troubles.push(Trouble {
-                kind: match stop.kind {
-                    StopKind::Failed => TroubleKind::Failed,
-                    StopKind::NotRun => {
-                        TroubleKind::NotRun { may_run_scripts: may_run_scripts(story, fixture) }
-                    }
-                },
-                fixture: index,
-                turn: stop.turn,
-                message: stop.reason,
-            }),
-        }
+        credit.add(fixture, index, replay(db, story, fixture, file.path(db)));
     })
 }
 
@@ -130,7 +135,20 @@ impl Credit {
         }
     }
 
-    fn add(&mut self, fixture: &Fixture, trace: Trace) {
+    fn add(&mut self, fixture: &Fixture, index: usize, trace: Trace) {
+        let (count, kind) = match trace.stop.as_ref().map(|stop| stop.kind) {
+            None => (&mut self.verdicts.passed, None),
+            Some(StopKind::Failed) => (&mut self.verdicts.failed, Some(TroubleKind::Failed)),
+            Some(StopKind::NotRun) => (&mut self.verdicts.not_run, Some(TroubleKind::NotRun)),
+        };
+        *count += 1;
+        self.verdicts.partly_checked += usize::from(trace.is_partly_checked);
+        self.troubles.extend(kind.zip(trace.stop).map(|(kind, stop)| Trouble {
+            kind,
+            fixture: index,
+            turn: stop.turn,
+            message: stop.reason,
+        }));
         self.branches.extend(trace.branches);
         self.effects.extend(trace.effects);
         let asserted = trace.calls.iter().filter(|call| {
@@ -143,14 +161,9 @@ impl Credit {
     }
 }
 
-fn may_run_scripts(story: &Story, fixture: &Fixture) -> bool {
-    let stub = fixture.other.get("host_handlers").and_then(|stubs| stubs.get(STARLARK_RUN));
-    stub.is_none() || !story.script_bindings.is_empty()
-}
-
 /// Whether a turn names the handler among the calls or the events that it expects.
 pub(crate) fn expects_call(turn: &Turn, handler: &str) -> bool {
-    let listed = |key: &str| turn.other.get(key).and_then(Value::as_list).unwrap_or_default();
+    let listed = |key: &str| turn.other.list_at(key);
     let names_it = |item: &Value, key: &str| item.get(key).and_then(Value::as_str) == Some(handler);
     let is_dispatch = |event: &&Value| {
         matches!(event.get("kind").and_then(Value::as_str), None | Some("" | "HostDispatched"))

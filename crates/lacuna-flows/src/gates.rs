@@ -63,6 +63,9 @@ impl Gates {
                 failures.push(format!("{flag}: {} of {} not {lack}", tally.missed(), tally.total));
             }
         }
+        if report.mode.exact && report.verdicts.failed > 0 {
+            failures.push(format!("--exact: {} failed", count(report.verdicts.failed, "fixture")));
+        }
         if is_strict && !report.problems.is_empty() {
             let problems = count(report.problems.len(), "problem");
             failures.push(format!("{problems}; --starlark and --require-* allow none"));

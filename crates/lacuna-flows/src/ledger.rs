@@ -58,6 +58,8 @@ pub(crate) struct EffectSite {
     pub(crate) kind: String,
     pub(crate) when: String,
     pub(crate) invoke: String,
+    /// It is a job, or runs when one ends.
+    pub(crate) is_background: bool,
     /// The `with` and `bind` of a `host.run`.
     pub(crate) host_run: Option<(Map, Map)>,
     pub(crate) script: Option<Utf8PathBuf>,
@@ -127,6 +129,7 @@ impl Owner<'_> {
             },
             state: self.state.clone(),
             arm: self.branch.map(|branch| branch.arm.clone()),
+            is_background: effect.background || index.contains("on_complete"),
             index,
             kind: kind(effect),
             when: effect.when.clone(),

@@ -19,7 +19,7 @@ mod selection;
 mod wire;
 
 pub use analysis::ANALYSIS;
-pub use credit::Mode;
+pub use credit::{Mode, Verdicts};
 pub use gates::Gates;
 pub use report::{Problem, Report, Tally, report};
 pub use request::Request;

@@ -6,7 +6,7 @@
 pub(crate) mod claims;
 
 use lacuna_db::ReadFault;
-use lacuna_story::{AUTHORING_STATE, parent_path};
+use lacuna_story::{AUTHORING_INTENT, AUTHORING_STATE, parent_path};
 use memchr::{memchr_iter, memchr3_iter};
 
 use crate::credit::TroubleKind;
@@ -31,7 +31,7 @@ pub(crate) fn on_enter_id(index: &str) -> String {
 
 /// kitsoki adds an authoring state and an arc to it, and leaves out whatever has their names.
 pub(crate) fn counts_arc(state: &str, intent: &str) -> bool {
-    intent != "author_story" && state.split('.').next() != Some(AUTHORING_STATE)
+    intent != AUTHORING_INTENT && state.split('.').next() != Some(AUTHORING_STATE)
 }
 
 pub(crate) fn counts_on_enter(state: &str) -> bool {

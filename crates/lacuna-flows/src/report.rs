@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Db, File, Position};
-use lacuna_story::{LoadError, fixture_position, fixtures, location};
+use lacuna_story::{LoadError, fixture_position, fixtures, location, refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::credit::{Credit, Mode, Trouble, TroubleKind, claimed, fired};
+use crate::Table;
+use crate::credit::{Credit, Mode, Trouble, TroubleKind, Verdicts, claimed, fired};
 use crate::ledger::{Branch, EffectSite, Ledger, ledger};
 use crate::parameters::{self, ParameterCheck};
 use crate::scripts::{self, Script};
@@ -18,6 +19,8 @@ use crate::selection::FixtureFile;
 pub struct Report {
     pub mode: Mode,
     pub problems: Vec<Problem>,
+    /// All 0 unless the mode runs fixtures.
+    pub verdicts: Verdicts,
     pub(crate) manifest: File,
     pub(crate) ledger: Arc<Ledger>,
     pub(crate) files: Vec<FixtureFile>,
@@ -89,7 +92,8 @@ impl FromIterator<bool> for Tally {
     }
 }
 
-/// Fails if the story, or one of the files, cannot be loaded.
+/// Fails if the story, or one of the files, cannot be loaded. A story that is to be run must be one
+/// that kitsoki would load too.
 pub fn report(
     db: &dyn Db,
     manifest: File,
@@ -98,6 +102,9 @@ pub fn report(
     max_combinations: usize,
 ) -> Result<Report, LoadError> {
     let ledger = ledger(db, manifest).clone()?;
+    if let Some(error) = mode.runs_fixtures().then(|| refusal(db, manifest)).flatten() {
+        return Err(error);
+    }
     let inputs: Vec<_> = files.iter().map(|file| db.file(&file.path)).collect();
     if let Some(error) = inputs.iter().find_map(|&file| fixtures(db, file).as_ref().err()) {
         return Err(error.clone());
@@ -109,6 +116,7 @@ pub fn report(
         false => inputs.iter().map(|&file| claimed(db, manifest, file)).collect(),
     };
 
+    let verdicts = runs.iter().map(|run| run.verdicts).fold(Verdicts::default(), Verdicts::plus);
     let mut submitted: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for ((state, intent), turns) in credits.iter().flat_map(|credit| &credit.slots) {
         submitted.entry((state.as_str(), intent.as_str())).or_default().extend(turns);
@@ -131,13 +139,21 @@ pub fn report(
     let mut problems: Vec<_> = script_faults.into_iter().map(script_problem).collect();
     problems.extend(fixture_problems(db, files, &credits));
     if !mode.exact {
-        let has_scripts = !ledger.scripts.is_empty() || !ledger.story.script_bindings.is_empty();
-        problems.extend(starlark_problems(fixture_problems(db, files, &runs), has_scripts));
+        problems.extend(fixture_problems(db, files, &runs));
+        problems.extend((verdicts.failed > 0).then(|| Problem {
+            message: format!(
+                "starlark coverage flow run had {} failing fixture(s)",
+                verdicts.failed
+            ),
+            place: None,
+            cause: Cause::Summary,
+        }));
     }
 
     Ok(Report {
         mode,
         problems,
+        verdicts,
         manifest,
         files: files.to_vec(),
         branch_files: coverers(
@@ -173,7 +189,7 @@ fn fixture_problems(db: &dyn Db, files: &[FixtureFile], credits: &[&Credit]) -> 
             let turn = trouble.turn.map(|turn| format!(" turn {}", turn + 1)).unwrap_or_default();
             let verdict = match trouble.kind {
                 TroubleKind::Unclaimed => "",
-                TroubleKind::NotRun { .. } => "not run: ",
+                TroubleKind::NotRun => "not run: ",
                 TroubleKind::Failed => "failed: ",
             };
             let position = fixture_position(db, db.file(path), trouble.fixture, trouble.turn);
@@ -187,21 +203,6 @@ fn fixture_problems(db: &dyn Db, files: &[FixtureFile], credits: &[&Credit]) -> 
     problems
 }
 
-/// When fixtures run for their scripts alone, one that could reach no script is not missed.
-fn starlark_problems(mut problems: Vec<Problem>, has_scripts: bool) -> Vec<Problem> {
-    let kind = |problem: &Problem| problem.trouble().map(|trouble| trouble.kind);
-    problems.retain(|problem| match kind(problem) {
-        Some(TroubleKind::NotRun { may_run_scripts }) => has_scripts && may_run_scripts,
-        _ => true,
-    });
-    let failing = problems.iter().filter(|it| kind(it) == Some(TroubleKind::Failed)).count();
-    if failing > 0 {
-        let message = format!("starlark coverage flow run had {failing} failing fixture(s)");
-        problems.push(Problem { message, place: None, cause: Cause::Summary });
-    }
-    problems
-}
-
 impl Problem {
     pub(crate) fn trouble(&self) -> Option<&Trouble> {
         if let Cause::Fixture(trouble) = &self.cause { Some(trouble) } else { None }
@@ -209,6 +210,13 @@ impl Problem {
 }
 
 impl Report {
+    /// Whether a fixture that was not run might cover more of this table.
+    pub fn is_lower_bound(&self, table: Table) -> bool {
+        let is_of_scripts = matches!(table, Table::Statements | Table::Outcomes);
+        let is_of_story = matches!(table, Table::Branches | Table::Effects);
+        self.verdicts.not_run > 0 && (is_of_scripts || is_of_story && self.mode.exact)
+    }
+
     pub fn branch_tally(&self) -> Tally {
         self.branch_files.iter().map(|files| !files.is_empty()).collect()
     }

@@ -62,7 +62,13 @@ pub(crate) fn prime(db: &Database, manifest: File, files: &[FixtureFile], mode: 
             });
         },
     );
-    files.par_iter().for_each_with(db.clone(), |db, file| {
-        prime_fixture(db, manifest, db.file(&file.path), mode);
-    });
+    let (for_story, for_fixtures) = (db.clone(), db.clone());
+    rayon::join(
+        move || mode.runs_fixtures().then(|| lacuna_story::refusal(&for_story, manifest)),
+        move || {
+            files.par_iter().for_each_with(for_fixtures, |db, file| {
+                prime_fixture(db, manifest, db.file(&file.path), mode);
+            });
+        },
+    );
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use lacuna_db::{Db, File, Position};
 use lacuna_replay::Site;
-use lacuna_story::{Place, location};
+use lacuna_story::{BranchKey, Place, location};
 use rustc_hash::FxHashMap;
 
 use crate::Report;
@@ -36,6 +36,8 @@ pub struct Row {
     pub file: File,
     pub path: Arc<Utf8Path>,
     pub position: Position,
+    /// Of a branch, and of the effects in it.
+    pub branch: Option<BranchKey>,
     /// `None` if it is covered.
     pub advice: Option<String>,
 }
@@ -47,11 +49,14 @@ pub fn rows(db: &dyn Db, report: &Report) -> Vec<Row> {
     for (branch, files) in report.branches() {
         let advice = files.is_empty().then(|| adviser.branch(&branch.arm));
         let label = (branch.id.clone(), format!("-> {}", branch.target));
-        rows.in_story(Table::Branches, &branch.arm.state, label, branch.place, advice);
+        rows.in_story(Table::Branches, &branch.arm.state, label, branch.place, advice).branch =
+            Some(branch.key);
     }
     for (site, files) in report.effects() {
         let advice = files.is_empty().then(|| adviser.effect(site));
-        rows.in_story(Table::Effects, &site.state, effect_label(site), site.place, advice);
+        let branch = site.arm.as_ref().map(|arm| arm.rivals(&report.ledger.story)[arm.index].key);
+        rows.in_story(Table::Effects, &site.state, effect_label(site), site.place, advice).branch =
+            branch;
     }
     for site in report.covered_calls() {
         let advice = (!report.is_asserted(site)).then(|| adviser.assertion(site));
@@ -92,10 +97,20 @@ impl Rows<'_> {
         (name, detail): (String, String),
         (file, position): (File, Position),
         advice: Option<String>,
-    ) {
+    ) -> &mut Row {
         let path = self.paths.entry(file).or_insert_with(|| file.path(self.db).into()).clone();
         let state = state.clone();
-        self.all.push(Row { table, state, name, detail, file, path, position, advice });
+        self.all.push_mut(Row {
+            table,
+            state,
+            name,
+            detail,
+            file,
+            path,
+            position,
+            branch: None,
+            advice,
+        })
     }
 
     fn in_story(
@@ -105,8 +120,8 @@ impl Rows<'_> {
         label: (String, String),
         place: Place,
         advice: Option<String>,
-    ) {
-        self.add(table, state, label, location(self.db, self.report.manifest, place), advice);
+    ) -> &mut Row {
+        self.add(table, state, label, location(self.db, self.report.manifest, place), advice)
     }
 
     fn parameter(&mut self, adviser: &Adviser, check: &ParameterCheck) {

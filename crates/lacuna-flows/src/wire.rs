@@ -10,7 +10,7 @@ use self::script::WireScript;
 use crate::ledger::{Branch, EffectSite};
 use crate::parameters::ParameterCheck;
 use crate::report::Files;
-use crate::{FixtureFile, Report, Tally, quirks};
+use crate::{FixtureFile, Report, Tally, Verdicts, quirks};
 
 /// The document, without a final newline. `app_path` and `flows_glob` are as the user gave them.
 pub fn to_json(
@@ -38,6 +38,7 @@ pub fn to_json(
         starlark_scripts: report.scripts.iter().map(|it| WireScript::new(it, all)).collect(),
         parameter_checks: &report.parameters,
         flow_files: all.iter().map(|file| &*file.name).collect(),
+        fixtures: report.mode.exact.then_some(report.verdicts),
         problems: problems.map(|problem| &*problem.message).collect(),
         passed,
     };
@@ -69,6 +70,9 @@ struct WireReport<'a> {
     #[serde(skip_serializing_if = "is_default")]
     parameter_checks: &'a [ParameterCheck],
     flow_files: Vec<&'a str>,
+    /// Not in kitsoki's report, and so only under `--exact`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixtures: Option<Verdicts>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     problems: Vec<&'a str>,
     passed: bool,
@@ -169,7 +173,7 @@ struct WireHostRun<'a> {
     args: Option<&'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cwd: Option<&'a Value>,
-    bind: Option<&'a Map>,
+    bind: Option<Value>,
 }
 
 impl<'a> WireEffect<'a> {
@@ -177,7 +181,7 @@ impl<'a> WireEffect<'a> {
         let host_run = |(with, bind): &'a (Map, Map)| {
             let [cmd, args, cwd] =
                 ["cmd", "args", "cwd"].map(|key| with.get(key).filter(|value| !value.is_null()));
-            WireHostRun { cmd, args, cwd, bind: Some(bind).filter(|bind| !bind.is_empty()) }
+            WireHostRun { cmd, args, cwd, bind: (!bind.is_empty()).then(|| bind.clone().into()) }
         };
         Self {
             id: &site.id,

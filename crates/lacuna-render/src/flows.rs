@@ -1,12 +1,12 @@
-//! Story coverage as text. Misses come after hits, and the verdict comes last.
+//! Story coverage as text: the totals, the problems, the misses by state, and the verdict.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
 use camino::Utf8Path;
 use lacuna_db::paths;
-use lacuna_db::text::printable;
-use lacuna_flows::{Problem, Report, Row, Table, Tally};
+use lacuna_db::text::{count, printable};
+use lacuna_flows::{Problem, Report, Row, Table, Tally, Verdicts};
 
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
 use crate::update::{Mark, Update};
@@ -20,20 +20,28 @@ pub struct Coverage {
     pub failures: Vec<String>,
 }
 
-pub fn report(coverage: &Coverage, cwd: &Utf8Path) -> String {
+pub fn report(coverage: &Coverage, lists_hits: bool, cwd: &Utf8Path) -> String {
     let mut out = Writer::new(cwd);
-    for rows in coverage.rows.chunk_by(|left, right| left.table == right.table) {
-        out.text += &format!("{BOLD}{}{BOLD:#}\n", title(rows[0].table));
-        let (hits, misses): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.advice.is_none());
-        hits.into_iter().chain(misses).for_each(|row| out.row(row));
-        out.text.push('\n');
-    }
+    out.text = totals(coverage) + "\n";
     if !coverage.report.problems.is_empty() {
         out.text += &format!("{BOLD}Problems{BOLD:#}\n");
         coverage.report.problems.iter().for_each(|problem| out.problem(problem));
         out.text.push('\n');
     }
-    out.text + &totals(coverage)
+    // States come first, and then scripts, which have no state.
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for row in coverage.rows.iter().filter(|row| lists_hits || row.advice.is_some()) {
+        let is_script = row.state.is_empty();
+        let name = if is_script { row.path.as_str() } else { &row.state };
+        groups.entry((is_script, name)).or_default().push(row);
+    }
+    for ((is_script, name), rows) in groups {
+        let name = if is_script { paths::display(cwd, name.into()) } else { name.to_owned() };
+        _ = writeln!(out.text, "{BOLD}{}{BOLD:#}", printable(&name));
+        out.group(&rows);
+        out.text.push('\n');
+    }
+    out.text + &verdict(coverage)
 }
 
 /// One update of `--watch`: the sites whose coverage is new. `None` if only lines have moved.
@@ -47,12 +55,12 @@ pub fn update(before: &Coverage, after: &Coverage, cwd: &Utf8Path) -> Option<Upd
     let known: BTreeSet<_> = before.report.problems.iter().map(|it| &it.message).collect();
     let problems: Vec<_> =
         after.report.problems.iter().filter(|it| !known.contains(&it.message)).collect();
-    let row = |row: &&Row| Writer::text_of(cwd, |out| out.row(row));
-    Update::new(totals(after))
+    let row = |row: &&Row| Writer::text_of(cwd, |out| out.row(row, 0, true));
+    Update::new(totals(after) + &verdict(after))
         .list(Mark::Resolved, &hit, row)
         .list(Mark::Appeared, &missed, row)
         .list(Mark::Appeared, &problems, |it| Writer::text_of(cwd, |out| out.problem(it)))
-        .unless_as(&totals(before))
+        .unless_as(&(totals(before) + &verdict(before)))
 }
 
 fn title(table: Table) -> &'static str {
@@ -66,7 +74,7 @@ fn title(table: Table) -> &'static str {
     }
 }
 
-fn totals(Coverage { report, failures, .. }: &Coverage) -> String {
+fn totals(Coverage { report, .. }: &Coverage) -> String {
     let mut out = String::new();
     let ran_scripts = report.mode.runs_fixtures() && report.statement_tally().total > 0;
     for (table, tally, is_shown) in [
@@ -80,7 +88,16 @@ fn totals(Coverage { report, failures, .. }: &Coverage) -> String {
             let Tally { covered, total } = tally;
             // Rounded down, so that 100% means all.
             let percent = (tally.percent() * 10.0 + 1e-9).floor() / 10.0;
-            out += &format!("{:<22}{covered}/{total} ({percent:.1}%)\n", title(table));
+            let bound = if report.is_lower_bound(table) { "at least " } else { "" };
+            out += &format!("{:<22}{covered}/{total} ({bound}{percent:.1}%)\n", title(table));
+        }
+    }
+    if report.mode.runs_fixtures() {
+        let Verdicts { passed, failed, not_run, partly_checked } = report.verdicts;
+        out += &format!("{:<22}{passed} passed, {failed} failed, {not_run} not run\n", "Fixtures");
+        if partly_checked > 0 {
+            let why = "passed with an expectation that was not checked, such as of a view";
+            out += &format!("{:<22}{partly_checked} {why}\n", "");
         }
     }
     if !report.problems.is_empty() {
@@ -89,7 +106,11 @@ fn totals(Coverage { report, failures, .. }: &Coverage) -> String {
     if !report.mode.exact {
         out += &format!("{DIM}As the fixtures claim. --exact credits only what fires.{DIM:#}\n");
     }
-    out.extend(failures.iter().map(|failure| format!("{ERROR}Gate{ERROR:#} {failure}\n")));
+    out
+}
+
+fn verdict(Coverage { failures, .. }: &Coverage) -> String {
+    let out: String = failures.iter().map(|it| format!("{ERROR}Gate{ERROR:#} {it}\n")).collect();
     let (style, verdict) = if failures.is_empty() { (GOOD, "PASS") } else { (ERROR, "FAIL") };
     out + &format!("{style}{verdict}{style:#}\n")
 }
@@ -117,7 +138,25 @@ impl<'a> Writer<'a> {
         _ = write!(self.text, "{}:{line}", self.paths.entry(path.as_str()).or_insert_with(show));
     }
 
-    fn row(&mut self, row: &'a Row) {
+    /// The effects of a branch that is missed are only counted, and advice is not repeated.
+    fn group(&mut self, rows: &[&'a Row]) {
+        let missed = rows.iter().filter(|row| row.table == Table::Branches && row.advice.is_some());
+        let mut folded: HashMap<_, _> = missed.map(|row| (row.branch, 0)).collect();
+        let is_shown = |row: &&Row| {
+            let is_missed_effect = row.table == Table::Effects && row.advice.is_some();
+            let count = folded.get_mut(&row.branch).filter(|_| is_missed_effect);
+            count.map(|count| *count += 1).is_none()
+        };
+        let mut rows: Vec<_> = rows.iter().copied().filter(is_shown).collect();
+        rows.sort_by_key(|row| row.advice.is_some());
+        for (at, row) in rows.iter().enumerate() {
+            let effects = folded.get(&row.branch).filter(|_| row.table == Table::Branches);
+            let is_last = rows.get(at + 1).is_none_or(|next| next.advice != row.advice);
+            self.row(row, effects.copied().unwrap_or(0), is_last);
+        }
+    }
+
+    fn row(&mut self, row: &'a Row, effects: usize, gives_advice: bool) {
         let (style, verdict) = if row.advice.is_none() { (GOOD, "HIT ") } else { (ERROR, "MISS") };
         _ = write!(self.text, "  {style}{verdict}{style:#}  ");
         self.place(&row.path, row.position.line);
@@ -125,7 +164,12 @@ impl<'a> Writer<'a> {
         if !row.detail.is_empty() {
             _ = write!(self.text, " {}", printable(&row.detail));
         }
-        if let Some(advice) = &row.advice {
+        if effects > 0 {
+            _ = write!(self.text, ", and its {}", count(effects, "effect"));
+        } else if row.table == Table::Assertions {
+            self.text += if row.advice.is_none() { ", asserted" } else { ", not asserted" };
+        }
+        if let Some(advice) = row.advice.as_ref().filter(|_| gives_advice) {
             _ = write!(self.text, "\n        {DIM}{}{DIM:#}", printable(advice));
         }
         self.text.push('\n');

@@ -2,6 +2,7 @@
 
 mod calls;
 mod effects;
+mod events;
 mod expectations;
 mod intents;
 mod jobs;
@@ -10,98 +11,143 @@ mod position;
 #[cfg(test)]
 mod tests;
 mod transitions;
+mod world;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use camino::Utf8Path;
 use lacuna_db::Db;
-use lacuna_story::{Fixture, Map, Story, Turn, Value};
+use lacuna_story::{Fixture, Map, Story, Turn};
 
-use self::calls::{Dispatched, Queued};
-use self::jobs::Job;
-use self::operations::Operation;
+use self::calls::Queued;
+use self::events::Events;
+use self::jobs::Schedule;
+use self::operations::Operations;
 use self::position::Position;
 use crate::budget::Budget;
-use crate::doubt::Reading;
+use crate::disk::Disk;
 use crate::expr::Scope;
 use crate::recordings::Recordings;
-use crate::{Result, Stop, Trace, unknown};
+use crate::{Result, Stop, StopKind, Trace};
 
-/// kitsoki adds up what agent calls cost in these world keys.
-const COST_KEYS: [&str; 2] = ["session_cost_usd", "turn_cost_usd"];
+const NO_SLOTS: &Map = &Map::new();
 
 struct Machine<'a> {
     db: &'a dyn Db,
     story: &'a Story,
-    reading: &'a mut Reading,
+    fixture: &'a Fixture,
+    /// That of the fixture's file.
+    folder: &'a Utf8Path,
+    /// kitsoki's full runner dispatches calls and has a clock. Its plain one does neither.
+    is_full: bool,
     budget: Budget,
-    /// `None` when the fixture makes no host calls.
-    recordings: Option<Recordings>,
-    world: Map,
+    recordings: Recordings,
+    disk: Disk<'a>,
+    /// Shared with the calls that were queued since its last change.
+    world: Arc<Map>,
+    /// What keys that were just written will hold once the turn is over, where that differs.
+    rebuilt: Map,
     position: Position<'a>,
-    operation: Option<Operation<'a>>,
-    turn: usize,
+    operations: Operations<'a>,
     queue: Vec<Queued<'a>>,
-    dispatched: Vec<Dispatched<'a>>,
-    jobs: Vec<Job<'a>>,
-    now: Duration,
+    schedule: Schedule<'a>,
+    events: Events,
+    turn: usize,
     trace: Trace,
 }
 
-pub(crate) fn run(
-    db: &dyn Db,
-    story: &Story,
-    fixture: &Fixture,
-    path: &Utf8Path,
-    reading: &mut Reading,
-) -> Result<Trace> {
-    if fixture.other.get("host_bindings").and_then(Value::as_map).is_some_and(|map| !map.is_empty())
-    {
-        return Err(Stop::not_run("`host_bindings` asks for real handlers"));
-    }
+/// Runs one fixture, which was read from the absolute `path`.
+pub fn run(db: &dyn Db, story: &Story, fixture: &Fixture, path: &Utf8Path) -> Trace {
     let mut machine = Machine {
         db,
         story,
-        reading,
+        fixture,
+        folder: path.parent().unwrap_or(path),
+        is_full: needs_full_runner(fixture),
         budget: Budget::default(),
-        recordings: makes_host_calls(fixture).then(|| Recordings::load(db, fixture)).transpose()?,
-        world: initial_world(story, fixture),
+        recordings: Recordings::default(),
+        disk: Disk::new(db, &story.directory),
+        world: Arc::default(),
+        rebuilt: Map::new(),
         position: Position::default(),
-        operation: None,
-        turn: 0,
+        operations: Operations::default(),
         queue: Vec::new(),
-        dispatched: Vec::new(),
-        jobs: Vec::new(),
-        now: Duration::ZERO,
-        trace: Trace::default(),
+        schedule: Schedule::default(),
+        events: Events::new(fixture),
+        turn: 0,
+        trace: Trace {
+            is_partly_checked: expectations::has_unchecked(fixture),
+            ..Trace::default()
+        },
     };
-    machine.start_at(&fixture.initial_state)?;
-    for (index, turn) in fixture.turns.iter().enumerate() {
-        machine.turn = index;
-        machine
-            .take_turn(fixture, path, turn)
-            .map_err(|stop| Stop { turn: Some(index), ..stop })?;
-    }
-    machine.check_ending(fixture)?;
-
-    let mut trace = machine.trace;
-    trace.branches.sort_unstable();
-    trace.branches.dedup();
-    trace.effects.sort_unstable();
-    trace.effects.dedup();
-    Ok(trace)
+    let outcome = machine.run();
+    machine.judge(outcome);
+    machine.trace.finished()
 }
 
-impl Machine<'_> {
-    fn take_turn(&mut self, fixture: &Fixture, path: &Utf8Path, turn: &Turn) -> Result<()> {
-        self.world.extend(turn.world_override.clone());
-        let world_before =
-            turn.other.contains_key("expect_world_unchanged").then(|| self.world.clone());
-        let intent = self.intent_of(fixture, path, turn)?;
-        let rejection = intent.as_ref().map(|intent| self.submit(intent)).transpose()?.flatten();
-        self.settle(intent.is_some() && rejection.is_none())?;
-        self.advance_clock(turn)?;
-        self.check_turn(turn, rejection, world_before.as_ref())
+impl<'a> Machine<'a> {
+    fn run(&mut self) -> Result<()> {
+        self.recordings = Recordings::load(self.db, self.fixture, self.is_full)?;
+        self.start_world();
+        self.start_at(&self.fixture.initial_state)?;
+        self.arm_timeout()?;
+        for (index, turn) in self.fixture.turns.iter().enumerate() {
+            self.turn = index;
+            self.take_turn(turn).map_err(|stop| stop.in_turn(index))?;
+        }
+        self.check_ending()
+    }
+
+    /// An unmet expectation does not end the run, so later turns still reach their scripts.
+    fn take_turn(&mut self, turn: &Turn) -> Result<()> {
+        let intent = self.intent_of(turn)?;
+        self.seed(&turn.world_override);
+        let before = turn.other.is_true_at("expect_world_unchanged").then(|| self.world.clone());
+        self.schedule.changes.clear();
+        let mut rejection = None;
+        if let Some(intent) = &intent {
+            self.recordings.note_phase(&self.position);
+            rejection = self.submit(intent)?;
+            if rejection.is_none() {
+                self.settle()?;
+            }
+        }
+        let events = self.events.end_turn();
+        self.advance_clock(&turn.other.text_at("advance_clock"))?;
+
+        let slots = intent.as_ref().map_or(NO_SLOTS, |intent| &intent.slots);
+        let checked = self.check_turn(turn, slots, rejection, before.as_deref(), &events);
+        self.events.of_turn.clear();
+        self.judge(checked.map_err(|stop| stop.in_turn(self.turn)));
+        Ok(())
+    }
+
+    /// Keeps the first failure, or else the first reason for having no verdict.
+    fn judge(&mut self, outcome: Result<()>) {
+        let Err(stop) = outcome else { return };
+        let outranks = |known: &Stop| known.kind != stop.kind && stop.kind == StopKind::Failed;
+        if self.trace.stop.as_ref().is_none_or(outranks) {
+            self.trace.stop = Some(stop);
+        }
+    }
+
+    /// For work whose failure kitsoki only logs: it is undone, and gives `false`.
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<bool> {
+        self.budget.spend(self.world.len())?;
+        let world = (self.world.clone(), self.rebuilt.clone());
+        let place = (self.position.clone(), self.operations.clone());
+        let (branches, effects) = (self.trace.branches.len(), self.trace.effects.len());
+        let events = self.events.of_turn.len();
+        match work(self) {
+            Err(Stop { kind: StopKind::Failed, .. }) => {}
+            outcome => return outcome.map(|()| true),
+        }
+        ((self.world, self.rebuilt), (self.position, self.operations)) = (world, place);
+        self.trace.branches.truncate(branches);
+        self.trace.effects.truncate(effects);
+        self.events.of_turn.truncate(events);
+        self.queue.clear();
+        Ok(false)
     }
 
     fn scope<'s>(&'s self, slots: &'s Map) -> Scope<'s> {
@@ -109,30 +155,16 @@ impl Machine<'_> {
     }
 }
 
-fn makes_host_calls(fixture: &Fixture) -> bool {
-    let has = |keys: &Map, key: &str| keys.get(key).is_some_and(|value| !value.is_null());
-    let needs_them = |turn: &Turn| {
-        ["advance_clock", "expect_inbox", "expect_jobs"].iter().any(|key| has(&turn.other, key))
+fn needs_full_runner(fixture: &Fixture) -> bool {
+    let needs_it = |Turn { other, .. }: &Turn| {
+        !other.text_at("advance_clock").is_empty()
+            || other.get("expect_inbox").is_some_and(|inbox| !inbox.is_null())
+            || !other.list_at("expect_jobs").is_empty()
     };
-    let stubs = fixture.other.get("host_handlers").and_then(Value::as_map);
-    fixture.other.get("use_orchestrator").and_then(Value::as_bool).unwrap_or_else(|| {
-        stubs.is_some_and(|stubs| !stubs.is_empty())
+    fixture.other.get("use_orchestrator").and_then(|chosen| chosen.as_bool()).unwrap_or_else(|| {
+        !fixture.other.map_at("host_handlers").is_empty()
             || fixture.host_cassette.is_some()
             || fixture.http_cassette.is_some()
-            || fixture.turns.iter().any(needs_them)
+            || fixture.turns.iter().any(needs_it)
     })
-}
-
-fn initial_world(story: &Story, fixture: &Fixture) -> Map {
-    let mut world = Map::from([
-        ("last_error".to_owned(), "".into()),
-        ("host_error".to_owned(), Map::new().into()),
-    ]);
-    world.extend(COST_KEYS.map(|key| (key.to_owned(), Value::Float(0.0))));
-    let kept_by_kitsoki = ["session_id", "write_mode_scope", "operation_run", "operation_drafts"];
-    world.extend(kept_by_kitsoki.map(|key| (key.to_owned(), unknown::any())));
-    let declared = story.world.iter().filter(|(_, entry)| !entry.default.is_null());
-    world.extend(declared.map(|(key, entry)| (key.clone(), entry.default.clone())));
-    world.extend(fixture.initial_world.clone());
-    world
 }

@@ -1,8 +1,8 @@
 //! Regular expressions, read as Go reads them.
 
+use lacuna_story::expr::excerpt;
 use regex::{Regex, RegexBuilder};
 
-use crate::expr::excerpt;
 use crate::{Result, Stop};
 
 const MAX_COMPILED_BYTES: usize = 1 << 20;
@@ -33,14 +33,4 @@ fn with_ascii_classes(pattern: &str) -> String {
         }
     }
     translated
-}
-
-/// `*` stays within one part of a path, and `**` does not.
-pub(crate) fn glob_matches(glob: &str, path: &str) -> bool {
-    if glob == "**" || glob.eq_ignore_ascii_case(path) {
-        return true;
-    }
-    let pattern = regex::escape(glob).replace(r"\*\*/", "(.*/)?").replace(r"/\*\*", "(/.*)?");
-    let pattern = pattern.replace(r"\*\*", ".*").replace(r"\*", "[^/]*").replace(r"\?", "[^/]");
-    compile(&format!("^{pattern}$")).is_ok_and(|glob| glob.is_match(path.trim_start_matches("./")))
 }

@@ -15,11 +15,11 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, mpsc};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Db, File};
-use lacuna_story::{Map, Value};
+use lacuna_story::{Map, STARLARK_RUN, Value, data_file};
 use starlark::ErrorKind;
 use starlark::environment::{FrozenModule, Globals, GlobalsBuilder, LibraryExtension, Module};
 use starlark::eval::Evaluator;
@@ -30,8 +30,9 @@ pub use sites::{Site, Sites, sites};
 use self::instrument::Program;
 use self::session::Session;
 use self::sidecar::Sidecar;
+use crate::disk::Disk;
 use crate::recordings::{Answer, Recordings};
-use crate::{Hits, Result, Stop, unknown};
+use crate::{AnsweredBy, Hits, Result, Stop, unknown};
 
 /// Calls and turns of a loop, the hooks' included.
 const MAX_STEPS: u64 = if cfg!(test) { 100_000 } else { 10_000_000 };
@@ -47,41 +48,46 @@ pub(crate) struct ScriptCall<'a> {
     pub(crate) world: &'a Map,
 }
 
-pub(crate) struct Ran {
-    pub(crate) answer: Answer,
-    /// `None` when the call was refused before the script started.
-    pub(crate) hits: Option<Hits>,
-    pub(crate) steps: u64,
-}
-
-pub(crate) fn run(db: &dyn Db, call: &ScriptCall, recordings: &mut Recordings) -> Result<Ran> {
+/// Gives the answer, the hits if the script started, and the steps that it took.
+pub(crate) fn run(
+    db: &dyn Db,
+    call: &ScriptCall,
+    recordings: &mut Recordings,
+    disk: &mut Disk,
+) -> Result<(Answer, Option<Hits>, u64)> {
+    let sidecar = Utf8PathBuf::from(format!("{}.yaml", call.path));
+    if !db.is_file(call.path) || !db.is_file(&sidecar) {
+        return Ok((Answer { is_broken: true, ..failure("") }, None, 0));
+    }
     let program = program(db, db.file(call.path)).as_ref().map_err(Stop::not_run)?;
-    let sidecar = Sidecar::read(db, call.path)?;
+    let sidecar = data_file(db, db.file(&sidecar)).as_ref().map(Sidecar);
+    let sidecar = sidecar.map_err(|error| Stop::not_run(format!("its sidecar: {error}")))?;
     call.inputs.values().try_for_each(unknown::refuse)?;
     if let Err(message) = sidecar.check_inputs(call.inputs) {
-        return Ok(Ran { answer: failure(&message), hits: None, steps: 0 });
+        return Ok((failure(&message), None, 0));
     }
-    let (outcome, steps, hits) = syntax::on_large_stack(|| {
-        let session = Session::new(program, call, recordings);
+    // The database cannot leave this thread, so the script sends its disk requests back here.
+    let ((ask, requests), (reply, replies)) = (mpsc::channel(), mpsc::channel());
+    let workdir = call.world.get("workdir").and_then(Value::as_str).unwrap_or_default();
+    let serve = move || requests.iter().for_each(|it| _ = reply.send(disk.answer(workdir, it)));
+    let work = || {
+        let session = Session::new(program, call, recordings, (ask, replies));
         let (outcome, steps) = execute(&session, program, call);
-        let outcome = outcome.map_err(|error| session.explain(&error));
-        (outcome, steps, session.into_hits())
-    })
-    .map_err(Stop::not_run)?;
-    let answer = match outcome {
-        Ok(data) => match sidecar.check_outputs(&data) {
-            Ok(()) => Answer { data, error: None },
-            Err(message) => failure(&message),
-        },
-        Err(Ok(message)) => failure(&message),
+        (outcome.map_err(|error| session.explain(&error)), steps, session.into_hits())
+    };
+    let (outcome, steps, hits) = syntax::beside_large_stack(work, serve).map_err(Stop::not_run)?;
+    let answer = match outcome.map(|data| (sidecar.check_outputs(&data), data)) {
+        Ok((Ok(()), data)) => Answer::new(AnsweredBy::Script, data, None),
+        Ok((Err(message), _)) | Err(Ok(message)) => failure(&message),
         Err(Err(stop)) => return Err(stop),
     };
-    Ok(Ran { answer, hits: Some(hits), steps })
+    Ok((answer, Some(hits), steps))
 }
 
-/// kitsoki puts words of its own around the message.
+/// kitsoki puts more words of its own before the message.
 fn failure(message: &str) -> Answer {
-    Answer { data: Value::Null, error: Some(format!("{}{message}", unknown::TEXT)) }
+    let message = format!("{STARLARK_RUN}: {}{message}", unknown::TEXT);
+    Answer::new(AnsweredBy::Script, Value::Null, Some(message))
 }
 
 #[salsa::tracked]
@@ -121,9 +127,7 @@ fn call_function(
     call: &ScriptCall,
 ) -> starlark::Result<Value> {
     let (session, module) = (Session::of(eval), eval.module());
-    let function = module.get(call.function).ok_or_else(|| {
-        session.halt(Stop::failed(format!("it does not define `{}`", call.function)))
-    })?;
+    let function = module.get(call.function).ok_or_else(|| anyhow::anyhow!("no such function"))?;
     let printed_globals = || -> anyhow::Result<Vec<String>> {
         let globals = program.globals.iter().filter_map(|name| module.get(name));
         globals.map(|global| session.weigh(global).map(|_| global.to_repr())).collect()

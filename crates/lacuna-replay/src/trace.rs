@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use camino::Utf8PathBuf;
+use lacuna_story::expr::Fault;
 use lacuna_story::{BranchKey, EffectKey, Map};
 
-/// What happened in a fixture that ran to its end and met its expectations.
+/// What happened in a fixture. One that fails keeps its script hits alone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
+    /// `None` if it ran to its end and met its expectations.
+    pub stop: Option<Stop>,
+    /// It also expects something that is not checked, such as a view.
+    pub is_partly_checked: bool,
     /// The arms that won, sorted and unique.
     pub branches: Vec<BranchKey>,
     /// The effects whose guards held, sorted and unique. An `invoke` counts once it is dispatched.
@@ -34,6 +39,8 @@ pub enum AnsweredBy {
     Stub,
     Cassette,
     Script,
+    /// By its one built-in handler, or with the error that there is none.
+    Kitsoki,
 }
 
 /// An intent that a turn submitted and the story accepted.
@@ -56,25 +63,25 @@ pub struct Hits {
 }
 
 impl Trace {
-    /// Keeps what `other` shows too.
-    pub(crate) fn intersect(&mut self, other: &Self) {
-        self.branches.retain(|key| other.branches.binary_search(key).is_ok());
-        self.effects.retain(|key| other.effects.binary_search(key).is_ok());
-        self.calls.retain(|call| other.calls.contains(call));
-        // Both runs met the fixture's expectations, so the same turns were accepted.
-        let mut theirs = other.submissions.iter();
-        self.submissions.retain(|submission| theirs.next() == Some(submission));
-        self.scripts.retain(|path, hits| {
-            other.scripts.get(path).map(|other| hits.combine(other, u64::min)).is_some()
-        });
+    pub(crate) fn finished(mut self) -> Self {
+        if let Some(stop) = self.stop {
+            let scripts =
+                if stop.kind == StopKind::Failed { self.scripts } else { BTreeMap::new() };
+            return Self { stop: Some(stop), scripts, ..Self::default() };
+        }
+        self.branches.sort_unstable();
+        self.branches.dedup();
+        self.effects.sort_unstable();
+        self.effects.dedup();
+        self
     }
 }
 
 impl Hits {
-    pub(crate) fn combine(&mut self, other: &Self, with: fn(u64, u64) -> u64) {
+    pub(crate) fn add(&mut self, other: &Self) {
         let ours = self.statements.iter_mut().chain(self.conditions.as_flattened_mut());
         let theirs = other.statements.iter().chain(other.conditions.as_flattened());
-        ours.zip(theirs).for_each(|(ours, &theirs)| *ours = with(*ours, theirs));
+        ours.zip(theirs).for_each(|(ours, &theirs)| *ours = ours.saturating_add(theirs));
     }
 }
 
@@ -108,16 +115,17 @@ impl Stop {
         Self::not_run(format!("{what} is not supported"))
     }
 
+    pub(crate) fn in_turn(self, turn: usize) -> Self {
+        Self { turn: Some(turn), ..self }
+    }
+
     pub(crate) fn within(self, place: impl fmt::Display) -> Self {
         Self { reason: format!("{place}: {}", self.reason), ..self }
     }
 }
 
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.turn {
-            Some(turn) => write!(f, "turn {}: {}", turn + 1, self.reason),
-            None => f.write_str(&self.reason),
-        }
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        if fault.is_ours { Self::not_run(fault.message) } else { Self::failed(fault.message) }
     }
 }

@@ -1,5 +1,5 @@
-//! Values that exist in kitsoki and that a replay cannot know, such as a job's id or the wording
-//! of an error. They travel as marked text, and only a decision that depends on one stops the run.
+//! Values that exist in kitsoki and that a replay cannot know: the time, and the words of some
+//! errors. They travel as marked text, and only a decision that depends on one stops the run.
 
 use lacuna_story::Value;
 
@@ -11,11 +11,7 @@ const ANY: &str = "\u{ffff}";
 pub(crate) const TEXT: &str = "\u{ffff}\u{ffff}";
 
 const REASON: &str =
-    "it depends on a value that only kitsoki knows, such as an id or an error's words";
-
-pub(crate) fn any() -> Value {
-    ANY.into()
-}
+    "it depends on a value that only kitsoki knows, such as the time or an error's words";
 
 pub(crate) fn is_any(value: &Value) -> bool {
     value.as_str() == Some(ANY)
@@ -25,7 +21,7 @@ pub(crate) fn is_in_text(text: &str) -> bool {
     text.contains(ANY)
 }
 
-pub(crate) fn is_in(value: &Value) -> bool {
+fn is_in(value: &Value) -> bool {
     match value {
         Value::String(text) => is_in_text(text),
         Value::List(items) => items.iter().any(is_in),
@@ -44,7 +40,7 @@ pub(crate) fn stop() -> Stop {
 
 /// What is worked out from an unknown value is unknown in turn.
 pub(crate) fn carried(outcome: Result<Value>) -> Result<Value> {
-    outcome.or_else(|stop| if stop.reason.ends_with(REASON) { Ok(any()) } else { Err(stop) })
+    outcome.or_else(|stop| if stop.reason.ends_with(REASON) { Ok(ANY.into()) } else { Err(stop) })
 }
 
 /// Whether two texts are equal, if what is known of them decides it.

@@ -10,6 +10,8 @@ use crate::{LoadError, Map, Value};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct HostCassette {
     pub episodes: Vec<Episode>,
+    /// A pattern whose first group is the `phase` of a state.
+    pub phase_from: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,9 +20,9 @@ pub struct Episode {
     pub handler: String,
     /// The rest of `match`.
     pub conditions: Map,
-    pub data: Value,
-    pub error: String,
-    pub infra_error: String,
+    /// `data`, `error` or `infra_error`, as in a stub.
+    pub response: Value,
+    pub delay: String,
     /// `replay: any`.
     pub reusable: bool,
 }
@@ -38,14 +40,14 @@ pub fn host_cassette(db: &dyn Db, file: File) -> Result<HostCassette> {
         Ok(Episode {
             handler: conditions.text("handler")?,
             conditions: conditions.except(&["handler"]),
-            data: response.value("data"),
-            error: response.text("error")?,
-            infra_error: response.text("infra_error")?,
+            response: response.except(&[]).into(),
+            delay: episode.text("delay")?,
             reusable: episode.text("replay")? == "any",
         })
     };
     Ok(HostCassette {
         episodes: fields.items("episodes")?.iter().map(episode).collect::<Result<_>>()?,
+        phase_from: fields.text("phase_from")?,
     })
 }
 

@@ -6,7 +6,7 @@ use lacuna_yaml::Node;
 
 use crate::fields::{self, Fields, Result, text_of};
 use crate::syntax::{self, Weight};
-use crate::{LoadError, Map};
+use crate::{LoadError, Map, Value};
 
 /// One `test_kind: flow` document. It holds no positions, and text that was left out is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Fixture {
     pub inspect_cassette: Option<CassettePath>,
     pub turns: Vec<Turn>,
     /// Every other key: `host_handlers`, `use_orchestrator`, `expect_terminal`, …
-    pub other: Map,
+    pub other: Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub struct Turn {
     pub expect_state_in: Vec<String>,
     pub expect_world: Map,
     /// Every other key: `input`, `expect_error`, `expect_host_calls`, `advance_clock`, …
-    pub other: Map,
+    pub other: Value,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -127,7 +127,7 @@ fn read_fixture(db: &dyn Db, fields: &Fields) -> Result<Fixture> {
         http_cassette: cassette("starlark_http_cassette")?,
         inspect_cassette: cassette("starlark_inspect_cassette")?,
         turns: fields.items("turns")?.iter().map(read_turn).collect::<Result<_>>()?,
-        other: fields.except(&["initial_state", "initial_world", "turns"]),
+        other: fields.except(&["initial_state", "initial_world", "turns"]).into(),
     })
 }
 
@@ -140,12 +140,14 @@ fn read_turn(fields: &Fields) -> Result<Turn> {
         expect_state: fields.text("expect_state")?,
         expect_state_in: fields.texts("expect_state_in")?,
         expect_world: fields.map("expect_world")?,
-        other: fields.except(&[
-            "intent",
-            "world_override",
-            "expect_state",
-            "expect_state_in",
-            "expect_world",
-        ]),
+        other: fields
+            .except(&[
+                "intent",
+                "world_override",
+                "expect_state",
+                "expect_state_in",
+                "expect_world",
+            ])
+            .into(),
     })
 }

@@ -55,10 +55,14 @@ pub fn tidy(path: &Utf8Path) -> Utf8PathBuf {
     tidied
 }
 
-fn matcher(part: &str) -> Result<GlobMatcher, String> {
-    let literal_braces = part.replace('{', "[{]").replace('}', "[}]");
-    let glob = GlobBuilder::new(&literal_braces).build().map_err(|error| error.kind().to_string());
-    Ok(glob?.compile_matcher())
+/// For one name or a whole path. `**` is no more than `*`.
+pub fn matcher(pattern: &str) -> Result<GlobMatcher, String> {
+    let mut pattern = pattern.replace('{', "[{]").replace('}', "[}]");
+    while pattern.contains("**") {
+        pattern = pattern.replace("**", "*");
+    }
+    let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
+    Ok(glob.map_err(|error| error.kind().to_string())?.compile_matcher())
 }
 
 #[cfg(test)]

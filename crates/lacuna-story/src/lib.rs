@@ -4,12 +4,15 @@
 //! It is internal to lacuna and has no stable API.
 
 mod cassette;
+mod duration;
 mod error;
+pub mod expr;
 mod fields;
 mod fixture;
 pub mod glob;
 mod load;
 mod model;
+mod refusal;
 mod syntax;
 mod value;
 
@@ -17,14 +20,18 @@ use camino::Utf8Path;
 use lacuna_db::{Db, File};
 
 pub use cassette::{Episode, HostCassette, data_file, host_cassette};
+pub use duration::duration;
 pub use error::LoadError;
 pub use fixture::{CassettePath, Fixture, IntentCall, Turn, fixture_position, fixtures, near_miss};
-pub use load::{AUTHORING_STATE, location, parse_part, parts, story};
+pub use load::{
+    AUTHORING_INTENT, AUTHORING_ORIGIN, AUTHORING_STATE, location, parse_part, parts, story,
+};
 pub use model::{
     Arm, BranchKey, Effect, EffectKey, Intent, Place, STARLARK_RUN, Slot, State, StateKind, Story,
-    WorldEntry, parent_path, resolve_target,
+    WorldEntry, is_inside, parent_path, resolve_target,
 };
-pub use value::{Map, Value};
+pub use refusal::refusal;
+pub use value::{Map, Value, map};
 
 fn directory_of(db: &dyn Db, file: File) -> &Utf8Path {
     let path = file.path(db);

@@ -3,6 +3,7 @@
 //! Each manifest gets its includes, imports and phases, in that order. What is implied by the
 //! whole (`sugar`) is added once, at the top.
 
+mod authoring;
 mod imports;
 mod phases;
 mod read;
@@ -19,8 +20,9 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Db, File, Position, paths};
 use lacuna_yaml::Node;
+use rustc_hash::FxHashSet;
 
-pub use self::sugar::AUTHORING_STATE;
+pub use self::authoring::{AUTHORING_INTENT, AUTHORING_ORIGIN, AUTHORING_STATE};
 use crate::fields::{self, Fields, Result};
 use crate::syntax::Weight;
 use crate::{LoadError, Place, Story, directory_of, glob};
@@ -101,6 +103,8 @@ struct Draft {
     story: Story,
     /// The handler behind each host interface.
     interfaces: BTreeMap<String, String>,
+    /// The names under `agents`.
+    agents: FxHashSet<String>,
 }
 
 impl<'db> Loader<'db> {
@@ -118,11 +122,11 @@ impl<'db> Loader<'db> {
         }
 
         let mut phases = phases::Phases::default();
-        self.declare(&mut draft.story, &manifest)?;
+        self.declare(&mut draft, &manifest)?;
         phases.declare(&manifest)?;
         for path in included(self.db, &manifest)? {
             let part = self.open(self.db.file(&path))?;
-            self.declare(&mut draft.story, &part)?;
+            self.declare(&mut draft, &part)?;
             phases.declare(&part)?;
         }
 

@@ -20,6 +20,8 @@ pub struct Story {
     pub states: BTreeMap<String, State>,
     pub intents: BTreeMap<String, Intent>,
     pub world: BTreeMap<String, WorldEntry>,
+    /// The policies that an arm's `operation` may name.
+    pub operations: BTreeMap<String, Value>,
     /// The script behind each `host.starlark_binding.…` handler.
     pub script_bindings: BTreeMap<String, Utf8PathBuf>,
 }
@@ -36,6 +38,11 @@ impl Story {
     pub fn intent<'a>(&'a self, state: &'a State, name: &str) -> Option<&'a Intent> {
         state.intents.get(name).or_else(|| self.intents.get(name))
     }
+}
+
+/// Whether the state at `path` lies in `ancestor`, at any depth.
+pub fn is_inside(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor).is_some_and(|rest| rest.starts_with('.'))
 }
 
 /// `None` at the top level.
@@ -111,6 +118,8 @@ pub struct Effect {
     pub emit: String,
     pub emit_intent: String,
     pub invoke: String,
+    /// The interface and the operation, if `invoke` was written as `iface.NAME.op`.
+    pub interface_call: Option<Box<(String, String)>>,
     pub with: Map,
     /// From a world key to a path in the call's data, or a template.
     pub bind: Map,
@@ -141,6 +150,8 @@ pub struct Place(pub(crate) u32);
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Intent {
     pub slots: BTreeMap<String, Slot>,
+    /// It routes the story, and is never offered to a person.
+    pub hidden: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,16 +1,21 @@
 //! The data in stories and fixtures: world values, arguments and recorded answers.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use lacuna_yaml::{self as yaml, Node, Scalar};
 use serde::{Serialize, Serializer};
+use sorted_vector_map::SortedVectorMap;
 
 use crate::syntax::{self, Weight};
 
-/// Sorted bytewise, which is the order of every map that kitsoki shows.
-pub type Map = BTreeMap<String, Value>;
+/// Sorted bytewise, which is the order of every map that kitsoki shows. Most maps have an entry or
+/// two, for which a tree would take ten times the memory.
+pub type Map = SortedVectorMap<String, Value>;
+
+pub fn map<const N: usize>(entries: [(&str, Value); N]) -> Map {
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
 
 /// Cheap to clone. `Display` gives the form that Go prints: `true`, `3`, `<nil>`, `[a b]`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -76,6 +81,17 @@ impl Value {
         matches!(self, Self::Null)
     }
 
+    /// Null, or text, a list or a map with nothing in it.
+    pub fn is_empty(&self) -> bool {
+        match self {
+            Self::Null => true,
+            Self::String(text) => text.is_empty(),
+            Self::List(items) => items.is_empty(),
+            Self::Map(entries) => entries.is_empty(),
+            Self::Bool(_) | Self::Int(_) | Self::Float(_) => false,
+        }
+    }
+
     pub fn as_bool(&self) -> Option<bool> {
         if let Self::Bool(value) = self { Some(*value) } else { None }
     }
@@ -98,6 +114,38 @@ impl Value {
 
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.as_map()?.get(key)
+    }
+
+    /// A field as it is printed, and empty if it is absent or null.
+    pub fn text_at(&self, key: &str) -> String {
+        self.get(key).filter(|value| !value.is_null()).map(Self::to_string).unwrap_or_default()
+    }
+
+    /// The items of a field, and none unless it is a list.
+    pub fn list_at(&self, key: &str) -> &[Self] {
+        self.get(key).and_then(Self::as_list).unwrap_or_default()
+    }
+
+    /// The entries of a field, and none unless it is a map.
+    pub fn map_at(&self, key: &str) -> &Map {
+        self.get(key).and_then(Self::as_map).unwrap_or(const { &Map::new() })
+    }
+
+    pub fn is_true_at(&self, key: &str) -> bool {
+        self.get(key) == Some(&Self::Bool(true))
+    }
+
+    /// As it comes back from JSON in Go: with every integer a float.
+    pub fn with_floats(&self) -> Self {
+        match self {
+            Self::Int(int) => Self::Float(*int as f64),
+            Self::List(items) => items.iter().map(Self::with_floats).collect(),
+            Self::Map(entries) => {
+                let entries = entries.iter().map(|(key, item)| (key.clone(), item.with_floats()));
+                entries.collect::<Map>().into()
+            }
+            _ => self.clone(),
+        }
     }
 }
 

@@ -28,17 +28,21 @@ pub(crate) struct FlowsArgs {
     #[arg(long, value_name = "GLOB")]
     flows: Vec<String>,
 
-    /// Write the report as JSON too. - prints it in place of the tables
+    /// Write the report as JSON too, creating its folders. - prints it in place of the text
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     json: Option<String>,
 
-    /// Run the fixtures, and credit only what fires
+    /// Run the fixtures, credit only what fires, and fail if one fails
     #[arg(long)]
     exact: bool,
 
     /// Run the fixtures' Starlark scripts against their cassettes, and report their coverage
     #[arg(long)]
     starlark: bool,
+
+    /// List what is covered too
+    #[arg(long)]
+    hits: bool,
 
     /// List an intent's missing combinations of enum slots if it has at most this many in all
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_COMBINATIONS)]
@@ -159,8 +163,15 @@ pub(crate) fn run(args: &FlowsArgs) -> Result<Exit, Error> {
         Some("-") => Output::Json,
         Some(shown) => Output::TablesAndFile { path: absolute(&cwd, shown)?, shown },
     };
-    let open = |db, _, _: &_| Ok(Scan::new(db, cwd.clone(), &lacuna_flows::ANALYSIS));
-    session::run(args.watch.trigger(), open, Flows { request, gates, output, cwd: &cwd })
+    let open = |mut db, _, _: &_| {
+        lacuna_db::set_project_root(&mut db, &cwd);
+        Ok(Scan::new(db, cwd.clone(), &lacuna_flows::ANALYSIS))
+    };
+    session::run(
+        args.watch.trigger(),
+        open,
+        Flows { request, gates, output, lists_hits: args.hits, cwd: &cwd },
+    )
 }
 
 enum Output<'a> {
@@ -177,6 +188,7 @@ struct Flows<'a> {
     request: Request,
     gates: Gates,
     output: Output<'a>,
+    lists_hits: bool,
     cwd: &'a Utf8Path,
 }
 
@@ -211,7 +223,9 @@ impl Command for Flows<'_> {
 
     fn write_file(&self, snapshot: &Self::Snapshot) -> Result<(), Error> {
         let Output::TablesAndFile { path, shown } = &self.output else { return Ok(()) };
-        write_atomically(path, (self.json(snapshot, Layout::Indented) + "\n").as_bytes())
+        let json = self.json(snapshot, Layout::Indented) + "\n";
+        std::fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| write_atomically(path, json.as_bytes()))
             .map_err(|error| unwritable(shown, error))
     }
 
@@ -220,7 +234,7 @@ impl Command for Flows<'_> {
     }
 
     fn text(&self, _: &Scan, (coverage, _): &Self::Snapshot) -> String {
-        render::report(coverage, self.cwd)
+        render::report(coverage, self.lists_hits, self.cwd)
     }
 
     fn update(&mut self, before: &Self::Snapshot, after: &Self::Snapshot) -> Option<Update> {

@@ -12,22 +12,22 @@ lacuna_db::finding_kinds! {
         "Repair the file.";
     SCRIPT_UNREADABLE "flow-script-unreadable" Warning 16
         "A story's script cannot be measured"
-        "A Starlark script is missing, does not parse, or is named by a template, so its gaps are unknown."
+        "A Starlark script does not parse, or is named by a template, so its gaps are unknown."
         "Repair the script, or the `script` of the call.";
-    FIXTURE_FAILING "flow-fixture-failing" Warning 35
+    FIXTURE_FAILING "flow-fixture-failing" Error 35
         "A flow fixture fails"
         "When the fixture is run, the story does not do what it expects, so it covers nothing."
         "Correct the story, or the fixture's expectation.";
     FIXTURES_NOT_RUN "flow-fixtures-not-run" Note 17
         "Flow fixtures were not run"
-        "Fixtures need a cassette that they lack, or a feature that lacuna does not run. They cover nothing, so some gaps may be tested after all."
+        "Fixtures need the network, a real handler, or a value that only kitsoki knows. They cover nothing, so some gaps may be tested after all."
         "Give each call a stub or a cassette.";
     STATE_GAP "flow-state-gap" Warning 55
         "A state is not fully exercised"
-        "Branches or effects of a state do not fire in any flow fixture."
-        "Add a fixture turn for each of them.";
+        "A branch or an effect of a state does not fire in any flow fixture."
+        "Add a fixture turn that fires it.";
     SCRIPT_GAP "flow-script-gap" Warning 56
         "A script is not fully exercised"
-        "Statements of a Starlark script, or outcomes of its conditions, are not reached in any flow fixture."
-        "Add fixtures whose inputs and cassettes reach them.";
+        "A Starlark script, one of its statements or an outcome of a condition is not reached in any flow fixture."
+        "Add fixtures whose inputs and cassettes reach it.";
 }

@@ -61,7 +61,7 @@ pub(super) fn binary(
     truth.map(Value::Bool)
 }
 
-pub(super) fn arithmetic(operator: &str, left: &Value, right: &Value) -> Result<Value> {
+fn arithmetic(operator: &str, left: &Value, right: &Value) -> Result<Value> {
     if let (&Value::Int(left), &Value::Int(right)) = (left, right) {
         match operator {
             "+" => return Ok(Value::Int(left.wrapping_add(right))),
@@ -156,12 +156,12 @@ pub(super) fn index(container: &Value, index: &Value) -> Result<Value> {
 pub(super) fn slice(whole: &Value, from: Option<&Value>, to: Option<&Value>) -> Result<Value> {
     let range = |length: usize| {
         let bound = |bound: Option<&Value>, default| {
-            let Some(bound) = bound else { return Ok(default) };
+            let Some(bound) = bound else { return Result::<_>::Ok(default) };
             let at = number(bound).ok_or_else(|| mismatch("a slice", &[bound]))?.trunc();
             Ok(((if at < 0.0 { at + length as f64 } else { at }) as usize).min(length))
         };
         let end = bound(to, length)?;
-        Ok(bound(from, 0)?.min(end)..end)
+        Result::<_>::Ok(bound(from, 0)?.min(end)..end)
     };
     match whole {
         Value::List(items) => Ok(items[range(items.len())?].iter().cloned().collect()),

@@ -1,20 +1,22 @@
 //! Host calls: queued by effects, then dispatched in order once the transition is over.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use lacuna_db::paths;
-use lacuna_story::{Effect, Map, STARLARK_RUN, Value};
+use lacuna_db::{paths, project_root};
+use lacuna_story::{Effect, Map, STARLARK_RUN, Value, map, resolve_target};
 
 use super::effects::Emitted;
-use super::{COST_KEYS, Machine};
-use crate::doubt::Doubt;
+use super::events::dispatch_of;
+use super::transitions::Cause;
+use super::{Machine, NO_SLOTS};
 use crate::expr::{self, Scope};
-use crate::recordings::{Answer, Recorded, unanswered};
-use crate::script::{self, Ran, ScriptCall};
-use crate::{AnsweredBy, Call, Result, Stop, StopKind, template, unknown};
+use crate::recordings::{Answer, handlers_of};
+use crate::script::{self, ScriptCall};
+use crate::{AnsweredBy, Call, Result, Stop, StopKind, template};
 
-/// Rounds of calls in one turn, each caused by the binds or the failure of the last.
-const MAX_ROUNDS: usize = 16;
+/// kitsoki's limits.
+const MAX_RETRIES: usize = 5;
+const MAX_JUMPS: usize = 5;
 /// What is taken from the fixture's budget.
 const CALL_UNITS: usize = 500;
 const SCRIPT_UNITS: usize = 5_000;
@@ -22,204 +24,224 @@ const SCRIPT_STEPS_PER_UNIT: u64 = 4;
 
 pub(super) struct Queued<'a> {
     pub(super) effect: &'a Effect,
-    pub(super) owner: &'a str,
+    pub(super) handler: String,
+    pub(super) arguments: Map,
     slots: Map,
     /// As it was when the call was queued.
-    world: Map,
-}
-
-pub(super) struct Dispatched<'a> {
-    pub(super) turn: usize,
-    pub(super) handler: &'a str,
-    pub(super) arguments: Map,
+    world: Arc<Map>,
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn enqueue(
-        &mut self,
-        effect: &'a Effect,
-        owner: &'a str,
-        slots: &Map,
-    ) -> Result<()> {
-        if !(effect.once && self.has_bound(effect)?) {
-            self.budget.spend(CALL_UNITS + self.world.len())?;
-            let world = if self.recordings.is_some() { self.world.clone() } else { Map::new() };
-            self.queue.push(Queued { effect, owner, slots: slots.clone(), world });
-        }
-        Ok(())
-    }
-
-    /// Whether every key that a call binds already holds something.
-    fn has_bound(&mut self, effect: &Effect) -> Result<bool> {
-        let values = || effect.bind.keys().map(|key| self.world.get(key).unwrap_or(&Value::Null));
-        if effect.bind.is_empty() || values().any(is_empty) {
+    /// Gives `false` if `once` skips the call, since every key that it binds holds something.
+    pub(super) fn enqueue(&mut self, effect: &'a Effect, slots: &Map) -> Result<bool> {
+        let bindings = self.fixture.other.map_at("host_bindings");
+        let rebound = effect.interface_call.as_deref().and_then(|(interface, operation)| {
+            Some(format!("{}.{operation}", bindings.get(interface)?))
+        });
+        let handler = rebound.unwrap_or_else(|| effect.invoke.clone());
+        let namespace = ("namespace", handler.as_str().into());
+        let is_bound = |key: &String| !self.read(key).is_empty();
+        if effect.once && !effect.bind.is_empty() && effect.bind.keys().all(is_bound) {
+            self.events.note("world.update", || map([namespace, ("skipped", "cached".into())]));
             return Ok(false);
         }
-        if values().any(unknown::is_any) {
-            return Err(unknown::stop());
+        self.budget.spend(CALL_UNITS + self.world.len())?;
+        let arguments = arguments_of(effect, self.scope(slots), &Map::new())?;
+        let background = ("background", Value::Bool(effect.background));
+        let fields = || map([namespace, ("args", arguments.clone().into()), background]);
+        self.events.note("harness.called", fields);
+        if self.is_full {
+            let (slots, world) = (slots.clone(), self.world.clone());
+            self.queue.push(Queued { effect, handler, arguments, slots, world });
         }
-        let is_zero =
-            |value: &Value| *value == Value::Bool(false) || expr::number(value) == Some(0.0);
-        Ok(!(values().any(is_zero) && self.reading.assumes(Doubt::ZeroIsEmpty)))
+        Ok(true)
     }
 
-    /// Dispatches calls and follows what they cause, until the story is at rest.
-    pub(super) fn settle(&mut self, after_intent: bool) -> Result<()> {
-        if self.recordings.is_none() {
-            self.queue.clear();
-            return Ok(());
+    /// Dispatches the calls of an accepted intent, and follows what they cause.
+    pub(super) fn settle(&mut self) -> Result<()> {
+        if self.is_full && !self.dispatch_queue(0)? {
+            for _ in 0..MAX_RETRIES {
+                self.retry()?;
+                if self.queue.is_empty() {
+                    break;
+                }
+                self.dispatch_queue(0)?;
+            }
         }
-        let mut has_failed = false;
-        for round in 0..MAX_ROUNDS {
-            let had_calls = !self.queue.is_empty();
-            if !had_calls && (round > 0 || !after_intent) {
-                return Ok(());
-            }
-            if let Some(failed) = self.dispatch_queue()? {
-                has_failed = true;
-                self.jump(failed.owner, &failed.effect.on_error)?;
-                continue;
-            }
-            let credited = self.trace.effects.len();
-            let emitted = self.retry_emits();
-            if emitted.as_ref().is_ok_and(|emitted| emitted.intents.is_empty())
-                || !had_calls && self.reading.assumes(Doubt::RetryNeedsCalls)
-                || has_failed && !self.reading.assumes(Doubt::RetryAfterError)
-            {
-                self.trace.effects.truncate(credited);
-                return Ok(());
-            }
-            self.follow(emitted?, 0)?;
-        }
-        Err(Stop::failed(format!("host calls still cause more after {MAX_ROUNDS} rounds")))
+        self.rebuild();
+        self.arm_timeout()
     }
 
-    fn retry_emits(&mut self) -> Result<Emitted> {
-        let (mut emitted, slots) = (Emitted::default(), Map::new());
-        let leaves = self.position.leaves.clone();
-        for effect in leaves.iter().flat_map(|leaf| &self.story.states[*leaf].on_enter) {
-            if !effect.emit_intent.is_empty() && expr::holds(self.scope(&slots), &effect.when)? {
-                self.emit_intent(effect, &slots, &mut emitted)?;
+    /// Tries the leaf's `emit_intent` effects again, now that calls have bound their keys.
+    fn retry(&mut self) -> Result<()> {
+        let leaf = self.position.leaf(self.story).into_iter();
+        let effects = leaf.flat_map(|leaf| &leaf.on_enter).filter(|it| !it.emit_intent.is_empty());
+        let effects: Vec<_> = effects.collect();
+        let is_staged = self.fixture.other.text_at("mode") == "staged";
+        let retry = |machine: &mut Self| {
+            let mut emitted = Emitted::default();
+            for effect in &effects {
+                if expr::holds(machine.scope(NO_SLOTS), &effect.when)? {
+                    machine.emit_intent(effect, NO_SLOTS, &mut emitted)?;
+                }
             }
-        }
-        Ok(emitted)
+            let has_emitted = !emitted.intents.is_empty();
+            machine.follow(emitted, if is_staged { Cause::Staged } else { Cause::Emitted }, 0)?;
+            has_emitted.then(|| machine.close_operation_if_left());
+            Ok(())
+        };
+        if effects.is_empty() { Ok(()) } else { self.attempt(retry).map(drop) }
     }
 
-    /// Gives the call whose failure has an `on_error`. The calls after it are dropped.
-    fn dispatch_queue(&mut self) -> Result<Option<Queued<'a>>> {
+    /// Gives whether an `on_error` jumped, which drops the rest of the batch. `jumps` led here.
+    pub(super) fn dispatch_queue(&mut self, jumps: usize) -> Result<bool> {
+        if !self.queue.is_empty() && expr::number(self.read("turn_cost_usd")) != Some(0.0) {
+            self.write("turn_cost_usd", Value::Float(0.0))?;
+        }
         let mut bound = Map::new();
         for mut call in std::mem::take(&mut self.queue) {
-            call.world.extend(bound.clone());
-            let effect = call.effect;
-            let Recorded { answer, delay, .. } = self.dispatch(&call)?;
-            if effect.background {
-                self.start_job(&call, answer, delay)?;
+            let mut world = std::mem::take(&mut call.world);
+            if call.effect.background {
+                self.render_again(&self.world, &mut call)?;
+                self.start_job(call)?;
                 continue;
             }
-            if !delay.is_zero() {
-                return Err(Stop::unsupported("a `delay` on a call that is not in the background"));
+            if !bound.is_empty() {
+                Arc::make_mut(&mut world).extend(bound.clone());
+                self.render_again(&world, &mut call)?;
             }
-            let binds = self.binds(&call, &answer.data)?;
-            if answer.error.is_none()
-                || !binds.is_empty() && !self.reading.assumes(Doubt::FailureBindsNothing)
+            drop(world);
+            if self.dispatch(&call, &mut bound)? || call.effect.on_error.is_empty() {
+                continue;
+            }
+            let target = resolve_target(&self.position.to_string(), &call.effect.on_error);
+            let state = self.state(&target).ok().filter(|_| call.effect.on_error != ".");
+            if let Some(state) = state.filter(|_| jumps < MAX_JUMPS)
+                && self.position.leaves != [state.0]
             {
-                for (key, value) in binds {
-                    self.store(key.clone(), value)?;
-                    bound.insert(key.clone(), self.world[&key].clone());
-                }
+                self.jump(state, "on_error")?;
+                self.dispatch_queue(jumps + 1)?;
             }
-            if let Some(message) = answer.error {
-                let mut error = Map::from([("message".to_owned(), message.as_str().into())]);
-                let details = ["namespace", "data", "stderr", "exit_code"];
-                error.extend(details.map(|key| (key.to_owned(), unknown::any())));
-                self.world.insert("host_error".to_owned(), error.into());
-                self.world.insert("last_error".to_owned(), message.into());
-                if !effect.on_error.is_empty() {
-                    return Ok(Some(call));
-                }
-            }
+            return Ok(state.is_some());
         }
-        Ok(None)
+        Ok(false)
     }
 
-    fn dispatch(&mut self, call: &Queued<'a>) -> Result<Recorded> {
-        let Effect { invoke: handler, with, id, key, .. } = call.effect;
-        let scope = Scope::new(&call.world, &call.slots, &self.budget);
-        let mut arguments = Map::new();
-        for (name, value) in with {
-            let value = match template::render(scope, value) {
-                // Most arguments only go to a stub, which never looks at them.
-                Err(Stop { kind: StopKind::NotRun, .. }) if name != "inputs" => unknown::any(),
-                rendered => rendered?,
+    fn render_again(&self, world: &Map, call: &mut Queued) -> Result<()> {
+        let scope = Scope::new(world, &call.slots, &self.budget);
+        arguments_of(call.effect, scope, &call.arguments).map(|fresh| call.arguments = fresh)
+    }
+
+    /// Gives whether the call succeeded. What it binds is added to `bound`.
+    fn dispatch(&mut self, call: &Queued<'a>, bound: &mut Map) -> Result<bool> {
+        let namespace = || ("namespace", Value::from(call.handler.as_str()));
+        self.events.of_turn.push(dispatch_of(&call.handler, &call.arguments));
+        let answer = self.answer(call)?;
+        if answer.by == AnsweredBy::Stub && !answer.delay.is_zero() {
+            return Err(Stop::unsupported("a `delay` on a call that is not in the background"));
+        }
+        let mut returned = map([namespace()]);
+        let data = Some(&answer.data).filter(|data| !data.is_null());
+        returned.extend(data.map(|data| ("data".to_owned(), data.clone())));
+        if let Some(message) = answer.error.as_deref().map(Value::from) {
+            let mut error = returned.clone();
+            error.insert("message".to_owned(), message.clone());
+            for key in ["stderr", "exit_code"] {
+                error.extend(answer.data.get(key).map(|value| (key.to_owned(), value.clone())));
+            }
+            self.write("last_error", message.clone())?;
+            self.write("host_error", error.into())?;
+            returned.insert("error".to_owned(), message);
+        }
+        for (key, source) in call.effect.bind.iter().filter(|_| !answer.is_broken) {
+            let value = match source.to_string() {
+                path if !path.contains("{{") => value_at(&answer.data, &path).cloned(),
+                _ => match template::render(
+                    Scope { result: data, ..self.scope(&call.slots) },
+                    source,
+                ) {
+                    Err(Stop { kind: StopKind::Failed, .. }) => None,
+                    value => Some(value?),
+                },
             };
-            self.budget.spend_on(&value)?;
-            arguments.insert(name.clone(), value);
-        }
-        if !id.is_empty() {
-            arguments.insert("call".to_owned(), template::render_name(scope, id)?.into());
-        }
-
-        let recordings = self.recordings.as_mut().ok_or_else(|| unanswered(handler))?;
-        let recorded = match recordings.answer(handler, &arguments)? {
-            Some(recorded) => recorded,
-            None => {
-                let answer = self.run_script(call, &arguments)?;
-                Recorded { answer, by: AnsweredBy::Script, delay: Duration::ZERO }
+            if let Some(value) = value {
+                bound.insert(key.clone(), value.clone());
+                self.write(key, value)?;
             }
-        };
-        let may_cost = handler.starts_with("host.agent.") && recorded.by == AnsweredBy::Cassette;
-        if may_cost || recorded.answer.data.get("cost_usd").is_some() {
-            self.world.extend(COST_KEYS.map(|key| (key.to_owned(), unknown::any())));
         }
-        self.trace.effects.push(*key);
-        let (turn, answered_by) = (self.turn, recorded.by);
-        self.trace.calls.push(Call { effect: *key, handler: handler.clone(), turn, answered_by });
-        self.dispatched.push(Dispatched { turn, handler, arguments });
-        Ok(recorded)
+        self.events.note("harness.returned", || returned);
+        Ok(answer.error.is_none())
     }
 
-    fn run_script(&mut self, call: &Queued, arguments: &Map) -> Result<Answer> {
-        let handler = &call.effect.invoke;
-        if handler != STARLARK_RUN {
-            return Err(unanswered(handler));
-        }
-        self.budget.spend(SCRIPT_UNITS)?;
-        arguments.values().try_for_each(unknown::refuse)?;
-        let text = |key| arguments.get(key).and_then(Value::as_str).filter(|text| !text.is_empty());
-        let map = |key| arguments.get(key).and_then(Value::as_map);
-        let script = text("script").ok_or_else(|| Stop::failed("the call names no `script`"))?;
-        let path = paths::resolve(&self.story.directory, script);
-        let call = ScriptCall {
-            path: &path,
-            function: text("function").unwrap_or("main"),
-            inputs: map("inputs").unwrap_or(const { &Map::new() }),
-            capabilities: arguments.get("capabilities").unwrap_or(&Value::Null),
-            world: map("world").unwrap_or(&self.world),
+    pub(super) fn answer(&mut self, call: &Queued<'a>) -> Result<Answer> {
+        let Queued { effect, handler, arguments, .. } = call;
+        call.arguments.values().try_for_each(|value| self.budget.spend_on(value))?;
+        let mut scripts = handlers_of(handler).filter_map(|(handler, operation)| {
+            Some((self.story.script_bindings.get(handler)?, operation))
+        });
+        let answer = if let Some(answer) = self.recordings.answer(handler, arguments)? {
+            answer
+        } else if handler == STARLARK_RUN {
+            self.run_script(&arguments.clone().into())?
+        } else if let Some((script, operation)) = scripts.next() {
+            let mut inputs = arguments.clone();
+            let world = inputs.remove("world").unwrap_or_default();
+            inputs.entry("op".to_owned()).or_insert(operation.into());
+            let script = ("script", script.as_str().into());
+            self.run_script(&map([script, ("inputs", inputs.into()), ("world", world)]).into())?
+        } else if handler == "host.jobs.answer_clarification" {
+            self.answer_clarification(arguments)
+        } else {
+            self.recordings.unanswered(handler)?
         };
-        let recordings = self.recordings.as_mut().ok_or_else(|| unanswered(handler))?;
-        let Ran { answer, hits, steps } = script::run(self.db, &call, recordings)
-            .map_err(|stop| stop.within(paths::relative(&self.story.directory, &path)))?;
-        self.budget.spend((steps / SCRIPT_STEPS_PER_UNIT) as usize)?;
-        if let Some(hits) = hits {
-            let known = self.trace.scripts.entry(path);
-            known.and_modify(|known| known.combine(&hits, u64::saturating_add)).or_insert(hits);
-        }
+        self.trace.effects.push(effect.key);
+        let (handler, turn, answered_by) = (handler.clone(), self.turn, answer.by);
+        self.trace.calls.push(Call { effect: effect.key, handler, turn, answered_by });
         Ok(answer)
     }
 
-    /// A path that the data lacks binds nothing.
-    pub(super) fn binds(&self, call: &Queued, data: &Value) -> Result<Map> {
-        let scope = Scope { result: Some(data), ..self.scope(&call.slots) };
-        let mut binds = Map::new();
-        for (key, source) in call.effect.bind.iter().filter(|_| !data.is_null()) {
-            let value = match source.to_string() {
-                text if template::is_template(&text) => Some(template::render(scope, source)?),
-                path => value_at(data, &path).cloned(),
-            };
-            binds.extend(value.map(|value| (key.clone(), value)));
+    fn run_script(&mut self, arguments: &Value) -> Result<Answer> {
+        self.budget.spend(SCRIPT_UNITS)?;
+        let (script, function) = (arguments.text_at("script"), arguments.text_at("function"));
+        let mut path = paths::resolve(&self.story.directory, &script);
+        if !self.db.is_file(&path) {
+            path = paths::resolve(project_root(self.db), &script);
         }
-        Ok(binds)
+        let mut world = self.world.clone();
+        for (key, value) in arguments.map_at("world") {
+            Arc::make_mut(&mut world).insert(key.clone(), value.clone());
+        }
+        let call = ScriptCall {
+            path: &path,
+            function: if function.is_empty() { "main" } else { &function },
+            inputs: arguments.map_at("inputs"),
+            capabilities: arguments.get("capabilities").unwrap_or(&Value::Null),
+            world: &world,
+        };
+        let (answer, hits, steps) =
+            script::run(self.db, &call, &mut self.recordings, &mut self.disk)
+                .map_err(|stop| stop.within(paths::relative(&self.story.directory, &path)))?;
+        self.budget.spend((steps / SCRIPT_STEPS_PER_UNIT) as usize)?;
+        if let Some(hits) = hits {
+            self.trace.scripts.entry(path).and_modify(|known| known.add(&hits)).or_insert(hits);
+        }
+        Ok(answer)
     }
+}
+
+/// `with`, and the `id` as `call`. What no longer renders keeps the value it was `queued` with.
+fn arguments_of(effect: &Effect, scope: Scope, queued: &Map) -> Result<Map> {
+    let mut arguments = effect.with.clone();
+    if !effect.id.is_empty() {
+        arguments.insert("call".to_owned(), effect.id.as_str().into());
+    }
+    for (name, value) in &mut arguments {
+        *value = match (template::render(scope, value), queued.get(name)) {
+            (Err(Stop { kind: StopKind::Failed, .. }), Some(queued)) => queued.clone(),
+            (rendered, _) => rendered.map_err(|stop| stop.within(&effect.invoke))?,
+        };
+    }
+    Ok(arguments)
 }
 
 /// Follows a path such as `submitted.names[0]`.
@@ -228,14 +250,4 @@ fn value_at<'v>(data: &'v Value, path: &str) -> Option<&'v Value> {
         Some(index) => value.as_list()?.get(index.parse::<usize>().ok()?),
         None => value.get(step),
     })
-}
-
-fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.is_empty(),
-        Value::List(items) => items.is_empty(),
-        Value::Map(entries) => entries.is_empty(),
-        Value::Bool(_) | Value::Int(_) | Value::Float(_) => false,
-    }
 }

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use lacuna_story::{State, StateKind, Story};
+use lacuna_story::{Map, State, StateKind, Story, is_inside};
 
-use super::Machine;
-use crate::doubt::Doubt;
+use super::{Machine, NO_SLOTS};
 use crate::{Result, Stop, template};
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -18,6 +17,15 @@ pub(super) struct Position<'a> {
 impl<'a> Position<'a> {
     pub(super) fn at(leaf: &'a str) -> Self {
         Self { leaves: vec![leaf], parallel: None }
+    }
+
+    pub(super) fn contains(&self, state: &str) -> bool {
+        self.leaves.iter().any(|leaf| *leaf == state || is_inside(leaf, state))
+    }
+
+    /// `None` in a parallel state.
+    pub(super) fn leaf(&self, story: &'a Story) -> Option<&'a State> {
+        story.states.get(*self.leaves.first()?).filter(|_| self.parallel.is_none())
     }
 
     /// Every active state, each before those inside it.
@@ -37,26 +45,19 @@ impl fmt::Display for Position<'_> {
     }
 }
 
-pub(super) fn is_inside(path: &str, ancestor: &str) -> bool {
-    path.strip_prefix(ancestor).is_some_and(|rest| rest.starts_with('.'))
-}
-
 impl<'a> Machine<'a> {
-    pub(super) fn start_at(&mut self, written: &str) -> Result<()> {
-        if written.is_empty() {
-            return Err(Stop::not_run("it has no `initial_state`"));
-        }
-        self.position = if let Some((parent, leaves)) = written.split_once('#') {
-            let leaves = leaves.split('|').map(|leaf| Ok(self.state(leaf)?.0));
-            let parallel = Some(self.state(parent)?.0);
-            Position { leaves: leaves.collect::<Result<_>>()?, parallel }
-        } else {
-            let (path, state) = self.state(&written.replace('/', "."))?;
-            let has_inside = !state.initial.is_empty() || state.kind == StateKind::Parallel;
-            let descends = has_inside && self.reading.assumes(Doubt::StartDescends);
-            if descends { self.position_of(path)? } else { Position::at(path) }
+    /// `written` is taken as it is: it need be no state, and does not lead to an `initial`.
+    pub(super) fn start_at(&mut self, written: &'a str) -> Result<()> {
+        self.position = match written.split_once('#') {
+            Some((parent, leaves)) => {
+                Position { leaves: leaves.split('|').collect(), parallel: Some(parent) }
+            }
+            None if written.is_empty() && self.is_full => {
+                self.position_of(&self.story.root, NO_SLOTS)?
+            }
+            None => Position::at(written),
         };
-        self.follow_operation()
+        Ok(())
     }
 
     pub(super) fn state(&self, path: &str) -> Result<(&'a str, &'a State)> {
@@ -67,10 +68,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Where a transition to `target` ends, from the present position.
-    pub(super) fn position_of(&self, target: &str) -> Result<Position<'a>> {
-        let leaf = self.descend(target)?;
+    pub(super) fn position_of(&self, target: &str, slots: &Map) -> Result<Position<'a>> {
+        let leaf = self.descend(target, slots)?;
         let is_parallel = |(_, state): &(_, &State)| state.kind == StateKind::Parallel;
-        let Some((parent, _)) = self.story.lineage(leaf).find(is_parallel) else {
+        let is_entered =
+            |(path, _): &(&str, _)| *path == leaf || self.position.parallel == Some(path);
+        let Some((parent, _)) = self.story.lineage(leaf).find(is_parallel).filter(is_entered)
+        else {
             return Ok(Position::at(leaf));
         };
         let stays = self.position.parallel == Some(parent) && leaf != parent;
@@ -82,7 +86,7 @@ impl<'a> Machine<'a> {
             let is_here = |leaf: &&str| *leaf == region || is_inside(leaf, region);
             let kept = self.position.leaves.iter().copied().filter(|_| stays);
             let known = std::iter::once(leaf).chain(kept).find(is_here);
-            leaves.push(known.map_or_else(|| self.descend(region), Ok)?);
+            leaves.push(known.map_or_else(|| self.descend(region, slots), Ok)?);
         }
         let nests = |leaf: &&'a str| self.story.lineage(leaf).filter(is_parallel).count() > 1;
         if leaves.is_empty() || leaves.iter().any(nests) {
@@ -92,11 +96,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Follows `initial` down to a leaf or a parallel state.
-    fn descend(&self, path: &str) -> Result<&'a str> {
+    fn descend(&self, path: &str, slots: &Map) -> Result<&'a str> {
         let (mut path, mut state) = self.state(path)?;
-        while !state.initial.is_empty() && state.kind != StateKind::Parallel {
-            let child = template::render_name(self.scope(&Default::default()), &state.initial)?;
-            (path, state) = self.state(&format!("{path}.{}", child.replace('/', ".")))?;
+        while !state.initial.is_empty() && state.kind == StateKind::Compound {
+            let child = template::render_view(self.scope(slots), &state.initial)?;
+            (path, state) = self.state(&format!("{path}.{}", child.trim().replace('/', ".")))?;
         }
         Ok(path)
     }

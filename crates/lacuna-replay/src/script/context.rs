@@ -5,7 +5,7 @@ use std::fmt;
 
 use allocative::Allocative;
 use anyhow::{Result, anyhow};
-use lacuna_story::{Map, Value as Data};
+use lacuna_story::{Map, Value as Data, glob, map};
 use starlark::any::ProvidesStaticType;
 use starlark::environment::{GlobalsBuilder, Methods, MethodsBuilder};
 use starlark::eval::Evaluator;
@@ -17,8 +17,8 @@ use starlark::{starlark_module, starlark_simple_value};
 use super::convert::{dict, from_starlark, to_starlark};
 use super::session::Session;
 use super::{PRELUDE, ScriptCall};
-use crate::recordings::{Request, text_at};
-use crate::{Stop, json, pattern, unknown};
+use crate::recordings::Request;
+use crate::{Stop, StopKind, json, unknown};
 
 /// What compiling a glob counts for, among the data that a script handles.
 const GLOB_BYTES: usize = 4096;
@@ -71,22 +71,20 @@ pub(super) fn register(builder: &mut GlobalsBuilder) {
     }
 
     fn fs_read(path: &str, eval: &mut Evaluator) -> anyhow::Result<String> {
-        Ok(text_at(&inspect(Session::of(eval), "read", path)?, "out"))
+        file_access(Session::of(eval), "read", path, "")
     }
 
     fn fs_exists(path: &str, eval: &mut Evaluator) -> anyhow::Result<bool> {
-        Ok(text_at(&inspect(Session::of(eval), "exists", path)?, "out").trim() == "true")
+        Ok(file_access(Session::of(eval), "exists", path, "")?.trim() == "true")
     }
 
     fn fs_glob(pattern: &str, eval: &mut Evaluator) -> anyhow::Result<Vec<String>> {
-        let out = text_at(&inspect(Session::of(eval), "glob", pattern)?, "out");
+        let out = file_access(Session::of(eval), "glob", pattern, "")?;
         Ok(out.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect())
     }
 
     fn fs_write(path: &str, content: &str, eval: &mut Evaluator) -> anyhow::Result<String> {
-        let recorded = text_at(&inspect(Session::of(eval), "write", path)?, "out");
-        anyhow::ensure!(recorded == content, "what is written to {path} differs from the cassette");
-        Ok(path.to_owned())
+        file_access(Session::of(eval), "write", path, content)
     }
 
     fn probe<'v>(
@@ -96,10 +94,12 @@ pub(super) fn register(builder: &mut GlobalsBuilder) {
     ) -> anyhow::Result<Value<'v>> {
         // A cassette records a probe by its name alone.
         let _ = args;
-        let recorded = inspect(Session::of(eval), "probe", name)?;
+        let session = Session::of(eval);
+        let recorded = session.recordings.borrow_mut().interaction("probe", name);
+        let unrecorded = || Err(Stop::not_run("it probes, with no `starlark_inspect_cassette`"));
+        let recorded = raised(session, name, recorded.unwrap_or_else(unrecorded))?;
         let exit = recorded.get("exit").cloned().unwrap_or(Data::Int(0));
-        let fields = [("exit".into(), exit), ("out".into(), text_at(&recorded, "out").into())];
-        admit(eval, &Map::from(fields).into())
+        admit(eval, &map([("exit", exit), ("out", recorded.text_at("out").into())]).into())
     }
 
     fn host_call<'v>(
@@ -108,12 +108,12 @@ pub(super) fn register(builder: &mut GlobalsBuilder) {
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Value<'v>> {
         let session = Session::of(eval);
-        require_grant(session, "host", "verbs", name)?;
+        let verbs = session.call.capabilities.get("host").map_or(&[][..], |it| listed(it, "verbs"));
+        anyhow::ensure!(verbs.contains(&name.into()), "{name} is not granted");
         let arguments = data_of(args)?.as_map().cloned().unwrap_or_default();
-        let found = session.recordings.borrow_mut().answer(name, &arguments);
-        let found =
-            found.and_then(|found| found.ok_or_else(|| crate::recordings::unanswered(name)));
-        let answer = found.map_err(|stop| session.halt(stop))?.answer;
+        let mut recordings = session.recordings.borrow_mut();
+        let found = recordings.answer(name, &arguments).transpose();
+        let answer = raised(session, name, found.unwrap_or_else(|| recordings.unanswered(name)))?;
         match answer.error {
             Some(error) => Err(anyhow!(error)),
             None if answer.data.is_null() => admit(eval, &Map::new().into()),
@@ -133,26 +133,45 @@ fn data_of(value: Option<Value>) -> Result<Data> {
     value.map_or(Ok(Data::Null), from_starlark)
 }
 
-/// Where a capability lists what it allows, `wanted` must be in the list.
-fn require_grant(session: &Session, capability: &str, list: &str, wanted: &str) -> Result<()> {
-    let grant = session.call.capabilities.get(capability).unwrap_or(&Data::Null);
-    let allowed = match grant.get(list).and_then(Data::as_list) {
-        Some(globs) => {
-            session.afford(globs.len() * GLOB_BYTES)?;
-            globs.iter().any(|glob| pattern::glob_matches(&glob.to_string(), wanted))
-        }
-        None => capability != "fs" || grant.as_map().is_none() || grant.get(list).is_some(),
-    };
-    let reason = || format!("`capabilities.{capability}.{list}` does not list `{wanted}`");
-    if allowed { Ok(()) } else { Err(session.halt(Stop::not_run(reason()))) }
+/// A failure is the script's own error, and any other stop ends the replay.
+fn raised<T>(session: &Session, subject: &str, outcome: Result<T, Stop>) -> Result<T> {
+    outcome.map_err(|stop| match stop.kind {
+        StopKind::Failed => anyhow!("{subject}: {}", stop.reason),
+        StopKind::NotRun => session.halt(stop),
+    })
 }
 
-fn inspect(session: &Session, operation: &str, target: &str) -> Result<Data> {
-    if operation != "probe" {
-        require_grant(session, "fs", if operation == "write" { "write" } else { "read" }, target)?;
-    }
-    let found = session.recordings.borrow_mut().interaction(operation, target);
-    found.map_err(|stop| session.halt(stop))?.ok_or_else(|| anyhow!("no recording for {target}"))
+/// One text stands for a list of one.
+fn listed<'a>(grant: &'a Data, key: &str) -> &'a [Data] {
+    let one = grant.get(key).filter(|it| it.as_str().is_some());
+    one.map_or_else(|| grant.list_at(key), std::slice::from_ref)
+}
+
+/// From the inspect cassette if there is one, and else from the disk.
+fn file_access(session: &Session, verb: &str, target: &str, content: &str) -> Result<String> {
+    let grant = session.call.capabilities.get("fs").unwrap_or(&Data::Null);
+    let patterns = listed(grant, if verb == "write" { verb } else { "read" });
+    session.afford((1 + patterns.len()) * GLOB_BYTES)?;
+    let path = glob::tidy(target.trim().into());
+    let covers = |pattern: &Data| {
+        let pattern = glob::tidy(pattern.to_string().trim().into()).into_string();
+        ["*", "**", path.as_str()].contains(&pattern.as_str())
+            || pattern.strip_suffix("/**").is_some_and(|folder| path.starts_with(folder))
+            || glob::matcher(&pattern).is_ok_and(|matcher| matcher.is_match(&path))
+    };
+    let is_granted = *grant == Data::Bool(true) || patterns.iter().any(covers);
+    anyhow::ensure!(is_granted, "{target} is not granted");
+
+    let recorded = session.recordings.borrow_mut().interaction(verb, target);
+    let Some(recorded) = recorded else {
+        let (ask, replies) = &session.disk;
+        ask.send([verb, target, content].map(str::to_owned))?;
+        let out = raised(session, target, replies.recv()?)?;
+        return session.afford(out.len()).map(|()| out);
+    };
+    let out = raised(session, target, recorded)?.text_at("out");
+    anyhow::ensure!(verb != "write" || out == content, "{target} differs from the cassette");
+    Ok(if verb == "write" { target.to_owned() } else { out })
 }
 
 fn exchange(
@@ -162,7 +181,18 @@ fn exchange(
     body: Option<Value>,
     headers: Option<Value>,
 ) -> Result<Response> {
-    require_grant(session, "http", "methods", method)?;
+    let grant = session.call.capabilities.get("http").unwrap_or(&Data::Null);
+    let methods = grant.as_list().unwrap_or_else(|| listed(grant, "methods"));
+    let host = url.split('/').nth(2).and_then(|it| it.rsplit('@').next()?.split(':').next());
+    let is_host = |wanted: &Data| match wanted.to_string().strip_prefix('*') {
+        Some(end) => host.is_some_and(|host| host.ends_with(end)),
+        None => host.is_some_and(|host| wanted.to_string().eq_ignore_ascii_case(host)),
+    };
+    let (hosts, is_method) =
+        (listed(grant, "hosts"), |it: &Data| it.to_string().eq_ignore_ascii_case(method));
+    let is_granted = (methods.is_empty() || methods.iter().any(is_method))
+        && (hosts.is_empty() || hosts.iter().any(is_host));
+    anyhow::ensure!(is_granted, "{method} {url} is not granted");
     let body = match data_of(body)? {
         Data::Null => String::new(),
         Data::String(text) => text.to_string(),
@@ -174,9 +204,9 @@ fn exchange(
     let response = found.ok_or_else(|| anyhow!("no recording for {method} {url}"))?;
     let status = response.get("status").and_then(Data::as_int);
     let status = status.ok_or_else(|| session.halt(Stop::not_run("a response has no `status`")))?;
-    let body = text_at(&response, "body");
+    let body = response.text_at("body");
     session.afford(body.len())?;
-    let headers = response.get("headers").and_then(Data::as_map).cloned().unwrap_or_default();
+    let headers = response.map_at("headers").clone();
     Ok(Response { status, headers, body })
 }
 

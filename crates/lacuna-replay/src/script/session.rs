@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "`ProvidesStaticType` is an unsafe trait, derived here")]
 
 use std::cell::{Cell, RefCell};
+use std::sync::mpsc::{Receiver, Sender};
 
 use anyhow::{anyhow, bail};
 use starlark::any::ProvidesStaticType;
@@ -24,10 +25,14 @@ const MAX_WORK: usize = 256 << 20;
 pub(super) const ITEM_BYTES: usize = 8;
 pub(super) const ENTRY_BYTES: usize = 48;
 
+/// For asking the disk about a verb, a target and any content, and for its answers.
+type DiskLine = (Sender<[String; 3]>, Receiver<Result<String, Stop>>);
+
 #[derive(ProvidesStaticType)]
 pub(super) struct Session<'a> {
     pub(super) call: &'a ScriptCall<'a>,
     pub(super) recordings: RefCell<&'a mut Recordings>,
+    pub(super) disk: DiskLine,
     sites: &'a Sites,
     hits: RefCell<Hits>,
     last_statement: Cell<Option<usize>>,
@@ -43,6 +48,7 @@ impl<'a> Session<'a> {
         program: &'a Program,
         call: &'a ScriptCall,
         recordings: &'a mut Recordings,
+        disk: DiskLine,
     ) -> Self {
         let sites = &program.sites;
         let statements = vec![0; sites.statements.len()];
@@ -50,6 +56,7 @@ impl<'a> Session<'a> {
         Self {
             call,
             recordings: RefCell::new(recordings),
+            disk,
             sites,
             hits: RefCell::new(hits),
             last_statement: Cell::default(),

@@ -1,25 +1,17 @@
 //! `SCRIPT.yaml`, which declares what a script takes and gives.
 
-use camino::Utf8Path;
-use lacuna_db::Db;
-use lacuna_story::{Map, Value, data_file};
+use lacuna_story::{Map, Value};
 
 use crate::expr::kind_of;
-use crate::{Result, Stop};
 
-pub(super) struct Sidecar<'db>(&'db Value);
+pub(super) struct Sidecar<'db>(pub(super) &'db Value);
 
-impl<'db> Sidecar<'db> {
-    pub(super) fn read(db: &'db dyn Db, script: &Utf8Path) -> Result<Self> {
-        let sidecar = data_file(db, db.file(Utf8Path::new(&format!("{script}.yaml"))));
-        sidecar.as_ref().map(Self).map_err(|error| Stop::not_run(format!("its sidecar: {error}")))
-    }
-
+impl Sidecar<'_> {
     pub(super) fn check_inputs(&self, inputs: &Map) -> Result<(), String> {
-        for (name, declared) in self.declared("inputs").into_iter().flatten() {
+        for (name, declared) in self.0.map_at("inputs") {
             match inputs.get(name).filter(|value| !value.is_null()) {
                 Some(value) => check_type(name, declared, value)?,
-                None if declared.get("required") == Some(&Value::Bool(true)) => {
+                None if declared.is_true_at("required") => {
                     return Err(format!("missing required input \"{name}\""));
                 }
                 None => {}
@@ -30,18 +22,16 @@ impl<'db> Sidecar<'db> {
 
     pub(super) fn check_outputs(&self, returned: &Value) -> Result<(), String> {
         let outputs = returned.as_map().ok_or("the script must return a dict")?;
-        let Some(declared) = self.declared("outputs") else { return Ok(()) };
-        if let Some(name) = outputs.keys().find(|name| !declared.contains_key(*name)) {
+        let declared = self.0.map_at("outputs");
+        if let Some(name) =
+            outputs.keys().find(|name| !declared.is_empty() && !declared.contains_key(*name))
+        {
             return Err(format!("undeclared output \"{name}\""));
         }
         declared.iter().try_for_each(|(name, declared)| {
             let value = outputs.get(name).ok_or_else(|| format!("missing output \"{name}\""))?;
             check_type(name, declared, value)
         })
-    }
-
-    fn declared(&self, section: &str) -> Option<&'db Map> {
-        self.0.get(section).and_then(Value::as_map).filter(|fields| !fields.is_empty())
     }
 }
 

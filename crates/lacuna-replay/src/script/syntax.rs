@@ -19,9 +19,18 @@ pub(super) fn dialect() -> Dialect {
 
 /// Everything that walks a script's tree runs in here. A panic is contained too.
 pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
+    beside_large_stack(work, || {})
+}
+
+/// `meanwhile` runs on this thread.
+pub(super) fn beside_large_stack<T: Send>(
+    work: impl FnOnce() -> T + Send,
+    meanwhile: impl FnOnce(),
+) -> Result<T, String> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.map_err(|error| format!("cannot start a thread: {error}"))?;
+        meanwhile();
         thread.join().map_err(|_| "the Starlark interpreter crashed".to_owned())
     })
 }

@@ -10,7 +10,7 @@ use super::read::{add_once, intents};
 use super::rename::Renaming;
 use super::{Draft, Loader, source};
 use crate::fields::{Fields, Result};
-use crate::{Effect, Map, State, StateKind, Story, Value, directory_of};
+use crate::{Effect, State, StateKind, Story, Value, directory_of, map};
 
 const MAX_DEPTH: usize = 32;
 
@@ -46,6 +46,7 @@ impl Loader<'_> {
             world: &world,
             intents: &child.story.intents.keys().chain(&exported).cloned().collect(),
             interfaces: &child.interfaces,
+            agents: &child.agents,
             exits: &self.exits(import)?,
             directory: &child.story.directory,
         };
@@ -74,6 +75,9 @@ impl Loader<'_> {
                 story.intents.insert(lifted(&name), intent);
             }
         }
+        let operations = child.story.operations.into_iter();
+        story.operations.extend(operations.map(|(name, it)| (lifted(&name), it)));
+        parent.agents.extend(child.agents.iter().map(|name| lifted(name)));
         story.script_bindings.extend(child.story.script_bindings);
         parent
             .interfaces
@@ -157,7 +161,7 @@ impl Loader<'_> {
             renaming.world.contains(*key) && !default.is_null() && !passed.contains_key(*key)
         });
         let set = |(key, value): (&String, &Value)| Effect {
-            set: Map::from([(format!("{}{key}", renaming.prefix), value.clone())]),
+            set: map([(&format!("{}{key}", renaming.prefix), value.clone())]),
             place,
             ..Effect::default()
         };

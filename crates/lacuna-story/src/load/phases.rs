@@ -10,7 +10,7 @@ use super::read::{States, add_once, intent};
 use super::{Loader, visit};
 use crate::fields::{Fields, Result};
 use crate::syntax::{MAX_WEIGHT, OVERHEAD};
-use crate::{Arm, Effect, Intent, Map, Place, State, Story, Value};
+use crate::{Arm, Effect, Intent, Map, Place, State, Story, Value, map};
 
 static IN_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\{(\w+)\}"));
 static IN_TEXT: LazyLock<Regex> =
@@ -184,7 +184,7 @@ impl<'a> Phase<'a> {
                 "" => guard.clone(),
                 own => format!("({own}) && ({guard})"),
             };
-            let increment = Map::from([(counter.clone(), Value::Int(1))]);
+            let increment = map([(&counter, Value::Int(1))]);
             arm.effects.insert(0, Effect { increment, place, ..Effect::default() });
         }
         let target = format!("{}_error", self.id);

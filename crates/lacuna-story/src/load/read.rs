@@ -5,9 +5,9 @@ use std::collections::btree_map::Entry;
 
 use lacuna_yaml::Node;
 
-use super::Loader;
+use super::{Draft, Loader};
 use crate::fields::{Fields, Result};
-use crate::{Arm, Effect, Intent, Slot, State, StateKind, Story, Value, WorldEntry};
+use crate::{Arm, Effect, Intent, Slot, State, StateKind, Value, WorldEntry};
 
 pub(super) type States = BTreeMap<String, State>;
 
@@ -46,8 +46,14 @@ const EFFECT_KEYS: &[&str] = &[
 ];
 
 impl Loader<'_> {
-    /// Adds the states, intents and world entries of a manifest or an included file.
-    pub(super) fn declare(&mut self, story: &mut Story, file: &Fields) -> Result<()> {
+    /// Adds what a manifest or an included file declares.
+    pub(super) fn declare(&mut self, draft: &mut Draft, file: &Fields) -> Result<()> {
+        let agents = file.get("agents").into_iter().flat_map(Node::entries);
+        draft.agents.extend(agents.map(|(name, ..)| name.to_owned()));
+        let story = &mut draft.story;
+        if let Value::Map(operations) = file.value("operations") {
+            story.operations.extend(operations.iter().map(|(name, it)| (name.clone(), it.clone())));
+        }
         for (name, state) in file.named("states")? {
             self.add_state(&mut story.states, name.to_owned(), &state)?;
         }
@@ -128,6 +134,7 @@ impl Loader<'_> {
             emit: fields.text("emit")?,
             emit_intent: fields.text("emit_intent")?,
             invoke: fields.text("invoke")?,
+            interface_call: None,
             with: fields.map("with")?,
             bind: fields.map("bind")?,
             id: fields.text("id")?,
@@ -172,7 +179,10 @@ pub(super) fn intent(fields: &Fields) -> Result<Intent> {
         };
         Ok((name.to_string(), slot))
     };
-    Ok(Intent { slots: fields.named("slots")?.iter().map(slot).collect::<Result<_>>()? })
+    Ok(Intent {
+        slots: fields.named("slots")?.iter().map(slot).collect::<Result<_>>()?,
+        hidden: fields.value("hidden") == Value::Bool(true),
+    })
 }
 
 fn world_entry(owner: &Fields, node: &Node) -> Result<WorldEntry> {

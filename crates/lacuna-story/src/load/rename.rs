@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use camino::Utf8Path;
 use lacuna_db::paths;
@@ -10,7 +10,7 @@ use regex::{Captures, Regex};
 use rustc_hash::FxHashSet;
 
 use super::visit::{self, rewrite_keys, rewrite_text};
-use crate::{Effect, State};
+use crate::{Effect, Map, State, Value};
 
 pub(super) const EXIT: &str = "@exit:";
 
@@ -27,6 +27,7 @@ pub(super) struct Renaming<'a> {
     pub(super) world: &'a FxHashSet<String>,
     pub(super) intents: &'a FxHashSet<String>,
     pub(super) interfaces: &'a BTreeMap<String, String>,
+    pub(super) agents: &'a FxHashSet<String>,
     /// For each exit, where the importer goes on, and what it sets on the way.
     pub(super) exits: &'a BTreeMap<&'a str, (String, Option<Effect>)>,
     /// Of the imported story.
@@ -41,6 +42,9 @@ impl Renaming<'_> {
         visit::rewrite_strings(state, &|text| self.references(text));
         visit::rewrite_world_keys(state, &|key| self.prefixed(self.world, key));
         visit::each_effect(state, |effect| self.rename_call(effect));
+        if let Some(Value::Map(workbench)) = state.other.get_mut("workbench") {
+            self.rename_arguments(Arc::make_mut(workbench));
+        }
 
         // Last, since what an exit sets is in the importer's names already.
         for arm in state.on.values_mut().flatten() {
@@ -92,10 +96,27 @@ impl Renaming<'_> {
         {
             effect.invoke = format!("iface.{}{name}.{operation}", self.prefix);
         }
-        if let Some(script) = effect.with.get_mut("script")
-            && let Some(path) = script.as_str().filter(|it| !it.is_empty() && !it.contains("{{"))
-        {
-            *script = paths::resolve(self.directory, path).as_str().into();
+        self.rename_arguments(&mut effect.with);
+    }
+
+    /// The child's agents get its prefix, and its files are named from its own folder.
+    fn rename_arguments(&self, arguments: &mut Map) {
+        for (key, value) in arguments.iter_mut() {
+            let renamed = match (key.as_str(), &mut *value) {
+                ("context" | "acceptance", Value::Map(inner)) => {
+                    self.rename_arguments(Arc::make_mut(inner));
+                    None
+                }
+                ("agent", Value::String(name)) => self.prefixed(self.agents, name),
+                (
+                    "prompt" | "prompt_path" | "schema" | "acceptance_schema" | "script",
+                    Value::String(path),
+                ) if !path.is_empty() && !path.contains("{{") => {
+                    Some(paths::resolve(self.directory, &**path).into_string())
+                }
+                _ => None,
+            };
+            renamed.into_iter().for_each(|renamed| *value = renamed.into());
         }
     }
 }

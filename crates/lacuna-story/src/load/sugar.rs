@@ -6,19 +6,16 @@ use lacuna_db::text::nearest;
 
 use super::read::States;
 use super::rename::{EXIT, interface_call};
-use super::{Draft, Loader, visit};
+use super::{AUTHORING_STATE, Draft, Loader, authoring, visit};
 use crate::fields::{Fields, Result};
 use crate::{
-    Arm, BranchKey, Effect, EffectKey, Intent, Map, Slot, State, Story, Value, WorldEntry,
+    Arm, BranchKey, Effect, EffectKey, Intent, Map, Slot, State, Story, Value, WorldEntry, map,
     parent_path, resolve_target,
 };
 
-/// A state that kitsoki adds to every story.
-pub const AUTHORING_STATE: &str = "story_authoring";
-
 impl Loader<'_> {
     pub(super) fn finish(&mut self, draft: Draft, manifest: &Fields) -> Result<Story> {
-        let Draft { mut story, interfaces } = draft;
+        let Draft { mut story, interfaces, .. } = draft;
         if story.states.is_empty() {
             return Err(manifest.error("include", "the story has no states"));
         }
@@ -32,8 +29,10 @@ impl Loader<'_> {
         self.check_targets(&states)?;
         self.add_fallback(&mut states, manifest)?;
         self.weigh_enum_slots(&story, &states, manifest)?;
-        number(&mut states);
-        Ok(Story { states, ..story })
+        story.states = states;
+        authoring::add_room(&mut story, self.place(manifest));
+        number(&mut story.states);
+        Ok(story)
     }
 
     fn add_exits(&mut self, states: &mut States, manifest: &Fields) -> Result<()> {
@@ -156,25 +155,39 @@ fn add_workbench(story: &mut Story, path: &str, state: &mut State) {
         _ => format!("{prefix}{name}_request"),
     };
     let (note, capture) = (format!("{prefix}{name}_note"), format!("{prefix}{name}_capture"));
+    let written = |key| workbench.get(key).cloned().unwrap_or_default();
+    let mut args = workbench.map_at("context_args").clone();
+    args.entry("request".into()).or_insert(format!("{{{{ world.{request} }}}}").into());
+    let with = map([
+        ("agent", written("agent")),
+        ("working_dir", format!("{{{{ world.{prefix}workdir }}}}").into()),
+        ("acceptance", map([("schema", written("acceptance_schema"))]).into()),
+        ("context", map([("prompt", written("prompt")), ("args", args.into())]).into()),
+    ]);
     state.on_enter.push(Effect {
         when: format!("world.{request} != ''"),
         invoke: "host.agent.task".into(),
         once: true,
-        bind: Map::from([(note.clone(), "submitted".into())]),
+        with,
+        bind: map([(&note, "submitted".into())]),
+        on_error: path.to_owned(),
         place,
         ..Effect::default()
     });
-    let set = [(request.clone(), "{{ slots.request }}".into()), (note, Map::new().into())];
-    let effects = vec![Effect { set: set.into(), place, ..Effect::default() }];
+    let set = map([(&request, "{{ slots.request }}".into()), (&note, Map::new().into())]);
+    let effects = vec![Effect { set, place, ..Effect::default() }];
     let arm = Arm { target: path.to_owned(), effects, place, ..Arm::default() };
     state.on.entry(capture.clone()).or_insert(vec![arm]);
     if !prefix.is_empty() {
         state.intent_renames.insert(format!("{name}_capture"), capture.clone());
     }
 
-    let slot = Slot { kind: "string".into(), ..Slot::default() };
-    story.intents.entry(capture).or_insert(Intent { slots: [("request".into(), slot)].into() });
-    story.world.entry(request).or_insert(WorldEntry { default: "".into(), ..Default::default() });
+    let slot = Slot { kind: "string".into(), required: true, ..Slot::default() };
+    let intent = Intent { slots: [("request".into(), slot)].into(), hidden: false };
+    story.intents.entry(capture).or_insert(intent);
+    for (key, default) in [(request, "".into()), (note, Map::new().into())] {
+        story.world.entry(key).or_insert(WorldEntry { default, ..Default::default() });
+    }
 }
 
 fn add_discussion(story: &mut Story, path: &str, state: &mut State) {
@@ -188,10 +201,11 @@ fn add_discussion(story: &mut Story, path: &str, state: &mut State) {
 
 /// kitsoki does not look into nested `effects`, so a call there keeps its `iface.` name.
 fn bind_interface(effect: &mut Effect, interfaces: &BTreeMap<String, String>) {
-    if let Some((name, operation)) = interface_call(&effect.invoke)
-        && let Some(handler) = interfaces.get(name).filter(|handler| !handler.is_empty())
-    {
-        effect.invoke = format!("{handler}.{operation}");
+    if let Some((name, operation)) = interface_call(&effect.invoke) {
+        effect.interface_call = Some((name.to_owned(), operation.to_owned()).into());
+        if let Some(handler) = interfaces.get(name).filter(|handler| !handler.is_empty()) {
+            effect.invoke = format!("{handler}.{operation}");
+        }
     }
     effect.on_complete.iter_mut().for_each(|child| bind_interface(child, interfaces));
 }

@@ -28,7 +28,8 @@ fn outline(files: &[(&str, &str)]) -> Vec<String> {
         list.iter().map(effect).collect()
     }
     let mut lines = Vec::new();
-    for (path, state) in &load(files).unwrap().states {
+    let story = load(files).unwrap();
+    for (path, state) in story.states.iter().filter(|(path, _)| *path != AUTHORING_STATE) {
         if !state.on_enter.is_empty() {
             lines.push(format!("{path}:{}", effects(&state.on_enter)));
         }
@@ -145,14 +146,17 @@ phases:
 
 #[test]
 fn a_workbench_takes_the_prefix_of_its_import_and_an_off_ramp_does_not() {
-    let child = "states:
-  w: {workbench: {capture_slot: ask}}
+    let child = "agents: {me: {}}
+states:
+  w: {workbench: {capture_slot: ask, agent: me, prompt: p.md, acceptance_schema: s.json}}
   r: {agent_off_ramp: {capture_free_text: true}}";
     assert_eq!(
         outline(&[("/app.yaml", "imports: {c: {source: c}}"), ("/c/app.yaml", child)]),
         [
             "c.r#r_discuss -> c.r",
-            "c.w: [world.c__ask != '' host.agent.task]",
+            "c.w: [world.c__ask != '' host.agent.task c.w acceptance=map[schema:/c/s.json] agent=c__me \
+             context=map[args:map[request:{{ world.c__ask }}] prompt:/c/p.md] \
+             working_dir={{ world.c__workdir }}]",
             "c.w#c__w_capture -> c.w [c__ask={{ slots.request }} c__w_note=map[]]",
         ]
     );
@@ -290,6 +294,7 @@ episodes:
         text: !include b.txt";
     let files = [("/c", cassette), ("/a.json", r#"{"k": ["1", "\ud83d\ude00"]}"#), ("/b.txt", "2")];
     let db = Database::new(MemorySystem::with_files(&files));
-    let data = &host_cassette(&db, db.file("/c".into())).as_ref().unwrap().episodes[0].data;
+    let cassette = host_cassette(&db, db.file("/c".into())).as_ref().unwrap();
+    let data = cassette.episodes[0].response.get("data").unwrap();
     assert_eq!(serde_json::to_string(data).unwrap(), r#"{"json":{"k":["1","😀"]},"text":"2"}"#);
 }

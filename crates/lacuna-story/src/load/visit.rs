@@ -1,6 +1,5 @@
 //! Walks that change a state in place, shared by imports, phases and sugar.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{Effect, State, Value};
@@ -58,7 +57,10 @@ pub(super) fn rewrite_world_keys(state: &mut State, rewrite: Rewrite) {
     });
 }
 
-pub(super) fn rewrite_keys<T>(map: &mut BTreeMap<String, T>, rewrite: Rewrite) {
+pub(super) fn rewrite_keys<M, T>(map: &mut M, rewrite: Rewrite)
+where
+    M: Default + IntoIterator<Item = (String, T)> + FromIterator<(String, T)>,
+{
     let entries = std::mem::take(map).into_iter();
     *map = entries.map(|(key, value)| (rewrite(&key).unwrap_or(key), value)).collect();
 }

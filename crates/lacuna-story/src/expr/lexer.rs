@@ -1,9 +1,7 @@
 //! Cuts an expression into tokens.
 
-use lacuna_story::Value;
-
-use super::unreadable;
-use crate::Result;
+use super::{Fault, Result, unreadable};
+use crate::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token<'a> {
@@ -50,7 +48,8 @@ fn token(text: &str, first: char) -> Result<(Token<'_>, usize)> {
         let length = text.len() - tail.len();
         return Ok((Token::Word(&text[..length]), length));
     }
-    let symbol = SYMBOLS.iter().find(|symbol| text.starts_with(**symbol));
+    let symbol =
+        SYMBOLS.iter().find(|it| it.as_bytes()[0] == text.as_bytes()[0] && text.starts_with(**it));
     let symbol = symbol.ok_or_else(|| unreadable(format_args!("unexpected `{first}`")))?;
     Ok((Token::Symbol(symbol), symbol.len()))
 }
@@ -88,7 +87,10 @@ fn string(body: &str, quote: char) -> Result<(Token<'_>, usize)> {
             None => return Err(unreadable("a string is not closed")),
             Some(char) if char == quote => break,
             Some('\\') if quote != '`' => {
-                text.push(escape(&mut chars).ok_or_else(|| unreadable("an unknown escape"))?);
+                text.push(
+                    escape(&mut chars)
+                        .ok_or_else(|| Fault::unsupported("this escape is not supported"))?,
+                );
             }
             Some(char) => text.push(char),
         }

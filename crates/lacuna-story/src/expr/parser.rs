@@ -1,20 +1,24 @@
 //! From tokens to a tree, by precedence climbing.
 
-use lacuna_story::Value;
-
 use super::lexer::{Token, tokens};
-use super::{predicates, unreadable};
-use crate::{Result, Stop};
+use super::{Fault, Result, unreadable};
+use crate::Value;
 
 /// Bounds the tree's height, and with it every recursion over the tree.
 const MAX_DEPTH: usize = 128;
 const COMPARISON: u8 = 3;
+/// The last four work only in views.
+#[rustfmt::skip]
+const FUNCTIONS: &[&str] = &[
+    "len", "trim", "upper", "lower", "split", "join", "hasPrefix", "hasSuffix", "now", "int",
+    "float", "string", "abs", "round", "type", "get", "keys", "min", "max",
+    "available", "blocked", "blocked_reason", "intent_status",
+];
 
-pub(super) enum Expr<'a> {
+pub enum Expr<'a> {
     Literal(Value),
     Name(&'a str),
     List(Vec<Self>),
-    Map(Vec<(Self, Self)>),
     /// A value and the lookups after it. A `?.` that meets nil skips the rest.
     Path(Box<Self>, Vec<Step<'a>>),
     Unary(&'a str, Box<Self>),
@@ -23,10 +27,9 @@ pub(super) enum Expr<'a> {
     /// Without its second part, it gives the condition.
     Conditional(Box<(Self, Option<Self>, Self)>),
     Call(&'a str, Vec<Self>),
-    Let(&'a str, Box<(Self, Self)>),
 }
 
-pub(super) enum Step<'a> {
+pub enum Step<'a> {
     /// The `?` of `?.`.
     StopAtNil,
     Field(&'a str),
@@ -35,12 +38,12 @@ pub(super) enum Step<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Operator<'a> {
-    pub(super) name: &'a str,
+pub struct Operator<'a> {
+    pub name: &'a str,
     /// As in `not in`.
-    pub(super) negated: bool,
+    pub negated: bool,
     /// The second `<` of `a < b < c`, which compares `b`.
-    pub(super) chained: bool,
+    pub chained: bool,
 }
 
 pub(super) fn parse(source: &str) -> Result<Expr<'_>> {
@@ -81,17 +84,9 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn expression(&mut self) -> Result<Expr<'a>> {
         let depth = self.descend()?;
-        let tree = if self.eat("let") { self.binding()? } else { self.conditional()? };
+        let tree = self.conditional()?;
         self.depth = depth;
         Ok(tree)
-    }
-
-    fn binding(&mut self) -> Result<Expr<'a>> {
-        let name = self.word()?;
-        self.expect("=")?;
-        let value = self.expression()?;
-        self.expect(";")?;
-        Ok(Expr::Let(name, Box::new((value, self.expression()?))))
     }
 
     fn conditional(&mut self) -> Result<Expr<'a>> {
@@ -100,7 +95,7 @@ impl<'a> Parser<'a> {
             self.descend()?;
             let name = self.word()?;
             if self.peek() != "(" {
-                return Err(Stop::unsupported(format_args!("the template filter `{name}`")));
+                return Err(unreadable(format_args!("the filter `{name}` works only in views")));
             }
             tree = self.call(name, vec![tree])?;
         }
@@ -156,16 +151,17 @@ impl<'a> Parser<'a> {
             Token::Literal(value) => Expr::Literal(value),
             Token::Word("nil") => Expr::Literal(Value::Null),
             Token::Word(word @ ("true" | "false")) => Expr::Literal(Value::Bool(word == "true")),
+            Token::Word("let") => return Err(unreadable("kitsoki allows no `let`")),
             Token::Word("if") => self.if_else()?,
             Token::Word(name) if self.peek() == "(" => self.call(name, Vec::new())?,
             Token::Word(name) => Expr::Name(name),
             Token::Symbol("(") => self.closed_by(")")?,
-            Token::Symbol("[") => Expr::List(self.items("]", Self::expression)?),
-            Token::Symbol("{") => Expr::Map(self.items("}", Self::entry)?),
+            Token::Symbol("[") => Expr::List(self.items("]")?),
+            Token::Symbol("{") => return Err(unreadable("kitsoki allows no map literal")),
             Token::Symbol(".") => {
-                // `.name` is short for `#.name`, so its dot is read again as a step.
+                // `.name` is short for `item.name`, so its dot is read again as a step.
                 self.at -= usize::from(matches!(self.tokens.get(self.at), Some(Token::Word(_))));
-                Expr::Name("#")
+                Expr::Name("item")
             }
             Token::Symbol(symbol) => return Err(unreadable(format_args!("unexpected `{symbol}`"))),
         })
@@ -206,33 +202,18 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: &'a str, mut arguments: Vec<Expr<'a>>) -> Result<Expr<'a>> {
+        if !FUNCTIONS.contains(&name) {
+            return Err(unreadable(format_args!("kitsoki allows no function `{name}`")));
+        }
         self.expect("(")?;
-        let mut position = arguments.len();
-        arguments.extend(self.items(")", |parser| {
-            position += 1;
-            let braced = position == 2 && predicates::takes_one(name) && parser.eat("{");
-            if braced { parser.closed_by("}") } else { parser.expression() }
-        })?);
+        arguments.extend(self.items(")")?);
         Ok(Expr::Call(name, arguments))
     }
 
-    fn entry(&mut self) -> Result<(Expr<'a>, Expr<'a>)> {
-        let key = match self.word() {
-            Ok(name) => Expr::Literal(name.into()),
-            Err(_) => self.atom()?,
-        };
-        self.expect(":")?;
-        Ok((key, self.expression()?))
-    }
-
-    fn items<T>(
-        &mut self,
-        end: &str,
-        mut item: impl FnMut(&mut Self) -> Result<T>,
-    ) -> Result<Vec<T>> {
+    fn items(&mut self, end: &str) -> Result<Vec<Expr<'a>>> {
         let mut items = Vec::new();
         while !self.eat(end) {
-            items.push(item(self)?);
+            items.push(self.expression()?);
             if self.peek() != end {
                 self.expect(",")?;
             }
@@ -252,7 +233,7 @@ impl<'a> Parser<'a> {
     /// Gives the depth to go back to.
     fn descend(&mut self) -> Result<usize> {
         if self.depth == MAX_DEPTH {
-            return Err(unreadable(format_args!("it nests over {MAX_DEPTH} deep")));
+            return Err(Fault::unsupported(format!("the expression nests over {MAX_DEPTH} deep")));
         }
         self.depth += 1;
         Ok(self.depth - 1)
@@ -289,7 +270,7 @@ impl<'a> Parser<'a> {
         if self.eat(text) { Ok(()) } else { Err(self.unexpected()) }
     }
 
-    fn unexpected(&self) -> Stop {
+    fn unexpected(&self) -> Fault {
         match self.tokens.get(self.at) {
             None => unreadable("it ends too soon"),
             Some(Token::Literal(_)) => unreadable("unexpected literal"),

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use crate::{Result, Stop};
-
 /// Empty text is no time.
-pub(crate) fn duration(text: &str) -> Result<Duration> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let parse = || {
         let (mut rest, mut total) = (if text == "0" { "" } else { text }, Duration::ZERO);
         while !rest.is_empty() {
@@ -27,5 +25,5 @@ pub(crate) fn duration(text: &str) -> Result<Duration> {
         }
         Some(total)
     };
-    parse().ok_or_else(|| Stop::not_run(format!("`{text}` is not a duration")))
+    parse().ok_or_else(|| format!("`{text}` is not a duration"))
 }
