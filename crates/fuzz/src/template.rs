@@ -11,7 +11,7 @@ pub fn check(text: &str) {
     }));
     let world = world.as_map().expect("the world is a mapping");
     let rendered = render(text, world);
-    if !text.contains("{{") && !text.contains("{%") {
+    if !text.contains("{{") {
         assert_eq!(rendered.ok(), Some(text.into()));
     }
 

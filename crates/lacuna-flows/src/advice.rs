@@ -12,7 +12,7 @@ use crate::quirks::reported_target;
 
 const WILDCARD: &str = "*";
 /// The most states that a turn lists as those it may end in.
-const MAX_ENDS: usize = 12;
+const MOST_ENDS: usize = 24;
 
 /// Slots with the values that a turn must give them.
 pub(crate) type Slots<'a> = BTreeMap<&'a str, &'a str>;
@@ -91,18 +91,18 @@ impl<'a> Adviser<'a> {
         }
 
         let reported = reported_target(&path.state, &arm.target);
-        let ends = ends(self.story, &path.state, arm);
+        // A lone arm is claimed by its intent, as are arms that all stay put. Any other is claimed
+        // by the name it is reported with, which need not be where the story ends.
+        let moves = |arm: &Arm| reported_target(&path.state, &arm.target) != *path.state;
+        let needs_name = !self.is_exact && rivals.len() > 1 && rivals.iter().any(moves);
+        let ends = ends(self.story, &path.state, arm, if needs_name { MOST_ENDS } else { 1 });
         let mut names: Vec<_> = ends.iter().flatten().map(|end| quoted(end)).collect();
-        // A lone arm is claimed by its intent, and any other by the name it is reported with.
-        let needs_name = !self.is_exact && (rivals.len() > 1 || names.len() == 1);
-        if needs_name && !names.contains(&quoted(&reported)) {
-            names.extend(ends.is_none().then_some("THE_STATE".into()));
+        if !self.is_exact && ends.as_ref().is_some_and(|ends| !ends.contains(&*reported)) {
             names.push(quoted(&reported));
         }
         let expectation = match &names[..] {
             [] => String::new(),
             [name] => format!(", expect_state: {name}"),
-            _ if !self.is_exact && !needs_name => String::new(),
             _ => format!(", expect_state_in: [{}]", names.join(", ")),
         };
         let condition = match (always_wins(arm), path.index) {
@@ -111,8 +111,9 @@ impl<'a> Adviser<'a> {
             (false, 0) => format!(" when {}", one_line(&arm.when)),
             (false, _) => format!(" when {} and no earlier guard holds", one_line(&arm.when)),
         };
-        let is_unclaimable = !self.is_exact && &*path.intent == WILDCARD;
-        let caveat = if is_unclaimable { " (only --exact credits `*`)" } else { "" };
+        let is_unclaimable =
+            !self.is_exact && (&*path.intent == WILDCARD || needs_name && ends.is_none());
+        let caveat = if is_unclaimable { " (only --exact credits it)" } else { "" };
         format!("{from}{expectation}{more}}}{condition}{caveat}")
     }
 
@@ -148,8 +149,8 @@ fn landing<'a>(story: &'a Story, owner: &str, target: &str) -> Option<&'a str> {
 }
 
 /// Every state in which the story may rest once it has taken this arm: emitted intents and
-/// `on_error` can lead on from its target. `None` if they are many, or not known without a run.
-fn ends<'a>(story: &'a Story, owner: &str, arm: &'a Arm) -> Option<BTreeSet<&'a str>> {
+/// `on_error` can lead on from its target. `None` if they are over `most`, or not known without a run.
+fn ends<'a>(story: &'a Story, owner: &str, arm: &'a Arm, most: usize) -> Option<BTreeSet<&'a str>> {
     let mut ends = BTreeSet::new();
     let mut pending = vec![(landing(story, owner, &arm.target)?, &arm.effects[..])];
     // Calls are dispatched once the emitted intents are through, so their `on_error` counts from
@@ -159,7 +160,7 @@ fn ends<'a>(story: &'a Story, owner: &str, arm: &'a Arm) -> Option<BTreeSet<&'a 
         let entered = ends.insert(leaf).then(|| story.lineage(leaf)).into_iter().flatten();
         let effects: Vec<&Effect> =
             effects.iter().chain(entered.flat_map(|(_, it)| &it.on_enter)).collect();
-        if ends.len() > MAX_ENDS {
+        if ends.len() > most {
             return None;
         }
         on_errors.extend(effects.iter().map(|it| it.on_error.as_str()).filter(|it| !it.is_empty()));

@@ -16,6 +16,61 @@ fn every_miss_has_its_line_and_a_turn() {
 }
 
 #[test]
+fn hits_are_listed_on_request_and_the_reports_folders_are_created() {
+    let case = lending();
+    let ran = case.run("flows app.yaml --hits --json .artifacts/flow-coverage/lending.json");
+    assert!(ran.stdout.contains("desk\n  HIT   rooms/desk.yaml:6  desk#search[0]"), "{ran:?}");
+    assert!(case.read(".artifacts/flow-coverage/lending.json").contains("\"lending\""));
+}
+
+#[test]
+fn a_failing_fixture_fails_exact_and_one_that_is_not_run_leaves_a_lower_bound() {
+    let case = lending();
+    let borrow = case.read("flows/borrow.yaml");
+    case.write("flows/online.yaml", borrow.replace("starlark_http_cassette", "unused"));
+    case.write("flows/view.yaml", RETURNS.replace("}}]", "}, expect_view_matches: x}]"));
+    let ran = case.run("flows app.yaml --exact");
+    for line in ["4/6 (at least 66.6%)", "3 passed, 0 failed, 1 not run", "1 passed with an expect"]
+    {
+        assert!(ran.code == 0 && ran.stdout.contains(line), "{line}: {ran:?}");
+    }
+    assert!(ran.stdout.contains("flows/online.yaml turn 1: not run: "), "{ran:?}");
+
+    case.write("flows/wrong.yaml", borrow.replace("loans: 1", "loans: 2"));
+    let ran = case.run("flows app.yaml --exact --json -");
+    let fixtures = serde_json::json!({"passed": 3, "failed": 1, "not_run": 1, "partly_checked": 1});
+    assert_eq!((ran.code, &ran.json()["fixtures"]), (1, &fixtures));
+    assert_eq!(case.run("flows app.yaml").code, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_script_reads_nothing_outside_the_storys_repository() {
+    let call = "{invoke: host.starlark.run, with: {script: s.star, capabilities: {fs: true}}, bind: {n: n}}";
+    let case = Case::new(&[
+        ("secret/key", "hunter2"),
+        (
+            "s/app.yaml",
+            &format!("app: {{id: s}}\nstates: {{a: {{on: {{go: [{{effects: [{call}]}}]}}}}}}"),
+        ),
+        ("s/s.star", "def main(ctx): return {'n': ctx.fs.read(ctx.world.get('path'))}"),
+        ("s/s.star.yaml", ""),
+    ]);
+    std::os::unix::fs::symlink("../secret", case.path("s/link")).unwrap();
+    for (world, verdict) in [
+        ("{path: link/key}", "not run: "),
+        ("{path: ../secret/key}", "failed: "),
+        ("{path: key, workdir: secret}", "failed: "),
+    ] {
+        let turns = "turns: [{intent: {name: go}, expect_world: {n: other}}]";
+        let head = "test_kind: flow\nuse_orchestrator: true\ninitial_state: a";
+        case.write("s/flows/f.yaml", format!("{head}\ninitial_world: {world}\n{turns}"));
+        let ran = case.run("flows s/app.yaml --exact");
+        assert!(ran.stdout.contains(verdict) && !ran.stdout.contains("hunter2"), "{ran:?}");
+    }
+}
+
+#[test]
 fn exact_credit_drops_the_arm_that_never_fires() {
     let covered = |flags: &str| {
         let report = lending().run(&format!("flows app.yaml --json - {flags}")).json();
@@ -98,7 +153,7 @@ fn bad_usage_exits_1_and_bad_input_2() {
     case.run("flows lacuna.yaml").assert_refused(2, "lacuna.yaml:1: this is not a story");
     case.run("flows app.yaml --flows flows/*.yaml,x*").assert_refused(2, "x*: no fixture matches");
     case.run("flows app.yaml --flows [").assert_refused(2, "[: unclosed character class");
-    case.run("flows app.yaml --json no/out.json").assert_refused(2, "cannot be written");
+    case.run("flows app.yaml --json app.yaml/out.json").assert_refused(2, "cannot be written");
     case.write("flows/bad.yaml", "test_kind: flow\nturns: [\x1b]");
     case.run("flows app.yaml").assert_refused(2, "flows/bad.yaml:2: ");
 }
@@ -163,7 +218,7 @@ fn check_says_which_fixtures_give_no_evidence() {
     let findings = case.run("check --format json").findings();
     for expected in [
         "error flow-fixture-unreadable app.yaml",
-        "warning flow-fixture-failing fixture 1",
+        "error flow-fixture-failing fixture 1",
         "warning flow-state-gap desk",
         "note flow-fixtures-not-run app.yaml",
     ] {

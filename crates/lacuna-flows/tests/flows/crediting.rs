@@ -104,6 +104,42 @@ fn the_advised_turn_covers_its_miss_and_runs() {
 }
 
 #[test]
+fn the_advised_turn_passes_where_the_story_moves_on() {
+    let story = "app: {id: t}
+states:
+  a: {on: {lone: [{target: b}], pair: [{target: b}, {target: a}], call: [{target: d}, {target: a}]}}
+  b: {on_enter: [{emit_intent: next}], on: {next: [{target: c}]}}
+  c: {}
+  d: {on_enter: [{invoke: host.unstubbed, on_error: b}]}";
+    for mode in [CLAIMED, EXACT] {
+        let rows = Project::new(&[("/app.yaml", story)]).rows(mode);
+        for name in ["a#lone[0]", "a#pair[0]", "a#call[0]"] {
+            let advice = rows.iter().find(|row| row.name == name).unwrap().advice.as_ref().unwrap();
+            let text = fixture("a", &[advice.strip_prefix("from a: ").unwrap()]);
+            let project = Project::new(&[("/app.yaml", story), ("/flows/f.yaml", &text)]);
+            assert!(covered(&project, mode, Table::Branches).contains(&name.into()), "{advice}");
+            assert_eq!(project.report(EXACT).unwrap().problems, [], "{advice}");
+        }
+    }
+}
+
+#[test]
+fn a_story_that_kitsoki_refuses_is_counted_but_not_run() {
+    let script = "{invoke: host.starlark.run, with: {script: s.star}}";
+    for (arm, fault) in [
+        ("{when: 'any([1], # > 0)'}", "kitsoki allows no function `any`"),
+        ("{effects: [{on_complete: [{set: {a: ['{{ b|upper }}']}}]}]}", "works only in views"),
+        (&format!("{{effects: [{script}]}}"), "the sidecar s.star.yaml does not exist"),
+    ] {
+        let story = format!("app: {{id: t}}\nstates: {{a: {{on: {{go: [{arm}]}}}}}}");
+        let project = Project::new(&[("/app.yaml", &story), ("/s.star", "")]);
+        assert!(project.report(CLAIMED).is_ok());
+        let error = project.report(EXACT).unwrap_err();
+        assert!(error.starts_with("app.yaml:2: ") && error.ends_with(fault), "{error}");
+    }
+}
+
+#[test]
 fn an_arm_behind_an_unguarded_one_gets_no_turn() {
     let story = "app: {id: t}\nstates: {a: {on: {go: [{when: x}, {}, {when: y}]}}}";
     let rows = Project::new(&[("/app.yaml", story)]).rows(EXACT);

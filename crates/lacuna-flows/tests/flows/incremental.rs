@@ -37,6 +37,25 @@ fn a_comment_credits_nothing_again() {
     );
 }
 
+#[test]
+fn a_file_that_a_script_reads_is_followed() {
+    let call = "{invoke: host.starlark.run, with: {script: s.star, capabilities: {fs: true}}, bind: {n: n}}";
+    let mut project = Project::new(&[
+        (
+            "/app.yaml",
+            &format!("app: {{id: t}}\nstates: {{a: {{on: {{go: [{{effects: [{call}]}}]}}}}}}"),
+        ),
+        ("/s.star", "def main(ctx): return {'n': [ctx.fs.read(f) for f in ctx.fs.glob('d/*')]}"),
+        ("/s.star.yaml", ""),
+        ("/flows/f.yaml", &fixture("a", &["{intent: {name: go}, expect_world: {n: [x]}}"])),
+    ]);
+    assert_eq!(project.report(EXACT).unwrap().verdicts.failed, 1);
+    for (text, passed) in [("x", 1), ("y", 0)] {
+        project.write("/d/one", text);
+        assert_eq!(project.report(EXACT).unwrap().verdicts.passed, passed);
+    }
+}
+
 /// A path, and its new text if it is not removed.
 fn change() -> impl Strategy<Value = (String, Option<String>)> {
     let turn = prop::sample::select(vec![

@@ -62,7 +62,9 @@ impl Project {
     fn new(files: &[(&str, &str)]) -> Self {
         let disk = MemorySystem::with_files(&[("/app.yaml", STORY)]);
         files.iter().for_each(|(path, text)| disk.write(path, text));
-        Self { db: Database::recording(disk.clone()), disk }
+        let mut db = Database::recording(disk.clone());
+        lacuna_db::set_project_root(&mut db, "/".into());
+        Self { db, disk }
     }
 
     fn with_turns(start: &str, turns: &[&str]) -> Self {

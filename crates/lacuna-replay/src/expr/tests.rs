@@ -10,7 +10,7 @@ fn world() -> Map {
     let world = Value::parse(text).unwrap();
     let mut world = world.as_map().unwrap().clone();
     world.insert("error".to_owned(), format!("{}no route", unknown::TEXT).into());
-    world.insert("hidden".to_owned(), unknown::any());
+    world.insert("hidden".to_owned(), render("{{ len(world.error) }}", &world).unwrap());
     world
 }
 
@@ -45,11 +45,10 @@ fn operators_bind_as_in_expr() {
         ("world.no ?? 1", "false"),
         ("world.n > 9 ? 'a' : world.n > 5 ? 'b' : 'c'", r#""b""#),
         ("(if world.no { 1 } else if true { 2 } else { 3 })", "2"),
-        ("let half = world.n / 2; half + half", "7"),
         ("3 in 1..3 and 'z' not in world.tags and 'legs' in world.pet", "true"),
         ("world.name startsWith 'A' && world.name not contains 'x'", "true"),
         (r"'a٣' matches `^a\d$` /* ASCII only */", "false"),
-        ("[1, {a: 2.0}] == [1.0, {'a': 2}]", "true"),
+        ("[1, [2.0]] == [1.0, [2]]", "true"),
         ("'1' == 1 || nil == false || nil == ''", "false"),
         (r"0x10 + 1_000 + .5 + 1e1", "1026.5"),
         (r"'a\n\u00e9'", r#""a\né""#),
@@ -85,48 +84,49 @@ fn builtins() {
         ),
         ("string(nil) + string(2.0) + type(1)", r#""<nil>2int""#),
         ("' a,b ' | trim() | upper() | split(',') | join('-')", r#""A-B""#),
-        ("[split('a,b,c', ',', 2), splitAfter('a,b', ',')]", r#"[["a","b,c"],["a,","b"]]"#),
-        ("[min(3, 1.5), max([1, 4]), sum([1, 2]), median([4, 1, 2, 9])]", "[1.5,4,3,3]"),
-        ("[first([]), get(world.tags, 5), last(world.tags)]", r#"[null,null,"y"]"#),
-        ("sort(uniq(flatten([[2, 1], 2, [[3]]])), 'desc')", "[3,2,1]"),
-        ("map(sortBy(world.rows, .id), {#.id * 10 + #index})", "[10,21]"),
-        ("[count(1..5, # > 3), all([], false), one(1..2, # == 1)]", "[2,true,true]"),
-        ("any([1, nil], # > 0)", "true"),
-        ("filter(1..4, # % 2 == 0) | reduce(#acc * #, 10)", "80"),
-        ("findLast(world.rows, .id > 0).id", "1"),
-        ("toJSON(fromJSON('[1, []]'))", r#""[\n  1,\n  []\n]""#),
+        ("[split('a,b,c', ',', 2), split('ab', '')]", r#"[["a","b,c"],["a","b"]]"#),
+        ("[min(3, 1.5), max([1, 4]), len(world.gone), keys(world.pet)]", r#"[1.5,4,0,["legs"]]"#),
+        ("[get(world.tags, 5), get(world.tags, -1), get(nil, 'a')]", r#"[null,"y",null]"#),
+        ("trim(world.gone)", "failed: cannot apply trim to nil"),
+    ]);
+}
+
+#[test]
+fn what_kitsoki_forbids_is_a_failure() {
+    expressions(&[
+        ("all([1], # > 0)", "failed: no function `all`"),
+        ("let a = 1; a", "failed: no `let`"),
+        ("world.gone ?? {a: 1} ", "failed: no map literal"),
+        ("world.name|default:'x'", "failed: filter `default`"),
+        ("available('go')", "failed: cannot apply available"),
     ]);
 }
 
 #[test]
 fn nothing_is_guessed() {
-    expressions(&[
-        ("now()", "not run: `now()`"),
-        ("keys({a: 1, b: 2})", "not run: `keys(map)`"),
-        ("world.name|default:'x'", "not run: filter `default`"),
-        ("event.kind", "not run: the name `event`"),
+    let guard = |condition| format!("{{{{ if {condition} }}}}yes{{{{ end }}}}");
+    for (condition, wanted) in [
+        ("world.error != '' && world.error contains 'route'", "yes"),
+        ("world.error == 'fine' || now() == ''", ""),
         ("world.hidden ?? 1", "not run: only kitsoki knows"),
-        ("world.error != '' && world.error contains 'route'", "true"),
-        ("world.error == 'fine'", "false"),
         ("world.error contains 'timeout'", "not run: only kitsoki knows"),
-        ("len(world.error)", "not run: only kitsoki knows"),
-    ]);
+    ] {
+        let (world, slots, budget) = (world(), Map::new(), Default::default());
+        let scope = super::Scope::new(&world, &slots, &budget);
+        check(condition, crate::template::render_name(scope, &guard(condition)), wanted);
+    }
 }
 
 #[test]
 fn work_and_depth_are_bounded() {
     expressions(&[
-        ("repeat('x', 2000000000)", "not run: limit"),
         ("0..9223372036854775807", "not run: limit"),
-        ("reduce(1..99, #acc + #acc, 'x')", "not run: limit"),
-        ("reduce(1..99, [#acc, #acc], 0)", "not run: limit"),
-        ("reduce(1..999, [#acc], 0)", "not run: nests"),
         (&format!("0{}", " + 1".repeat(10_000)), "10000"),
+        (&format!("x{}", " | len()".repeat(10_000)), "not run: nests"),
     ]);
-    for deep in ["(", "[", "-", "f(", "{a:", "1 ** ", "x ? 1 : ", "let a = ", "a[", "x | f() "] {
-        expressions(&[(&deep.repeat(10_000), "not run: cannot read")]);
+    for deep in ["(", "[", "-", "len(", "1 ** ", "x ? 1 : ", "a["] {
+        expressions(&[(&deep.repeat(10_000), "not run: nests")]);
     }
-    expressions(&[(&format!("x{}", " | f()".repeat(10_000)), "not run: nests")]);
     templates(&[(&"{{ if true }}".repeat(10_000), "not run: nests")]);
 }
 
@@ -135,15 +135,14 @@ fn a_lone_expression_keeps_its_type_and_the_rest_is_text() {
     templates(&[
         ("{{ world.n }}", "7"),
         ("{{ world.n }}{{ world.gone }}!", r#""7!""#),
-        ("{{ if world.no }}a{{ else if world.n }}b{{ else }}c{{ end }}", r#""b""#),
-        ("{% if world.n < 3 %}a{% elif world.n < 5 %}b{% else %}c{% endif %}", r#""c""#),
+        ("{{ if world.no }}a{{ else }}b{{ end }}", r#""b""#),
+        ("{% if x %}{{ world.pet }} {{ world.tags }}", r#""{% if x %}{\"legs\":4} [\"x\",\"y\"]""#),
         (
-            "{{ range world.rows }}<{{ .id }}>{{ end }}{{ range world.tags }}{{ . }}{{ end }}",
+            "{{ range world.rows }}<{{ .id }}>{{ end }}{{ range world.tags }}{{ item }}{{ end }}",
             r#""<2><1>xy""#,
         ),
-        ("{% for x in y %}", "not run: the tag `for`"),
-        ("{{ if true }}", "not run: not closed"),
-        ("{{ end }}", "not run: closes nothing"),
+        ("{{ if true }}", "failed: not closed"),
+        ("{{ end }}", "failed: closes nothing"),
     ]);
 }
 
@@ -152,7 +151,7 @@ proptest! {
     fn any_tokens_give_one_answer(tokens in prop::collection::vec(
         prop::sample::select(
             r#"world . n tags name ?. ?? ? : ( ) [ ] { } , | # - % .. 0 0x 1e 9223372036854775807 é 'é' " \ not in
-               if else let = ; get take map sort split repeat }} {{"#.split_whitespace().collect::<Vec<_>>()
+               if else let = ; get min len join split trim }} {{"#.split_whitespace().collect::<Vec<_>>()
         ), 0..12)
     ) {
         let template = format!("{{{{ {} }}}}", tokens.join(" "));

@@ -1,5 +1,8 @@
-use crate::testing::{check, run};
-use crate::{Hits, Result, Trace, sites};
+use lacuna_db::Db;
+use lacuna_story::{fixtures, story};
+
+use crate::testing::{check, database, run};
+use crate::{Hits, Result, Trace, replay, sites};
 
 const APP: &str = "
 world: {seen: {default: {b: 1, a: 2}}}
@@ -12,7 +15,8 @@ states:
               with:
                 script: s.star
                 inputs: {n: '{{ slots.n }}'}
-                capabilities: {http: {methods: [GET]}, fs: {read: ['docs/**']}, host: {}, vcs: read}
+                capabilities: {http: {methods: [GET]}, vcs: read, host: {verbs: [host.x, host.y]},
+                               fs: {read: ['docs/**', '/tmp/*', '../*'], write: ['docs/*.md', '/tmp/*']}}
               bind: {out: out}
               on_error: broken
   broken: {}
@@ -39,8 +43,11 @@ fn call(script: &str, keys: &str, slots: &str, expectation: &str) -> Result<Trac
         ("/s/s.star.yaml", SIDECAR),
         ("/s/http.yaml", HTTP),
         ("/s/fs.yaml", INSPECT),
+        ("/s/docs/real.md", "real"),
+        ("/above", ""),
+        ("/tmp/other", ""),
     ];
-    run(APP, &flow, &files).1
+    run(APP, &flow, &files)
 }
 
 fn main_of(body: &str) -> String {
@@ -50,13 +57,18 @@ fn main_of(body: &str) -> String {
 /// Each body sets `x`. It is paired with `x` in YAML, `error` for a failed call, or a stop.
 #[track_caller]
 fn bodies(cases: &[(&str, &str)]) {
+    bodies_with(TAPES, cases);
+}
+
+#[track_caller]
+fn bodies_with(keys: &str, cases: &[(&str, &str)]) {
     for &(body, wanted) in cases {
         let expectation = match wanted {
             "error" => "expect_state: broken".to_owned(),
             _ if wanted.starts_with("not run: ") => "expect_state: a".to_owned(),
             _ => format!("expect_state: a, expect_world: {{out: {wanted}}}"),
         };
-        let outcome = call(&main_of(body), TAPES, "{n: 3}", &expectation);
+        let outcome = call(&main_of(body), keys, "{n: 3}", &expectation);
         let stops = wanted.starts_with("not run: ");
         check(body, outcome.map(|_| if stops { "it ran" } else { wanted }.to_owned()), wanted);
     }
@@ -146,7 +158,7 @@ fn searching_a_cassette_is_paid_for() {
     let script = main_of("x = [ctx.host.call('host.y') for _ in range(1000)]");
     let files = [("/s/s.star", &*script), ("/s/s.star.yaml", SIDECAR), ("/s/c.yaml", &cassette)];
     let flow = "host_cassette: c.yaml\nturns: [{intent: {name: go, slots: {n: 1}}}]";
-    check(flow, run(APP, flow, &files).1.map(|_| String::new()), "not run: limit on work");
+    check(flow, run(APP, flow, &files).map(|_| String::new()), "not run: limit on work");
 }
 
 #[test]
@@ -193,14 +205,46 @@ fn ctx_answers_from_the_fixture() {
             "x = [ctx.probe('git.status', []), ctx.host.call('host.x', {})]",
             "[{exit: 1, out: clean}, {n: 5}]",
         ),
-        ("x = ctx.http.post('x://one')", "not run: does not list `POST`"),
-        ("x = ctx.fs.read('other')", "not run: does not list `other`"),
-        ("x = ctx.host.call('host.y')", "not run: host.y has no stub"),
+        ("x = ctx.http.post('x://one')", "error"),
+        ("x = ctx.fs.read('other')", "error"),
+        ("x = ctx.host.call('host.y')", "error"),
     ]);
-    for body in ["x = ctx.http.get('x://one')", "x = ctx.fs.exists('docs/a')"] {
-        let outcome = call(&main_of(body), "", "{n: 1}", "").map(|_| String::new());
-        check(body, outcome, "not run: with no `starlark_");
-    }
+    bodies_with("", &[("x = ctx.http.get('x://one')", "not run: with no `starlark_http")]);
+    bodies_with("", &[("x = ctx.probe('git.status')", "not run: with no `starlark_inspect")]);
+}
+
+#[test]
+fn with_no_cassette_files_are_the_repositorys_and_writes_stay_in_memory() {
+    let write = "w = ctx.fs.write('./docs/a.md', 'new')\n";
+    bodies_with(
+        "",
+        &[
+            ("x = [ctx.fs.read('docs/real.md'), ctx.fs.exists('docs')]", "[real, true]"),
+            (&format!("{write}x = [w, ctx.fs.read(w)]"), "[docs/a.md, new]"),
+            (&format!("{write}x = ctx.fs.glob('docs/*.md')"), "[docs/a.md, docs/real.md]"),
+            ("x = [ctx.fs.exists('docs/a.md'), ctx.fs.exists('/tmp/other')]", "[false, false]"),
+            ("x = ctx.fs.read(ctx.fs.write('/tmp/t', 'kept'))", "kept"),
+            ("x = ctx.fs.read('docs/none')", "error"),
+            ("x = ctx.fs.exists('../above')", "error"),
+            ("x = ctx.fs.write('docs/deep/a.md', '')", "error"),
+            ("x = ctx.fs.write('docs/a.md', 'x' * 1048577)", "error"),
+        ],
+    );
+    let above = "initial_world: {workdir: /s/docs/../../tmp/..}";
+    bodies_with(above, &[("x = ctx.fs.exists('docs')", "false")]);
+}
+
+#[test]
+fn a_fixture_that_fails_keeps_its_hits() {
+    let flow = "test_kind: flow\ninitial_state: a\nuse_orchestrator: true
+turns: [{intent: {name: go, slots: {n: 1}}, expect_state: x}, {intent: {name: go, slots: {n: 1}}}]";
+    let text = format!("app: {{id: a}}{APP}---\n{flow}");
+    let db = database(&[("/a", &text), ("/s.star", COUNTED), ("/s.star.yaml", SIDECAR)]);
+    let (file, path) = (db.file("/a".into()), "/a".into());
+    let (story, fixtures) = (story(&db, file).as_ref(), fixtures(&db, file).as_ref());
+    let trace = replay(&db, story.unwrap(), &fixtures.unwrap()[0], path);
+    assert!(trace.stop.is_some() && trace.branches.is_empty());
+    assert_eq!(trace.scripts.into_values().next().unwrap().statements[0], 2);
 }
 
 #[test]
