@@ -1,9 +1,9 @@
-//! Coverage in the finding model that all analyses share: one finding for a state or a script.
+//! Coverage in the finding model that all analyses share.
 
+mod gaps;
 mod kinds;
 mod stories;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use camino::Utf8Path;
@@ -12,13 +12,13 @@ use lacuna_db::{
     Analysis, Database, Db, Explanation, File, Finding, FindingKind, Position, Wanted, paths,
     project_root,
 };
-use lacuna_story::{LoadError, fixtures, location};
+use lacuna_story::{LoadError, fixtures};
 
 use self::stories::{KEY, checked_stories};
 use crate::credit::TroubleKind;
 use crate::report::Cause;
 use crate::request::prime;
-use crate::{Mode, Problem, Report, Row, Selection, Table, report, rows};
+use crate::{Mode, Problem, Report, Selection, report};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "flows",
@@ -35,8 +35,7 @@ pub static ANALYSIS: Analysis = Analysis {
 /// A claim is no evidence, so `check` credits only what fires.
 const CHECKED: Mode = Mode { exact: true, starlark: true };
 
-/// How many sites a message names, and how many an explanation does.
-const NAMED: usize = 3;
+/// How many sites an explanation names.
 const EXPLAINED: usize = 20;
 
 /// A finding, and the sentences behind it.
@@ -162,65 +161,6 @@ impl Finder<'_> {
             found.push(Found(finding.saying(message, kind.help).into(), evidence));
         }
         found
-    }
-
-    fn gaps(&self, report: &Report) -> Vec<Found> {
-        let rows = rows(self.db, report);
-        let (mut by_state, mut by_script) = (BTreeMap::new(), BTreeMap::new());
-        for row in &rows {
-            let group: &mut Vec<_> = match row.table {
-                Table::Branches | Table::Effects => by_state.entry(&*row.state).or_default(),
-                Table::Statements | Table::Outcomes => by_script.entry(&*row.path).or_default(),
-                Table::Assertions | Table::Parameters => continue,
-            };
-            group.push(row);
-        }
-        let states = by_state.into_iter().filter_map(|(state, rows)| {
-            let at = location(self.db, self.manifest, report.ledger.story.states[state].place);
-            self.gap(&kinds::STATE_GAP, state, Some(at), &rows)
-        });
-        let scripts = by_script.into_iter().filter_map(|(path, rows)| {
-            self.gap(&kinds::SCRIPT_GAP, &self.shown(path), None, &rows)
-        });
-        states.chain(scripts).collect()
-    }
-
-    /// It lies at the first miss, unless `at` says otherwise.
-    fn gap(
-        &self,
-        kind: &'static FindingKind,
-        subject: &str,
-        at: Option<(File, Position)>,
-        rows: &[&Row],
-    ) -> Option<Found> {
-        let misses: Vec<_> = rows.iter().filter_map(|it| Some((it, it.advice.as_ref()?))).collect();
-        let &(first, advice) = misses.first()?;
-        let share = |(table, noun): (Table, &str)| {
-            let missed = misses.iter().filter(|(row, _)| row.table == table).count();
-            let total = rows.iter().filter(|row| row.table == table).count();
-            (missed > 0).then(|| format!("{missed} of {total} {noun}"))
-        };
-        let nouns = [
-            (Table::Branches, "branches"),
-            (Table::Effects, "effects"),
-            (Table::Statements, "statements"),
-            (Table::Outcomes, "condition outcomes"),
-        ];
-        let shares = nouns.into_iter().filter_map(share).collect::<Vec<_>>().join(" and ");
-        let names = misses.iter().map(|(row, _)| row.name.as_str());
-        let message =
-            format!("No fixture reaches {shares} of '{subject}': {}.", listed(names, NAMED, ", "));
-        let finding = self.finding(kind, at.unwrap_or((first.file, first.position)), subject);
-        let finding = finding.saying(message, format!("Cover the first with: {advice}."));
-        let evidence = misses.iter().map(|(row, advice)| {
-            format!(
-                "{} ({}:{}) needs: {advice}",
-                row.name,
-                self.shown(&row.path),
-                row.position.line
-            )
-        });
-        Some(Found(finding.into(), evidence.collect()))
     }
 }
 

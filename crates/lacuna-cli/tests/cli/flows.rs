@@ -189,7 +189,7 @@ fn kitsoki_repo_says_where_shared_stories_are() {
 }
 
 #[test]
-fn check_has_one_finding_for_each_state_or_script() {
+fn check_has_one_finding_for_each_gap() {
     let case = lending();
     let ran = case.run("check --format json");
     assert_eq!(
@@ -197,6 +197,8 @@ fn check_has_one_finding_for_each_state_or_script() {
         [
             "warning flow-state-gap unlisted",
             "warning flow-state-gap shelf",
+            "warning flow-state-gap shelf",
+            "warning flow-script-gap scripts/stock.star",
             "warning flow-script-gap scripts/stock.star",
         ]
     );
@@ -206,6 +208,42 @@ fn check_has_one_finding_for_each_state_or_script() {
         explained.stdout.contains("shelf#borrow[0] (rooms/shelf.yaml:15) needs"),
         "{explained:?}"
     );
+}
+
+fn new_subjects(case: &Case) -> Vec<Value> {
+    let report = case.run("check --format json").json();
+    let new = report["findings"].as_array().unwrap().iter().filter(|it| it["baselined"] != true);
+    new.map(|finding| finding["subject"].clone()).collect()
+}
+
+#[test]
+fn a_baseline_accepts_the_gaps_that_it_saw_and_no_others() {
+    let (shelf, script) = ("rooms/shelf.yaml", "scripts/stock.star");
+    let say = "            - say: Every copy is out.\n";
+    let arm = "      borrow:\n        - {when: world.copies < 0, target: desk}\n";
+    for (path, old, new, expected) in [
+        (shelf, "      borrow:\n", arm, Some("shelf")),
+        (shelf, say, &say.repeat(2), Some("shelf")),
+        (script, "status)\n", "status)\n        copies = 1\n", Some(script)),
+        (shelf, say, "            []\n", None),
+        (shelf, "states:", "\n\nstates:", None),
+        (script, "def main", "\n\ndef main", None),
+    ] {
+        let case = lending();
+        assert_eq!(case.run("baseline update").code, 0);
+        case.write(path, case.read(path).replace(old, new));
+        assert_eq!(new_subjects(&case), expected.as_slice(), "{new}");
+    }
+}
+
+#[test]
+fn covering_part_of_an_accepted_gap_gives_no_finding() {
+    let case = lending();
+    let borrow = case.read("flows/borrow.yaml");
+    case.write("flows/borrow.yaml", RETURNS);
+    assert_eq!(case.run("baseline update").code, 0);
+    case.write("flows/borrow.yaml", borrow + "---\n" + RETURNS);
+    assert_eq!(new_subjects(&case), [""; 0]);
 }
 
 #[test]
