@@ -2,6 +2,8 @@
 //!
 //! `cargo run --release -p lacuna-bench`
 
+#![expect(clippy::disallowed_methods, reason = "it writes the workloads")]
+
 mod changes;
 mod cold;
 mod daemon;

@@ -4,6 +4,8 @@
 //! `http_runner PORT SUITE EVENTS [IGNORED]`. It overlooks the expectation named last, as a runner
 //! that predates it would. Like vouchfx, it exits 0 unless a step is FAIL.
 
+#![expect(clippy::disallowed_methods, reason = "it stands in for a runner")]
+
 use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::net::TcpStream;

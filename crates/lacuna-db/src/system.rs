@@ -19,6 +19,10 @@ pub trait System: Send + Sync {
 
     /// What a symlink holds, dangling or not. `None` for anything else.
     fn read_link(&self, path: &Utf8Path) -> Option<Utf8PathBuf>;
+
+    fn is_dir(&self, path: &Utf8Path) -> bool {
+        self.stat(path).is_ok_and(|stat| stat.kind == FileKind::Directory)
+    }
 }
 
 pub trait ReadSeek: Read + Seek + Send {}

@@ -92,7 +92,7 @@ impl Digest {
     /// The block starts at a line's start, and its last line counts even without an ending.
     pub fn new(block: &[u8]) -> Self {
         let mut builder = Builder::default();
-        match str::from_utf8(block) {
+        match simdutf8::basic::from_utf8(block) {
             Ok(text) => builder.read_text(text),
             Err(_) => builder.read_bytes(block),
         }

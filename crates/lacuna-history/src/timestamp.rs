@@ -26,7 +26,7 @@ impl Timestamp {
     ///
     /// No offset means UTC. The very first instant is the runner's "unset", and gives `None`.
     /// jiff's own parser takes far more than vouchfx does, so only its calendar is used.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &str) -> Option<Self> {
         let (&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], rest) =
             text.as_bytes().split_first_chunk()?

@@ -1,5 +1,7 @@
 //! Writing to the ledger, and putting what lacuna drafts through the review gate.
 
+#![expect(clippy::disallowed_methods, reason = "it writes")]
+
 use std::fs;
 
 use camino::Utf8Path;

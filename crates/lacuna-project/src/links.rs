@@ -1,12 +1,14 @@
 //! Seeing through symbolic links.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::paths;
+use lacuna_db::{System, paths};
+
+use crate::OsSystem;
 
 /// With the symlinks resolved in as much of it as exists.
 pub(crate) fn real(path: &Utf8Path) -> Utf8PathBuf {
     let resolve = |existing: &Utf8Path| {
-        let mut real = existing.canonicalize_utf8().ok()?;
+        let mut real = OsSystem.canonicalize(existing).ok()?;
         real.extend(path.strip_prefix(existing).ok()?);
         Some(real)
     };

@@ -1,5 +1,7 @@
 //! The real file system.
 
+#![expect(clippy::disallowed_methods, reason = "this is the real `System`")]
+
 use std::fs::{self, FileType, Metadata};
 use std::io;
 use std::path::Path;

@@ -1,5 +1,7 @@
 //! Writing a file so that no reader, and no crash, ever finds half of it.
 
+#![expect(clippy::disallowed_methods, reason = "it writes")]
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;

@@ -1,5 +1,7 @@
 //! Keeping a run's events in the history, since the runner overwrites its own file.
 
+#![expect(clippy::disallowed_methods, reason = "it writes, and its input may be a pipe")]
+
 use std::fs;
 use std::io::{self, Read, Write};
 use std::sync::Arc;

@@ -1,5 +1,7 @@
 //! Starting the test runner: as a list of arguments, never through a shell, and for a limited time.
 
+#![expect(clippy::disallowed_methods, reason = "it reads what the runner writes")]
+
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::process::{Child, Command, Stdio};

@@ -1,5 +1,7 @@
 //! Running a sensitivity check, with copies that nothing else sees and that do not outlive it.
 
+#![expect(clippy::disallowed_methods, reason = "it writes and removes the copies")]
+
 use std::fs::{self, File};
 use std::io::{self, Write};
 

@@ -1,5 +1,7 @@
 //! Changing a file that users keep, so that neither a crash nor a second command loses any of it.
 
+#![expect(clippy::disallowed_methods, reason = "it writes, under a lock")]
+
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::time::Duration;

@@ -61,7 +61,7 @@ impl Survey {
             suite_count: suites.len(),
             suites: paths::relative(root, suite_root),
             events: outermost.map(|path| paths::relative(root, path)).collect(),
-            exclude: suite_root.join(VENDORED).is_dir().then_some(VENDORED),
+            exclude: OsSystem.is_dir(&suite_root.join(VENDORED)).then_some(VENDORED),
         }
     }
 

@@ -11,7 +11,6 @@ use rustc_hash::FxHashSet;
 
 use crate::board::row;
 use crate::book::rule_named;
-use crate::gate::held_topic;
 use crate::ledger::{entries, ledger_file};
 use crate::sensitivity::{Verdict, standing};
 use crate::tags::{cited, rule_of, rule_topic};
@@ -40,7 +39,7 @@ fn holds(db: &dyn Db, file: File) -> Option<Hold> {
 }
 
 fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
-    let held = (!review(db, file).is_selectable()).then(held_topic);
+    let held = (!review(db, file).is_selectable()).then(Topic::held);
     cited(db, file).map(|(id, _)| rule_topic(id)).chain(held).collect()
 }
 
@@ -104,7 +103,7 @@ fn project_findings(cx: &Context<'_>) -> Vec<Arc<Finding>> {
     if let Err(error) = stored_ledger(db) {
         findings.push(unreadable(db, &kinds::LEDGER_UNREADABLE, ledger_file(db), error));
     }
-    if let all @ [first, ..] = cx.files_about(held_topic()) {
+    if let all @ [first, ..] = cx.files_about(Topic::held()) {
         all.iter().for_each(|&file| cx.watch_file(file));
         let kind = &kinds::SUITES_HELD;
         // The queue is the project's, so its id must not depend on which suite is first.

@@ -87,14 +87,9 @@ pub fn review(db: &dyn Db, file: File) -> Review {
     Review::Pending { earlier, was_in_service }
 }
 
-/// The suites about it are those that are not selectable.
-pub(crate) fn held_topic() -> Topic {
-    Topic::new("held", "")
-}
-
 /// The suites that are not selectable, in path order.
 pub fn held(db: &dyn Db) -> Vec<(File, Review)> {
-    db.files_about(&held_topic()).iter().map(|&file| (file, review(db, file))).collect()
+    db.files_about(&Topic::held()).iter().map(|&file| (file, review(db, file))).collect()
 }
 
 /// `3 suites held (2 awaiting review, 1 rejected)`.

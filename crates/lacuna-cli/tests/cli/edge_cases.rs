@@ -222,8 +222,6 @@ steps:
     let ids = made.list("steps").iter().filter_map(|step| step.get("id")?.as_str());
     assert_eq!(ids.take(4).collect::<Vec<_>>(), ["cart", "order", "called", "typical"]);
     let mut findings = case.run("check --json").findings();
-    findings.retain(|it| {
-        !["never-run", "dependency-", "rule-partial"].iter().any(|kind| it.contains(kind))
-    });
+    findings.retain(|it| !["dependency-", "rule-partial"].iter().any(|kind| it.contains(kind)));
     assert_eq!(findings, [""; 0]);
 }

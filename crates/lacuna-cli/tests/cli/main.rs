@@ -1,5 +1,7 @@
 //! The real binary, on real files.
 
+#![expect(clippy::disallowed_methods, reason = "the tests set up real files")]
+
 mod baseline;
 mod check;
 mod compatibility;

@@ -30,9 +30,9 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn event(&mut self) -> Option<Event<'a>> {
         self.expect(br#"{"v":1,"schemaVersion":"v1","type":""#)?;
-        let event_type = EventType::named(self.rest_of_plain_string()?);
+        let event_type = self.event_type()?;
         self.expect(br#","ts":""#)?;
-        let time = Timestamp::parse(self.rest_of_plain_string()?)?;
+        let time = self.time()?;
         self.expect(br#","runId":""#)?;
         let run_id = Cow::Borrowed(self.rest_of_plain_string()?);
         if self.eat(br#","correlationIds":"#) {
@@ -44,6 +44,31 @@ impl<'a> Scanner<'a> {
         }
         self.expect(b"}")?;
         Some(Event { time, run_id, payload })
+    }
+
+    #[inline(always)]
+    fn event_type(&mut self) -> Option<EventType> {
+        // Nine lines in ten are of these.
+        if self.eat(b"step-completed\"") {
+            Some(EventType::Completion)
+        } else if self.eat(b"step-started\"") || self.eat(b"step-attempt\"") {
+            Some(EventType::Other)
+        } else {
+            self.rest_of_plain_string().map(EventType::named)
+        }
+    }
+
+    #[inline(always)]
+    fn time(&mut self) -> Option<Timestamp> {
+        const USUAL: usize = "2026-01-02T03:04:05.1234567+00:00".len();
+        // No timestamp has a quote or an escape, so one that parses needs no search for them.
+        if self.rest().get(USUAL) == Some(&b'"')
+            && let Some(time) = Timestamp::parse(self.text.get(self.at..self.at + USUAL)?)
+        {
+            self.at += USUAL + 1;
+            return Some(time);
+        }
+        Timestamp::parse(self.rest_of_plain_string()?)
     }
 
     #[inline]
@@ -86,6 +111,11 @@ impl<'a> Scanner<'a> {
     /// A member after those that the event is made of, from inside its key.
     #[inline]
     fn trailing_member(&mut self, event_type: EventType, payload: &mut Payload<'a>) -> Option<()> {
+        if matches!(event_type, EventType::Other)
+            && (self.eat(b"stepId\":\"") || self.eat(b"kind\":\"") || self.eat(b"verifyMode\":\""))
+        {
+            return self.rest_of_checked_string();
+        }
         let key = self.rest_of_plain_string()?;
         self.expect(b":")?;
         match (event_type, key) {
@@ -202,6 +232,11 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn checked_string(&mut self) -> Option<()> {
         self.expect(b"\"")?;
+        self.rest_of_checked_string()
+    }
+
+    #[inline(always)]
+    fn rest_of_checked_string(&mut self) -> Option<()> {
         loop {
             self.skip_ordinary();
             self.at += match self.rest() {

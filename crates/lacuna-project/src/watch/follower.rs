@@ -146,7 +146,8 @@ impl State {
         }
         self.followed.insert(directory.to_owned(), None);
         self.follow(directory, links_left);
-        let Some(real) = OsSystem.canonicalize(directory).ok().filter(|real| real.is_dir()) else {
+        let Some(real) = OsSystem.canonicalize(directory).ok().filter(|real| OsSystem.is_dir(real))
+        else {
             return;
         };
         if self.names.contains_key(&real) || self.watch(&real, is_listed) {

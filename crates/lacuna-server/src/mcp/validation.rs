@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use lacuna_project::Flags;
+use lacuna_db::System;
+use lacuna_project::{Flags, OsSystem};
 use lacuna_suite::{Code, Diagnostic, Stage, Validation, template, validate_draft, validation};
 use lacuna_yaml::{self as yaml, Node, Value as Yaml};
 use schemars::JsonSchema;
@@ -48,7 +49,7 @@ impl Call for ValidateSuite {
             }
             (Some(path), None) => {
                 let path = projects.path(&path)?;
-                if path.is_dir() {
+                if OsSystem.is_dir(&path) {
                     return refuse("`path` is a folder, and must be one suite");
                 }
                 let flags = Flags {
