@@ -115,6 +115,12 @@ fn edited(
 
     let mut copied = offset(key.start.line as usize);
     let mut out = text[..copied].to_owned();
+    if listed.is_empty()
+        && let line = offset(key.start.line as usize - 1)
+        && let Some(at) = out[line..].find(" []")
+    {
+        out.replace_range(line + at..line + at + " []".len(), "");
+    }
     for (node, entry) in list.items().iter().zip(listed) {
         let last = node.entries().map(|(.., value)| value.end.line).max()?;
         let (from, to) = (offset(node.start.line as usize - 1), offset(last as usize));

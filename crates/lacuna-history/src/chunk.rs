@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Warning, text};
 
 use crate::digest::Spot;
@@ -71,7 +71,11 @@ pub(crate) struct Location<'a> {
     spot: Spot,
 }
 
-impl Location<'_> {
+impl<'a> Location<'a> {
+    pub(crate) fn file(self) -> &'a Utf8Path {
+        &self.chunk.origin.path
+    }
+
     pub(crate) fn to_place(self) -> Place {
         let (origin, line, nth) = self.key();
         Place { origin: origin.clone(), line, nth }

@@ -45,6 +45,8 @@ pub(crate) struct Seen {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct End {
+    pub(crate) scenario: Option<u32>,
+    pub(crate) time: Timestamp,
     pub(crate) verdict: Option<Verdict>,
     pub(crate) spot: Spot,
 }
@@ -75,6 +77,7 @@ pub(crate) struct Completion {
     pub(crate) time: Timestamp,
     pub(crate) spot: Spot,
     pub(crate) verdict: Verdict,
+    pub(crate) has_captured: bool,
 }
 
 /// A `scenario-started` or an `environment-error`.
@@ -121,11 +124,18 @@ impl Digest {
         self.days.iter().map(|day| day.latest).max_by_key(|time| time.instant())
     }
 
-    /// Each run that starts in it and has no record in it: its id, its scenario id and its start.
+    /// Why its first skipped line was skipped.
+    pub fn first_flaw(&self) -> Option<String> {
+        self.flaws.first().map(|(spot, flaw)| format!("line {}: {flaw}", spot.line + 1))
+    }
+
+    /// Each run of a scenario that has no record in it: its id, its scenario id and its time.
     pub fn unrecorded_runs(&self) -> impl Iterator<Item = (&str, &str, Timestamp)> {
         (0..self.runs() as u32).filter(|&run| self.record(run).is_none()).filter_map(|run| {
-            let start = self.marks.of(run).iter().rfind(|mark| mark.scenario.is_some())?;
-            Some((self.run_ids.get(run), self.names.get(start.scenario?), start.time))
+            let marks = self.marks.of(run).iter().map(|mark| (mark.scenario, mark.time));
+            let end = self.seen[run as usize].end.map(|end| (end.scenario, end.time));
+            let (scenario, time) = marks.rev().chain(end).find(|(id, _)| id.is_some())?;
+            Some((self.run_ids.get(run), self.names.get(scenario?), time))
         })
     }
 
@@ -260,20 +270,22 @@ impl Builder {
         let seen = &mut self.digest.seen[run as usize];
         seen.counted |= !matches!(payload, Payload::Notice);
         let (scenario, detail) = match payload {
-            Payload::Completion { step, verdict, duration_ms, observation } => {
+            Payload::Completion { step, verdict, duration_ms, observation, has_captured } => {
                 self.keep_note(spot, observation);
                 let step = self.names.intern(&step);
-                return self
-                    .completions
-                    .push((run, Completion { duration_ms, step, time, spot, verdict }));
+                return self.completions.push((
+                    run,
+                    Completion { duration_ms, step, time, spot, verdict, has_captured },
+                ));
             }
             Payload::Start { scenario, file } => (Some(scenario), file),
             Payload::EnvironmentError { resource, detail } => {
                 self.keep_note(spot, detail);
                 (None, resource)
             }
-            Payload::End { verdict, message } => {
-                seen.end = Some(End { verdict, spot });
+            Payload::End { scenario, verdict, message } => {
+                let scenario = scenario.map(|id| self.names.intern(&id));
+                seen.end = Some(End { scenario, time, verdict, spot });
                 return self.keep_note(spot, message);
             }
             Payload::Record(_) | Payload::Notice | Payload::Other => return,

@@ -33,6 +33,8 @@ pub(crate) enum Payload<'a> {
         duration_ms: i64,
         /// As JSON, and only if it is no pass.
         observation: Option<&'a str>,
+        /// It is no pass, and yet each of its captures matched.
+        has_captured: bool,
     },
     EnvironmentError {
         resource: Option<Cow<'a, str>>,
@@ -41,6 +43,7 @@ pub(crate) enum Payload<'a> {
     },
     /// A `scenario-completed`.
     End {
+        scenario: Option<Cow<'a, str>>,
         verdict: Option<Verdict>,
         /// As JSON.
         message: Option<&'a str>,

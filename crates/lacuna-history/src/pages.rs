@@ -24,7 +24,7 @@ pub struct Scenario {
     pub(crate) pages: Vec<Page>,
 }
 
-/// Some of the runs that have a start of one scenario id. The last start of a run says whose it is.
+/// Some of the runs that name one scenario id. [`Run::owner`] says whose each is.
 #[salsa::input]
 pub struct Page {
     pub(crate) contents: (Arc<str>, Arc<Vec<Run>>),
@@ -49,7 +49,7 @@ impl History {
         }
     }
 
-    /// The ids that some start names, in no particular order.
+    /// The ids that some run names, in no particular order.
     pub fn scenario_ids(self, db: &dyn Db) -> Vec<Arc<str>> {
         let scenarios = self.scenarios(db).lock().unwrap();
         let started = scenarios.iter().filter(|(_, scenario)| !scenario.pages(db).is_empty());
@@ -99,7 +99,7 @@ pub(crate) fn owned_runs<'db>(
 ) -> impl Iterator<Item = &'db Run> + use<'db> {
     History::get(db).scenario(db, id).pages(db).iter().flat_map(move |page| {
         let (id, runs) = page.contents(db);
-        runs.iter().filter(move |run| run.starts().last().is_some_and(|(last, _)| last == &**id))
+        runs.iter().filter(move |run| run.owner().is_some_and(|(owner, ..)| owner == &**id))
     })
 }
 

@@ -15,7 +15,7 @@ use crate::run::{Part, Run};
 use crate::strings::hash;
 use crate::{Chunk, History, first_stray_day, has_runs};
 
-/// `None` stands for the runs that have no start.
+/// `None` stands for the runs that name no scenario.
 type Owner = Option<Arc<str>>;
 
 pub struct Router {
@@ -112,7 +112,7 @@ impl Router {
         owners.sort_unstable();
         owners.dedup();
         if owners.is_empty() {
-            owners.push(None);
+            owners.push(run.owner().map(|(id, ..)| id));
         }
         let short = hash(run.id()) as u32;
         for owner in owners {

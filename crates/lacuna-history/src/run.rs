@@ -37,6 +37,7 @@ pub(crate) struct Completed<'a> {
     pub(crate) verdict: Verdict,
     pub(crate) time: Timestamp,
     duration_ms: i64,
+    pub(crate) has_captured: bool,
     pub(crate) location: Location<'a>,
 }
 
@@ -91,6 +92,17 @@ impl Run {
     /// Each start with its scenario id. The last one owns the run.
     pub(crate) fn starts(&self) -> impl Iterator<Item = (&str, Marked<'_>)> {
         self.marks().filter_map(|mark| Some((mark.scenario?, mark)))
+    }
+
+    /// Whose run `check` takes it for, and the event that says so. A live stream may lose the
+    /// start, and the end names the scenario too.
+    pub(crate) fn owner(&self) -> Option<(&str, Timestamp, Location<'_>)> {
+        let start = self.starts().last().map(|(id, start)| (id, start.time, start.location));
+        start.or_else(|| {
+            let (chunk, end) =
+                self.parts.iter().rev().find_map(|it| Some((&it.chunk, it.seen().end?)))?;
+            Some((chunk.digest.names.get(end.scenario?), end.time, chunk.locate(end.spot)))
+        })
     }
 
     /// Where the events are that repeat an earlier one.
@@ -177,6 +189,7 @@ impl Part {
             verdict: completion.verdict,
             time: completion.time,
             duration_ms: completion.duration_ms,
+            has_captured: completion.has_captured,
             location: chunk.locate(completion.spot),
         })
     }

@@ -55,7 +55,7 @@ impl Summary {
         self.steps.iter().map(|(step, tally, _)| (&**step, tally))
     }
 
-    /// `runs` each have a start that names `id`.
+    /// Only starts count here, as in vouchfx.
     pub(crate) fn new(id: &str, runs: &[Run]) -> Self {
         let (mut summary, mut steps) = (Self::default(), Steps::default());
         let mut files = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use camino::Utf8Path;
 use lacuna_db::{Database, Db};
 use rustc_hash::FxHashMap;
 
@@ -65,16 +66,10 @@ impl<'db> Timeline<'db> {
     /// The judged branch's runs, after those of the default branch that came before them. A run
     /// with no branch counts everywhere.
     pub fn new(db: &'db dyn Db, scenario: &Arc<str>) -> Self {
-        let stray_day = first_stray_day(db).unwrap_or(i64::MAX);
+        let mut stray_day = first_stray_day(db).unwrap_or(i64::MAX);
         let execution = |run: &'db Run| {
-            let (_, start) =
-                run.starts().last().filter(|(_, start)| start.time.utc_day() < stray_day)?;
-            Some(Execution {
-                run,
-                started: start.time,
-                record: run.record(),
-                start: start.location,
-            })
+            let (_, started, start) = run.owner()?;
+            Some(Execution { run, started, record: run.record(), start })
         };
         let mut runs: Vec<_> = owned_runs(db, scenario).filter_map(execution).collect();
         runs.sort_by_key(|run| (run.started.instant(), run.start));
@@ -88,6 +83,13 @@ impl<'db> Timeline<'db> {
             run.branch()
                 .is_none_or(|branch| branch == judged || (branch == default && !has_branched))
         });
+        // The date may be right after all, and doubt must not hide a failure.
+        let strays = runs.iter().filter(|run| run.started.utc_day() >= stray_day);
+        let newest: FxHashMap<_, _> = strays.map(|run| (run.job(), run)).collect();
+        if newest.values().any(|run| run.has_failed()) {
+            stray_day = i64::MAX;
+        }
+        runs.retain(|run| run.started.utc_day() < stray_day);
         Self { job: None, runs, stray_day }
     }
 
@@ -151,6 +153,20 @@ impl<'db> Execution<'db> {
     /// The steps that it completed, in read order.
     pub fn steps(&self) -> impl Iterator<Item = (&'db str, Verdict)> + use<'db> {
         self.run.completions().map(|done| (done.step, done.verdict))
+    }
+
+    /// The steps that did not pass, and yet captured all that they were meant to.
+    pub fn failed_after_capturing(&self) -> impl Iterator<Item = &'db str> + use<'db> {
+        self.run.completions().filter(|done| done.has_captured).map(|done| done.step)
+    }
+
+    /// The history file that it starts in.
+    pub fn file(&self) -> &'db Utf8Path {
+        self.start.file()
+    }
+
+    fn has_failed(&self) -> bool {
+        self.steps().map(|(_, it)| it).chain(self.verdict()).any(|it| it != Verdict::Pass)
     }
 
     /// The resource of each `environment-error`, if it names one.

@@ -23,6 +23,7 @@ pub use self::history::set_named_history;
 use self::history::{history_findings, in_history};
 pub use self::orphans::track_orphans;
 pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
+pub use self::pruning::files_that_end;
 use crate::part::scenario_finding;
 use crate::triage::locate;
 use crate::{About, Kind};
@@ -43,7 +44,7 @@ pub static ANALYSIS: Analysis = Analysis {
     release: |db, file| {
         crate::suite::suite_findings(db, file);
         gaps::suite_gaps(db, file);
-        evidence::suite_evidence(db, file);
+        evidence::suite_evidence(db, file, 1);
     },
     explain: explain::explain,
     fix,

@@ -11,13 +11,14 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Database, System, Warning};
-use lacuna_history::{Chunk, Digest, History, Origin, Router, SourceProblem};
+use lacuna_history::{Chunk, Digest, History, Origin, Router, SourceFault, SourceProblem};
 use rayon::prelude::*;
 
 use self::file::{Fault, HistoryFile};
 use self::source::Source;
 pub(crate) use self::source::is_history;
 pub(crate) use self::stream::decoded;
+use crate::record::SUFFIX as RECORDING_SUFFIX;
 use crate::tree::Effect;
 use crate::{Error, Inputs, Lifetime, Progress};
 
@@ -210,6 +211,13 @@ impl Store {
         self.route();
         self.router.publish(db);
         let in_files = self.faulty.iter().filter_map(|(origin, fault)| match fault {
+            // A recording is never written empty, so it has lost its run.
+            Fault::Source(SourceFault::EmptyFile)
+                if origin.path.as_str().ends_with(RECORDING_SUFFIX) =>
+            {
+                let fault = SourceFault::Unreadable("it is empty".to_owned());
+                Some(SourceProblem { path: origin.path.clone(), fault })
+            }
             Fault::Source(fault) => {
                 Some(SourceProblem { path: origin.path.clone(), fault: fault.clone() })
             }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{BASELINE_FILE, Policy};
-use lacuna_db::{Wanted, paths, text};
+use lacuna_db::{FileKind, System, Wanted, paths, text};
 use lacuna_history::{Branches, Timestamp};
 use lacuna_rules::{LEDGER_FILE, Rule};
 use lacuna_yaml::stored;
@@ -16,7 +16,7 @@ use self::named::is_named_by_a_suite;
 use crate::history::is_history;
 use crate::links::real;
 use crate::survey::holds_events;
-use crate::{CONFIG_FILE, Error, Events, Inputs, read_stored};
+use crate::{CONFIG_FILE, Error, Events, Inputs, OsSystem, read_stored};
 
 /// Fixed, so that a repository's config cannot have some other variable sent to its endpoint.
 pub const KEY_VARIABLE: &str = "LACUNA_API_KEY";
@@ -81,7 +81,7 @@ impl Inputs {
             || is_in(&self.suites, false)
             || has_suffix(&path) || has_suffix(named)
             || (is_history(path.as_str()) && holds_events(&path))
-            || (path.is_file() && self.analyses.iter().any(|analysis| match analysis.wants {
+            || (OsSystem.stat(&path).is_ok_and(|it| it.kind == FileKind::File) && self.analyses.iter().any(|analysis| match analysis.wants {
                 Wanted::Suites => false,
                 Wanted::Under { is_wanted, .. } => is_wanted(path.as_str()),
                 Wanted::Named { key, may_read } => !self.named(key).is_empty() && may_read(path.as_str()),

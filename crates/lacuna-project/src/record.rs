@@ -10,16 +10,18 @@ use std::time::{Duration, SystemTime};
 use camino::{Utf8Path, Utf8PathBuf};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use lacuna_db::ReadFault;
-use lacuna_history::{Digest, Labels, Record, Timestamp, now, recorded_as_ended};
+use lacuna_check::{BaselineEntry, stored_baseline};
+use lacuna_db::{Absent, ReadFault, paths};
+use lacuna_history::{Digest, History, Labels, Record, Timestamp, now, recorded_as_ended};
+use lacuna_plan::checks::{ANALYSIS, files_that_end};
 use lacuna_suite::{declared, step_hashes, suites};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest as _, Sha256};
 
 use crate::history::{decoded, is_history};
-use crate::{CONFIG_FILE, Error, Events, Progress, Project, checkout, write_new};
+use crate::{CONFIG_FILE, Error, Events, Progress, Project, checkout, write_atomically, write_new};
 
-const SUFFIX: &str = ".run.jsonl.gz";
+pub(crate) const SUFFIX: &str = ".run.jsonl.gz";
 /// Ticks of 100 ns from the year 1 to 1970.
 const UNIX_EPOCH: i64 = 621_355_968_000_000_000;
 
@@ -53,7 +55,10 @@ impl Project {
             _ => refuse(ReadFault::from(error).to_string()),
         })?;
         let digest = Digest::new(&bytes);
-        let last = digest.last().ok_or_else(|| refuse("it holds no event".to_owned()))?;
+        let last = digest.last().ok_or_else(|| {
+            let cause = digest.first_flaw().map(|flaw| format!(" ({flaw})"));
+            refuse(format!("it holds no event{}", cause.unwrap_or_default()))
+        })?;
         Ok(Arrival { bytes, digest, last })
     }
 
@@ -116,7 +121,11 @@ impl Project {
             let mut packed = GzEncoder::new(Vec::new(), Compression::default());
             parts.iter().try_for_each(|part| packed.write_all(part))?;
             fs::create_dir_all(folder)?;
-            write_new(&path, &packed.finish()?)
+            let problems = History::get(self.db()).problems(self.db());
+            match problems.iter().any(|problem| problem.path == path) {
+                true => write_atomically(&path, &packed.finish()?),
+                false => write_new(&path, &packed.finish()?),
+            }
         };
         match write() {
             Ok(()) => Ok(Recorded { path: Some(path), runs }),
@@ -140,9 +149,11 @@ impl Project {
         let Some(newest) = now(self.db()) else { return Ok(0) };
         let oldest =
             newest.instant().min(today).saturating_sub(ticks(keep + Duration::from_secs(1)));
-        let mut removed = 0;
+        let (needed, mut removed) = (self.files_that_end_entries(), 0);
         for entry in self.recording_folder()?.read_dir_utf8().into_iter().flatten().flatten() {
-            if time_in_name(entry.file_name()).is_some_and(|time| time.instant() < oldest) {
+            if time_in_name(entry.file_name()).is_some_and(|time| time.instant() < oldest)
+                && !needed.contains(entry.path())
+            {
                 match fs::remove_file(entry.path()) {
                     Ok(()) => removed += 1,
                     // Another job was first.
@@ -157,6 +168,19 @@ impl Project {
             }
         }
         Ok(removed)
+    }
+
+    fn files_that_end_entries(&self) -> FxHashSet<&Utf8Path> {
+        let db = self.db();
+        let files = |entry: &BaselineEntry| {
+            let kind = ANALYSIS.kinds.iter().find(|kind| kind.name == entry.kind)?;
+            let path = paths::resolve(&self.inputs.root, &entry.path);
+            Some(files_that_end(
+                db,
+                &Absent { kind, path: &path, subject: &entry.subject, seen: entry.seen },
+            ))
+        };
+        stored_baseline(db).iter().flat_map(|it| &it.0).filter_map(files).flatten().collect()
     }
 
     /// The first events path that is a folder, or can become one.

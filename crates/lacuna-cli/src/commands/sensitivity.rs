@@ -44,7 +44,8 @@ pub(crate) fn run(args: &SensitivityArgs) -> Result<Exit, Error> {
     project.fault().map_or(Ok(()), Err)?;
     let db = project.board()?;
     terminal::on_interrupt(lacuna_project::interrupt)?;
-    let named = args.path.as_ref().filter(|_| !project.db().system().is_dir(&project.inputs().suites));
+    let named =
+        args.path.as_ref().filter(|_| !project.db().system().is_dir(&project.inputs().suites));
     let Some(file) = named.map(|path| project.suite_file(path)).transpose()? else {
         let selectable = |&file: &File| review(db, file).is_selectable();
         return several(&project, args, suites(db).iter().copied().filter(selectable));

@@ -127,6 +127,51 @@ fn a_step_that_lacks_a_capture_folds_into_the_step_that_makes_it() {
         case.write("suites/s.e2e.yaml", chain.replace(", capture: {c: $.id}", ""));
         assert_eq!(new(&case, ""), expected, "{words}");
     }
+    for (matched, expected) in
+        [(false, "error step-failed a"), (true, "error step-failed a, error step-failed b")]
+    {
+        let case = project(&[], "");
+        case.write("suites/s.e2e.yaml", chain.replace(", capture: {c: $.id}", ""));
+        let captured = format!(r#""stepId":"a","captured":[{{"name":"a","matched":{matched}}}]"#);
+        case.write(
+            "history/1.jsonl",
+            runs("s", 0, "PPP FFP").replace(r#""stepId":"a""#, &captured),
+        );
+        assert_eq!(new(&case, ""), expected);
+    }
+}
+
+#[test]
+fn a_suite_with_the_same_id_hides_no_failure() {
+    for (words, errors) in [("P P", 0), ("F P", 2), ("P - P", 2), ("F P P", 0)] {
+        let case = project(&["a"], words);
+        case.write("suites/twin.e2e.yaml", suite("s", &["a"]));
+        assert_eq!(new(&case, "").matches("error ").count(), errors, "{words}");
+    }
+}
+
+#[test]
+fn a_run_that_lost_its_start_is_judged_by_check_and_not_by_plan() {
+    let case = project(&["a"], "P");
+    let run = runs("s", 1, "F").replace(
+        r#""type":"scenario-completed""#,
+        r#""type":"scenario-completed","scenarioId":"s""#,
+    );
+    case.write("last.jsonl", run.split_once('\n').unwrap().1);
+    assert!(case.run("record last.jsonl").stdout.starts_with("Recorded 1 run"));
+    assert_eq!(new(&case, ""), "error step-failed a");
+    assert_eq!(case.run("plan --json").json()["inventory"]["unmatchedObservations"], 1);
+}
+
+#[test]
+fn a_failure_after_a_long_pause_counts() {
+    for (words, is_error) in [("F", true), ("F P", false)] {
+        let case = project(&["a"], &passes(25));
+        case.write("history/2.jsonl", runs("s", 30, words).replace("2026-", "2028-"));
+        let findings = new(&case, "");
+        assert!(findings.contains("history-far-future"), "{findings}");
+        assert_eq!(findings.contains("error step-failed a"), is_error, "{findings}");
+    }
 }
 
 #[test]
@@ -230,6 +275,10 @@ fn an_update_keeps_comments_and_line_ends() {
     let (added, kept): (Vec<_>, Vec<_>) =
         updated.split_inclusive("\r\n").partition(|line| !before.contains(line));
     assert_eq!((kept.concat(), added.len(), new(&case, "").as_str()), (before, 2, ""));
+
+    case.write(BASELINE, "version: 1\nfindings: [] # None yet.\n");
+    case.run("baseline update");
+    assert!(case.read(BASELINE).starts_with("version: 2\nfindings: # None yet.\n  - "));
 
     case.write(BASELINE, "# Ours.\n{version: 1, findings: []}\n");
     case.run("baseline update");

@@ -156,6 +156,41 @@ fn keep_prunes_only_recordings_and_by_event_time() {
 }
 
 #[test]
+fn keep_never_lets_an_old_entry_accept_new_trouble() {
+    let case = project(&["a"], "");
+    record(&case, 0, "F", "");
+    case.write("suites/later.e2e.yaml", suite("later", &["a"]));
+    case.run("baseline update");
+    record(&case, 1, "P", "");
+    case.write("last.jsonl", runs("later", 2, "P"));
+    case.run("record last.jsonl");
+    record(&case, 60, "F", "--keep 10d");
+    assert_eq!(new(&case, ""), "error step-failed a, error suite-stale later");
+    case.run("baseline prune");
+    record(&case, 61, "P", "--keep 10d");
+    assert_eq!(recordings(&case), 2);
+}
+
+#[test]
+fn one_jobs_mishap_hides_no_edit() {
+    let case = project(&["a"], "");
+    record(&case, 0, "P", "--job linux");
+    record(&case, 1, "-", "--job windows");
+    case.run("baseline update");
+    case.write("suites/s.e2e.yaml", suite("s", &["a", "b"]).replacen("return;", "Run();", 1));
+    assert_eq!(new(&case, ""), "error step-changed a, error step-never-exercised b");
+}
+
+#[test]
+fn an_emptied_recording_is_an_error_until_it_is_recorded_again() {
+    let case = project(&["a"], "P");
+    let said = record(&case, 1, "F", "");
+    case.write(said.trim_end_matches(".\n").rsplit(' ').next().unwrap(), "");
+    assert!(new(&case, "").starts_with("error history-unreadable"));
+    assert_eq!((record(&case, 1, "F", ""), new(&case, "").as_str()), (said, "error step-failed a"));
+}
+
+#[test]
 fn parallel_jobs_lose_nothing() {
     let case = project(&["a"], "");
     (0..4).for_each(|day| case.write(&format!("{day}.jsonl"), runs("s", day, "P")));
@@ -177,6 +212,8 @@ fn what_cannot_be_recorded_is_refused_whole() {
     case.write("good.jsonl", runs("s", 1, "P"));
     case.write("empty.jsonl", "");
     case.run("record good.jsonl empty.jsonl").assert_refused(2, "empty.jsonl: it holds no event");
+    case.write("undated.jsonl", runs("s", 1, "P").replace("\"ts\"", "\"at\""));
+    case.run("record undated.jsonl").assert_refused(2, "it has no 'ts'");
     case.run("record good.jsonl gone.jsonl").assert_refused(2, "does not exist");
     assert_eq!(recordings(&case), 1);
     case.write("lacuna.yaml", "events: history/1.jsonl");

@@ -99,10 +99,11 @@ impl<'a> Scanner<'a> {
                     verdict,
                     duration_ms: self.digits()?.parse().ok()?,
                     observation: None,
+                    has_captured: false,
                 })
             }
             EventType::EnvironmentError | EventType::Record => None,
-            EventType::End => Some(Payload::End { verdict: None, message: None }),
+            EventType::End => Some(Payload::End { scenario: None, verdict: None, message: None }),
             EventType::Notice => Some(Payload::Notice),
             EventType::Other => Some(Payload::Other),
         }
@@ -124,7 +125,18 @@ impl<'a> Scanner<'a> {
             | (EventType::Start, "scenarioId" | "file")
             | (EventType::Completion, "stepId" | "verdict" | "durationMs") => None,
             (EventType::Start, "contentHash") => self.checked_string(),
-            (EventType::Completion, "captured") => self.records(["name", "path"], "matched"),
+            (EventType::Completion, "captured") => match payload {
+                Payload::Completion { verdict: Verdict::Pass, .. } => {
+                    self.records(["name", "path"], "matched")
+                }
+                _ => None,
+            },
+            (EventType::End, "scenarioId") => {
+                let Payload::End { scenario, .. } = payload else { return None };
+                self.expect(b"\"")?;
+                *scenario = Some(self.rest_of_plain_string()?.into());
+                Some(())
+            }
             (EventType::Completion, "substitutions") => {
                 self.records(["placeholder", "originStepId"], "secretDerived")
             }

@@ -108,6 +108,8 @@ impl<'a> Object<'a> {
                     step,
                     verdict,
                     observation: self.get("observation").filter(|_| verdict != Verdict::Pass),
+                    has_captured: verdict != Verdict::Pass
+                        && self.get("captured").is_some_and(all_matched),
                     duration_ms: self.required("durationMs", |json| json.parse().ok())?,
                 }
             }
@@ -116,6 +118,7 @@ impl<'a> Object<'a> {
                 detail: self.get("detail"),
             },
             EventType::End => Payload::End {
+                scenario: self.get("scenarioId").and_then(string),
                 verdict: self.get("verdict").and_then(verdict),
                 message: self.get("message"),
             },
@@ -190,6 +193,11 @@ fn records(json: &str, strings: [&'static str; 2], flag: &str) -> Option<()> {
             && matches!(record.get(flag), None | Some("true" | "false"))
     };
     records.iter().flatten().all(is_valid).then_some(())
+}
+
+fn all_matched(captures: &str) -> bool {
+    let captures: Vec<Object<'_>> = serde_json::from_str(captures).unwrap_or_default();
+    !captures.is_empty() && captures.iter().all(|it| it.get("matched") == Some("true"))
 }
 
 impl<'de> Deserialize<'de> for Object<'de> {

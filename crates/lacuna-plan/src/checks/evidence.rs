@@ -24,12 +24,13 @@ pub(super) struct Evidence {
 
 pub(super) fn findings(cx: &Context<'_>, suite: &Suite) -> Vec<Arc<Finding>> {
     let (db, id) = (cx.db, &suite.scenario_id);
-    let is_shared = cx.files_about(Topic::scenario(id)).len() > 1;
+    let sharers = cx.files_about(Topic::scenario(id)).len();
     // An empty history is one finding of its own, and none if the project names no history.
     if !has_runs(db) {
         return Vec::new();
     }
-    let (evidence, mut reporter) = (suite_evidence(db, suite.file), Reporter::new(db, suite));
+    let (evidence, mut reporter) =
+        (suite_evidence(db, suite.file, sharers), Reporter::new(db, suite));
     let days = Thresholds::installed(db).stale_days;
     let is_stale = |time| now(db).is_some_and(|now| is_older_than(cx, time, days, now));
     let dated = |time: Timestamp| Terms {
@@ -68,7 +69,7 @@ pub(super) fn findings(cx: &Context<'_>, suite: &Suite) -> Vec<Arc<Finding>> {
         Some(_) => {
             // Where suites share an id, a step that one of them lacks is most likely the other's.
             let is_doubtful =
-                |finding: &Finding| is_shared && *finding.kind == kinds::STEP_LIKELY_RENAMED;
+                |finding: &Finding| sharers > 1 && *finding.kind == kinds::STEP_LIKELY_RENAMED;
             reporter
                 .findings
                 .extend(evidence.findings.iter().filter(|it| !is_doubtful(it)).cloned());
@@ -88,19 +89,22 @@ pub(super) fn findings(cx: &Context<'_>, suite: &Suite) -> Vec<Arc<Finding>> {
 }
 
 #[salsa::tracked]
-pub(super) fn suite_evidence(db: &dyn Db, file: File) -> Evidence {
+pub(super) fn suite_evidence(db: &dyn Db, file: File, sharers: usize) -> Evidence {
     let Some(suite) = declared(db, file) else { return Evidence::default() };
     let timeline = Timeline::new(db, &suite.scenario_id);
     let Some(newest) = timeline.runs.last() else { return Evidence::default() };
     let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
     let (lists, mut reporter, mut has_mishap) =
-        (timeline.verdicts(&ids), Reporter::new(db, suite), false);
-    for job in timeline.by_job(db) {
+        (timeline.verdicts(&ids), Reporter::new(db, suite), true);
+    for mut job in timeline.by_job(db) {
+        reporter.is_unsure = sharers > 1 && runs::end_at_trouble(suite, &mut job, sharers);
         let own_lists = (job.runs.len() < timeline.runs.len()).then(|| job.verdicts(&ids));
         let own_mishap = runs::report(&mut reporter, &job);
         steps::report_health(&mut reporter, &job, own_lists.as_ref().unwrap_or(&lists), own_mishap);
-        has_mishap |= own_mishap;
+        // One job that runs the suite is enough to judge its text by.
+        has_mishap &= own_mishap;
     }
+    reporter.is_unsure = false;
     let seen =
         lists.iter().enumerate().filter_map(|(index, list)| Some((index, list.last()?.time)));
     let mut last_seen: Vec<_> = seen.collect();
@@ -146,11 +150,13 @@ pub(super) struct Reporter<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) suite: &'db Suite,
     findings: Vec<Arc<Finding>>,
+    /// Whether the run that is being judged may be another suite's.
+    is_unsure: bool,
 }
 
 impl<'db> Reporter<'db> {
     fn new(db: &'db dyn Db, suite: &'db Suite) -> Self {
-        Self { db, suite, findings: Vec::new() }
+        Self { db, suite, findings: Vec::new(), is_unsure: false }
     }
 
     pub(super) fn report(
@@ -159,9 +165,12 @@ impl<'db> Reporter<'db> {
         position: Position,
         subject: &str,
         key: Option<&str>,
-        message: String,
+        mut message: String,
         terms: Terms,
     ) {
+        if self.is_unsure {
+            message += " Another suite has the same id, so the run may be that one's.";
+        }
         let finding = Finding {
             message,
             terms,

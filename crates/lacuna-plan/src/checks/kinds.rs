@@ -28,7 +28,7 @@ lacuna_db::finding_kinds! {
         "Correct the type. For a plug-in's, pass the output of `vouchfx list --json` as --catalogue.";
     HISTORY_FAR_FUTURE "history-far-future" Warning 10
         "An event is dated far after the rest"
-        "The newest events are a year or more after all others and at most a tenth of the history (or one event), or ten years after and at most half. `plan` takes them for now and calls every step stale; `check` measures from the newest of the rest, and leaves their verdicts out of trends."
+        "The newest events are a year or more after all others and at most a tenth of the history (or one event), or ten years after and at most half. `plan` takes them for now and calls every step stale; `check` measures from the newest of the rest, and leaves their verdicts out unless the newest is a failure."
         "Correct the runner's clock and remove those lines. If the date is right, pass it as --now.";
     HISTORY_LINES_SKIPPED "history-lines-skipped" Warning 11
         "Some event lines were skipped"

@@ -1,9 +1,11 @@
 //! Whether the history shows that an accepted finding is over. A part of the history may not.
 
+use camino::Utf8Path;
 use lacuna_db::{Absent, Database, Db, File};
-use lacuna_history::Timeline;
+use lacuna_history::{Execution, Timeline, Verdict};
 use lacuna_suite::declared;
 
+use super::runs::Mishap;
 use super::steps::diagnosis_of;
 use super::{kinds, runs};
 
@@ -58,4 +60,23 @@ fn is_over<'db>(db: &'db dyn Db, entry: Entry<'db>) -> bool {
         }
     };
     !is_declared || Timeline::new(db, &suite.scenario_id).by_job(db).iter().all(is_over_in)
+}
+
+/// The history files that show a baseline entry to be over. Without them it would accept new trouble.
+pub fn files_that_end<'db>(db: &'db Database, entry: &Absent<'_>) -> Vec<&'db Utf8Path> {
+    let is_dated = entry.seen.is_some() || *entry.kind == kinds::SUITE_NEVER_RUN;
+    let suite = db.known_file(entry.path).filter(|_| is_dated).and_then(|file| declared(db, file));
+    let Some(suite) = suite else { return Vec::new() };
+    let ends_it = |(run, mishap): &(&Execution<'_>, Option<Mishap>)| {
+        let is_good = match diagnosis_of(entry.kind) {
+            Some(_) => run.steps().any(|step| step == (entry.subject, Verdict::Pass)),
+            None => mishap.is_none() || entry.seen.is_none(),
+        };
+        is_good && Some(run.started.instant()) > entry.seen
+    };
+    let newest = |job: &Timeline<'db>| {
+        let found = job.runs.iter().zip(runs::mishaps(suite, job)).rfind(ends_it);
+        found.map(|(run, _)| run.file())
+    };
+    Timeline::new(db, &suite.scenario_id).by_job(db).iter().filter_map(newest).collect()
 }

@@ -61,6 +61,21 @@ pub(super) fn mishaps<'a>(suite: &'a Suite, timeline: &Timeline<'a>) -> Vec<Opti
     timeline.runs.iter().enumerate().map(judge).collect()
 }
 
+/// Where `sharers` suites have one id, any of that many newest runs may be this suite's newest. So
+/// this leaves off the passes that follow a bad one among them, and says whether there were any.
+pub(super) fn end_at_trouble(suite: &Suite, timeline: &mut Timeline<'_>, sharers: usize) -> bool {
+    let declared: FxHashSet<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
+    let is_bad = |(run, mishap): (&Execution<'_>, Option<Mishap>)| {
+        let mut own = run.steps().filter(|(step, _)| declared.contains(step)).peekable();
+        let may_be_its = own.peek().is_some() || run.steps().next().is_none();
+        may_be_its && (mishap.is_some() || own.any(|(_, verdict)| verdict != Verdict::Pass))
+    };
+    let newest = timeline.runs.iter().zip(mishaps(suite, timeline)).rev();
+    let passes = newest.take(sharers).position(is_bad).unwrap_or(0);
+    timeline.runs.truncate(timeline.runs.len() - passes);
+    passes > 0
+}
+
 /// Says whether the newest run had a mishap, which then stands for the steps that it did not judge.
 pub(super) fn report(reporter: &mut Reporter<'_>, timeline: &Timeline<'_>) -> bool {
     let (suite, runs) = (reporter.suite, &timeline.runs);

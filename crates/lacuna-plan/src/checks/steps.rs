@@ -36,7 +36,7 @@ pub(super) fn report_health(
     lists: &[Vec<Observed<'_>>],
     has_mishap: bool,
 ) {
-    let (own, followers) = without_consequences(reporter, lists);
+    let (own, followers) = without_consequences(reporter, timeline, lists);
     let newest_run = timeline.runs.last().map(|run| run.id());
     for (index, step) in reporter.suite.steps.iter().enumerate() {
         let was_judged = lists[index]
@@ -68,9 +68,10 @@ pub(super) fn report_health(
 }
 
 /// For each step: its verdicts without those from runs in which a step that it takes a capture from
-/// did not pass, if it has any such; and how many later steps fail for its sake now.
+/// failed to give it, if it has any such; and how many later steps fail for its sake now.
 fn without_consequences<'db>(
     reporter: &Reporter<'_>,
+    timeline: &Timeline<'_>,
     lists: &[Vec<Observed<'db>>],
 ) -> (Vec<Option<Vec<Observed<'db>>>>, Vec<usize>) {
     let (mut own, mut followers) = (vec![None; lists.len()], vec![0; lists.len()]);
@@ -84,13 +85,19 @@ fn without_consequences<'db>(
     if failures.iter().filter(|runs| !runs.is_empty()).count() < 2 {
         return (own, followers);
     }
+    let captured: FxHashSet<_> = (timeline.runs.iter())
+        .flat_map(|run| run.failed_after_capturing().map(|step| (run.id(), step)))
+        .collect();
     // The step that each one's newest failure goes back to.
     let mut origins: Vec<_> = (0..lists.len()).collect();
     for (index, wiring) in wiring(reporter.db, reporter.suite.file).iter().enumerate() {
         let cause = |observed: &Observed<'_>| {
             let mut providers =
                 wiring.providers.iter().filter(|_| observed.verdict != Verdict::Pass);
-            providers.find(|&&provider| failures[provider].contains(observed.run_id))
+            providers.find(|&&provider| {
+                failures[provider].contains(observed.run_id)
+                    && !captured.contains(&(observed.run_id, &reporter.suite.steps[provider].id))
+            })
         };
         if let Some(&provider) = lists[index].last().and_then(cause) {
             origins[index] = origins[provider];
