@@ -3,6 +3,7 @@
 //! The files in `targets/` hand these to libFuzzer. A crash is kept as a test beside the parser.
 
 pub mod events;
+pub mod reports;
 pub mod script;
 pub mod story;
 pub mod suite;
@@ -27,6 +28,7 @@ mod tests {
     fn the_properties_hold_of_the_fixtures() {
         let checkout = include_str!("../../../fixtures/shop/suites/checkout.e2e.yaml");
         events::check(include_bytes!("../../../fixtures/shop/history/nightly-2026-05-18.jsonl"));
+        reports::check(include_bytes!("../../../fixtures/pantry/reports/pytest.xml"));
         yaml::check(checkout);
         suite::check(checkout);
         story::check(include_str!("../../../fixtures/lending/flows/leave.yaml"));

@@ -9,6 +9,7 @@ mod cold;
 mod daemon;
 mod flows;
 mod process;
+mod reports;
 mod updates;
 mod watcher;
 mod workload;
@@ -45,6 +46,9 @@ struct Options {
     /// Time `lacuna flows`, and nothing else
     #[arg(long)]
     flows_only: bool,
+    /// Measure `check` on tests in source and their reports, and nothing else. Needs xmllint
+    #[arg(long)]
+    tests_only: bool,
     /// Measure only the first two workloads, from cold and after each change
     #[arg(long)]
     quick: bool,
@@ -71,6 +75,9 @@ fn main() -> Result<()> {
     let folder = options.workloads.unwrap_or_else(|| scratch.clone());
     let lacuna = options.binary.map_or_else(|| build(&release), |path| Ok(path.canonicalize()?))?;
     let mut out = io::stdout();
+    if options.tests_only {
+        return Ok(writeln!(out, "{}", reports::table(&lacuna, &folder, options.rounds)?)?);
+    }
     if !options.quick {
         writeln!(out, "{}", flows::table(&lacuna, &folder, &options.story, options.rounds)?)?;
     }

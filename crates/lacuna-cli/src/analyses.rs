@@ -6,6 +6,7 @@ use lacuna_db::Analysis;
 static LIST: &[&Analysis] = &[
     &lacuna_plan::checks::ANALYSIS,
     &lacuna_suite::ANALYSIS,
+    &lacuna_tests::ANALYSIS,
     &lacuna_rules::ANALYSIS,
     &lacuna_stubs::ANALYSIS,
     &lacuna_flows::ANALYSIS,

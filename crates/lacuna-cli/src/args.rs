@@ -15,7 +15,7 @@ pub(crate) use self::inputs::{
 pub(crate) use self::runner::RunnerArgs;
 use crate::commands::{
     baseline, check, explain, fix, flows, generate, init, list, plan, propose, record, review,
-    rules, scaffold, select, sensitivity, servers, stubs, validate,
+    rules, scaffold, select, sensitivity, servers, stubs, tests, validate,
 };
 
 /// What should I test next?
@@ -39,6 +39,8 @@ pub(crate) enum Command {
     Plan(plan::PlanArgs),
     /// List every finding, best first, and exit 5 on an error that is not in the baseline
     Check(check::CheckArgs),
+    /// List the tests in source code, with what their runners' reports show
+    Tests(tests::TestsArgs),
     /// Show the evidence for a finding, or the documentation of a kind
     Explain(explain::ExplainArgs),
     /// Add the step that closes a service or dependency gap

@@ -22,5 +22,6 @@ pub(crate) mod sensitivity;
 pub(crate) mod servers;
 mod session;
 pub(crate) mod stubs;
+pub(crate) mod tests;
 pub(crate) mod validate;
 mod watch;

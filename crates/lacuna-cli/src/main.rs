@@ -21,6 +21,7 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Plan(args) => commands::plan::run(&args),
         Command::Check(args) => commands::check::run(&args),
+        Command::Tests(args) => commands::tests::run(&args),
         Command::Explain(args) => commands::explain::run(&args),
         Command::Baseline(command) => commands::baseline::run(&command),
         Command::Record(args) => commands::record::run(&args),

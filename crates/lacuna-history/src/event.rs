@@ -86,9 +86,12 @@ pub enum Verdict {
     Fail,
     EnvError,
     Inconclusive,
+    /// Only a test report has it.
+    Skipped,
 }
 
 impl Verdict {
+    /// Those that a step can have.
     pub const ALL: [Self; 4] = [Self::Pass, Self::Fail, Self::EnvError, Self::Inconclusive];
 
     pub fn token(self) -> &'static str {
@@ -97,10 +100,11 @@ impl Verdict {
             Self::Fail => "FAIL",
             Self::EnvError => "ENV_ERROR",
             Self::Inconclusive => "INCONCLUSIVE",
+            Self::Skipped => "SKIPPED",
         }
     }
 
-    fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let token =
             Self::ALL.into_iter().find(|verdict| text.eq_ignore_ascii_case(verdict.token()));
         token.or_else(|| text.eq_ignore_ascii_case("EnvironmentError").then_some(Self::EnvError))

@@ -4,7 +4,7 @@ use lacuna_db::text::{count, truncate_utf16};
 use lacuna_db::{Cover, FindingId, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Observed, Thresholds, Verdict};
+use crate::{Observed, Thresholds, Timestamp, Verdict};
 
 pub const FAILING_FAILURES: usize = 2;
 pub const REGRESSED_FAILURES: usize = 3;
@@ -45,14 +45,16 @@ impl Symptom<'_> {
     /// What a baseline may accept it by. `ids` gives those of the test's finding for a diagnosis.
     pub fn terms(&self, ids: impl Fn(Diagnosis) -> Vec<FindingId>) -> Terms {
         use Diagnosis::*;
+        let known = |time: Option<i64>| time.filter(|it| *it != Timestamp::UNKNOWN.instant());
+        let seen = known(self.seen);
         let covers = |diagnoses: &[Diagnosis], since, undated| {
             let ids: Vec<_> = diagnoses.iter().flat_map(|&diagnosis| ids(diagnosis)).collect();
-            ids.into_iter().map(move |id| Cover { id, since, undated })
+            ids.into_iter().map(move |id| Cover { id, since: known(since), undated })
         };
-        let mut terms = Terms { seen: self.seen, since: self.since, ..Terms::default() };
+        let mut terms = Terms { seen, since: known(self.since), ..Terms::default() };
         terms.covers.extend(covers(&[self.diagnosis], self.since, true));
         if matches!(self.diagnosis, Failed | Failing | Regressed) {
-            terms.covers.extend(covers(&[Failed, Failing, Regressed], self.since, false));
+            terms.covers.extend(covers(&[Failed, Failing, Regressed], self.since, seen.is_none()));
         }
         if let Some(since) = self.flake_since {
             terms.covers.extend(covers(&[Flaky, InconclusiveProne], since, true));
@@ -63,11 +65,13 @@ impl Symptom<'_> {
 
 /// `verdicts` are oldest first. INCONCLUSIVE is a failure, because a step that retries never ends
 /// FAIL. An environment error says nothing of the test itself, except while it is the newest.
+/// Nor does a skip, but as the newest it sets a failure aside.
 pub fn symptoms<'a>(verdicts: &'a [Observed<'a>], limits: Thresholds) -> Vec<Symptom<'a>> {
-    if verdicts.iter().all(|it| it.verdict == Verdict::Pass) {
+    if verdicts.iter().all(|it| it.verdict == Verdict::Pass && !it.is_retried) {
         return Vec::new();
     }
-    let own: Vec<_> = verdicts.iter().filter(|it| it.verdict != Verdict::EnvError).collect();
+    let is_own = |it: &&Observed<'_>| !matches!(it.verdict, Verdict::EnvError | Verdict::Skipped);
+    let own: Vec<_> = verdicts.iter().filter(is_own).collect();
     let stretches =
         own.chunk_by(|a, b| is_failure(a) == is_failure(b)).filter(|it| is_failure(it[0]));
     let regression = stretches.rev().find(|stretch| stretch.len() >= REGRESSED_FAILURES);
@@ -94,12 +98,17 @@ fn is_failure(observed: &Observed<'_>) -> bool {
     matches!(observed.verdict, Verdict::Fail | Verdict::Inconclusive)
 }
 
+fn is_unsteady(observed: &Observed<'_>) -> bool {
+    is_failure(observed) || observed.is_retried
+}
+
 fn newest_failure<'a>(
     verdicts: &'a [Observed<'a>],
     own: &[&'a Observed<'a>],
     last_regression: Option<i64>,
 ) -> Option<Symptom<'a>> {
-    let newest = verdicts.last().filter(|newest| newest.verdict != Verdict::Pass)?;
+    let newest =
+        verdicts.last().filter(|it| !matches!(it.verdict, Verdict::Pass | Verdict::Skipped))?;
     let last_pass = verdicts.iter().rposition(|it| it.verdict == Verdict::Pass);
     let failures = own.iter().rev().take_while(|it| is_failure(it)).count();
     let (diagnosis, clause) = match (last_pass, failures) {
@@ -110,6 +119,9 @@ fn newest_failure<'a>(
             Diagnosis::Regressed,
             format!("used to pass, and has failed the last {failures} times"),
         ),
+        _ if newest.time == Timestamp::UNKNOWN => {
+            (Diagnosis::Failed, format!("was {} in its newest run", newest.verdict.token()))
+        }
         _ => (
             Diagnosis::Failed,
             format!("was {} in its newest run, on {}", newest.verdict.token(), newest.time.date()),
@@ -151,6 +163,13 @@ fn unsteadiness<'a>(
             Diagnosis::Flaky,
             format!("both passed and failed on commit {}", truncate_utf16(commit, 12)),
         ));
+    } else if let retries @ 1.. =
+        remembered(own, is_unsteady).iter().filter(|it| it.is_retried && !is_failure(it)).count()
+    {
+        found.push((
+            Diagnosis::Flaky,
+            format!("passed only on a retry {} lately", count(retries, "time")),
+        ));
     } else if is_flaky(lately) {
         let [passes, failures] =
             [Verdict::Pass, Verdict::Fail].map(|it| count(tally(lately, it), "time"));
@@ -167,7 +186,7 @@ fn unsteadiness<'a>(
             format!("has failed before, and has passed the last {passes} times"),
         )];
     }
-    let seen = own.iter().rfind(|it| is_failure(it)).map(|it| it.time.instant());
+    let seen = own.iter().rfind(|it| is_unsteady(it)).map(|it| it.time.instant());
     found
         .into_iter()
         .map(|(it, clause)| Symptom { seen, since: last_regression, ..Symptom::new(it, clause) })

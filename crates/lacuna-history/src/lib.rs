@@ -15,6 +15,7 @@ mod pages;
 mod problem;
 mod record;
 mod recording;
+pub mod reports;
 mod router;
 mod run;
 mod strings;

@@ -11,12 +11,12 @@ pub fn fix_now(db: &mut Database, time: Option<Timestamp>) {
     FixedNow::install(db, time);
 }
 
-/// The fixed time, or else the newest event that can be believed.
+/// The fixed time, or else the newest event or report that can be believed.
 pub fn now(db: &dyn Db) -> Option<Timestamp> {
     let totals = totals(db);
-    FixedNow::current(db)
-        .or_else(|| totals.far_future.as_ref().map(|stray| stray.credible))
-        .or(totals.last)
+    let of_events = totals.far_future.as_ref().map(|stray| stray.credible).or(totals.last);
+    let times = of_events.into_iter().chain(crate::reports::pages(db).last_time());
+    FixedNow::current(db).or_else(|| times.max_by_key(|time| time.instant()))
 }
 
 /// Whether `time` is more than `days` times 24 hours before `now`. Findings that ask this way

@@ -70,7 +70,7 @@ pub fn totals(db: &dyn Db) -> &Totals {
 /// A firewall: unlike the number of runs, an append leaves it as it is.
 #[salsa::tracked(returns(copy))]
 pub fn has_runs(db: &dyn Db) -> bool {
-    totals(db).runs > 0
+    totals(db).runs > 0 || crate::reports::pages(db).has_cases()
 }
 
 pub fn summary<'db>(db: &'db dyn Db, id: &Arc<str>) -> &'db Summary {

@@ -45,7 +45,10 @@ impl fmt::Display for SourceFault {
             Self::NoEvents => write!(f, "no line of this history file is an event"),
             Self::EmptyFile => write!(f, "the history file is empty"),
             Self::NoFiles => {
-                write!(f, "the events folder has no .jsonl or .ndjson file, so it gives no history")
+                write!(
+                    f,
+                    "the events folder has no .jsonl or .ndjson file and no test report, so it gives no history"
+                )
             }
         }
     }

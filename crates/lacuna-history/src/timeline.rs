@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::chunk::Location;
 use crate::pages::owned_runs;
+use crate::reports::{CaseId, ReportRun};
 use crate::run::Run;
 use crate::{Record, Thresholds, Timestamp, Verdict, first_stray_day};
 
@@ -25,6 +26,52 @@ impl Branches {
     pub fn install(self, db: &mut Database) {
         BranchesInput::install(db, self);
     }
+
+    pub(crate) fn installed(db: &dyn Db) -> &Self {
+        BranchesInput::current(db)
+    }
+
+    /// Of runs in order, keeps the judged branch's, after those of the default branch that came
+    /// before them. A run with no branch counts everywhere.
+    pub(crate) fn select<'b, T>(
+        &self,
+        runs: &mut Vec<T>,
+        branch_of: impl Fn(&T) -> Option<&'b str>,
+    ) {
+        let has_main = runs.iter().any(|run| branch_of(run) == Some("main"));
+        let default = self.default.as_deref().unwrap_or(if has_main { "main" } else { "master" });
+        let (judged, mut has_branched) = (self.judged.as_deref().unwrap_or(default), false);
+        runs.retain(|run| {
+            has_branched |= branch_of(run) == Some(judged);
+            branch_of(run)
+                .is_none_or(|branch| branch == judged || (branch == default && !has_branched))
+        });
+    }
+}
+
+pub(crate) struct Labelled<'a> {
+    pub(crate) started: Option<Timestamp>,
+    pub(crate) branch: Option<&'a str>,
+    pub(crate) job: Option<&'a str>,
+}
+
+/// Sorted. `runs` are the judged ones, oldest first.
+pub(crate) fn jobs_in_use<'a>(
+    db: &dyn Db,
+    runs: impl DoubleEndedIterator<Item = Labelled<'a>> + Clone,
+) -> Vec<&'a str> {
+    let (newest, stale_days) = (runs.rev(), Thresholds::installed(db).stale_days);
+    let last = newest.clone().find_map(|run| run.started);
+    // A job that the branch has never run would hold the default branch's past against it.
+    let branch = newest.clone().find_map(|run| run.branch);
+    let in_use = newest.filter(|run| {
+        run.branch.is_none_or(|own| Some(own) == branch)
+            && !run.started.zip(last).is_some_and(|(own, last)| own.is_older_than(stale_days, last))
+    });
+    let mut jobs: Vec<_> = in_use.filter_map(|run| run.job).collect();
+    jobs.sort_unstable();
+    jobs.dedup();
+    jobs
 }
 
 /// Oldest first. Not memoised, since it is as large as the history: callers keep what they make of it.
@@ -45,26 +92,40 @@ pub struct Execution<'db> {
     start: Location<'db>,
 }
 
-/// One completion of a step.
+/// One completion of a step, or one report's outcome for a case.
 #[derive(Clone, Copy)]
 pub struct Observed<'db> {
     pub verdict: Verdict,
     pub time: Timestamp,
     pub run_id: &'db str,
     pub record: Option<&'db Record>,
-    location: Location<'db>,
+    /// An earlier attempt in the same run failed.
+    pub is_retried: bool,
+    pub(crate) said: Said<'db>,
 }
 
-impl Observed<'_> {
+/// Where the runner's own words are.
+#[derive(Clone, Copy)]
+pub(crate) enum Said<'db> {
+    Event(Location<'db>),
+    Report(&'db ReportRun, CaseId),
+}
+
+impl<'db> Observed<'db> {
     /// What the runner observed, redacted.
     pub fn note(&self) -> Option<String> {
-        self.location.note()
+        match self.said {
+            Said::Event(location) => location.note(),
+            Said::Report(run, case) => run.note(case),
+        }
+    }
+
+    fn location(&self) -> Option<Location<'db>> {
+        if let Said::Event(location) = self.said { Some(location) } else { None }
     }
 }
 
 impl<'db> Timeline<'db> {
-    /// The judged branch's runs, after those of the default branch that came before them. A run
-    /// with no branch counts everywhere.
     pub fn new(db: &'db dyn Db, scenario: &Arc<str>) -> Self {
         let mut stray_day = first_stray_day(db).unwrap_or(i64::MAX);
         let execution = |run: &'db Run| {
@@ -74,15 +135,7 @@ impl<'db> Timeline<'db> {
         let mut runs: Vec<_> = owned_runs(db, scenario).filter_map(execution).collect();
         runs.sort_by_key(|run| (run.started.instant(), run.start));
 
-        let Branches { judged, default } = BranchesInput::current(db);
-        let has_main = runs.iter().any(|run| run.branch() == Some("main"));
-        let default = default.as_deref().unwrap_or(if has_main { "main" } else { "master" });
-        let (judged, mut has_branched) = (judged.as_deref().unwrap_or(default), false);
-        runs.retain(|run| {
-            has_branched |= run.branch() == Some(judged);
-            run.branch()
-                .is_none_or(|branch| branch == judged || (branch == default && !has_branched))
-        });
+        Branches::installed(db).select(&mut runs, Execution::branch);
         // The date may be right after all, and doubt must not hide a failure.
         let strays = runs.iter().filter(|run| run.started.utc_day() >= stray_day);
         let newest: FxHashMap<_, _> = strays.map(|run| (run.job(), run)).collect();
@@ -96,17 +149,12 @@ impl<'db> Timeline<'db> {
     /// One timeline for each job that is still in use, by name, or else this one. A run with no job
     /// counts in each.
     pub fn by_job(&self, db: &dyn Db) -> Vec<Self> {
-        let newest = self.runs.iter().rev();
-        let (stale_days, last) = (Thresholds::installed(db).stale_days, self.runs.last());
-        // A job that the branch has never run would hold the default branch's past against it.
-        let branch = newest.clone().find_map(Execution::branch);
-        let in_use = newest.filter(|run| {
-            run.branch().is_none_or(|own| Some(own) == branch)
-                && last.is_some_and(|last| !run.started.is_older_than(stale_days, last.started))
-        });
-        let mut jobs: Vec<_> = in_use.filter_map(Execution::job).collect();
-        jobs.sort_unstable();
-        jobs.dedup();
+        let labelled = |run: &Execution<'db>| Labelled {
+            started: Some(run.started),
+            branch: run.branch(),
+            job: run.job(),
+        };
+        let jobs = jobs_in_use(db, self.runs.iter().map(labelled));
         let of_job = |job| {
             let runs = self.runs.iter().filter(|run| run.job().is_none_or(|own| own == job));
             Self { job: Some(job), runs: runs.copied().collect(), stray_day: self.stray_day }
@@ -124,13 +172,21 @@ impl<'db> Timeline<'db> {
                 if let Some(&at) =
                     positions.get(done.step).filter(|_| done.time.utc_day() < self.stray_day)
                 {
-                    let (verdict, time, location) = (done.verdict, done.time, done.location);
-                    lists[at].push(Observed { verdict, time, run_id, record, location });
+                    let (verdict, time, said) =
+                        (done.verdict, done.time, Said::Event(done.location));
+                    lists[at].push(Observed {
+                        verdict,
+                        time,
+                        run_id,
+                        record,
+                        is_retried: false,
+                        said,
+                    });
                 }
             });
         }
         for list in &mut lists {
-            list.sort_by_key(|observed| (observed.time.instant(), observed.location));
+            list.sort_by_key(|observed| (observed.time.instant(), observed.location()));
         }
         lists
     }

@@ -12,6 +12,7 @@ mod pruning;
 mod renames;
 mod runs;
 mod steps;
+mod whole;
 
 use std::sync::Arc;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use lacuna_check::{BASELINE_FILE, Report, Settings};
 use lacuna_db::{Database, Db, Unlisted, Wanted, Warning, paths};
+use lacuna_history::reports::pages;
 use lacuna_plan::checks::set_named_history;
 use lacuna_rules::LEDGER_FILE;
 
@@ -15,22 +16,30 @@ impl Project {
     pub fn check(&self) -> Result<Arc<Report>, Error> {
         let (db, inputs) = (&self.db, &self.inputs);
         let needs_no_suite = inputs.options.check.as_ref().is_some_and(|it| it.suites_are_optional);
+        // Reports are something to check too, unless a suite path is named and may be a slip.
+        let has_tests = || inputs.suites == inputs.root && pages(db).has_tests();
         match self.fault() {
-            Some(Error::NoSuites { .. }) if needs_no_suite => {}
+            Some(Error::NoSuites { .. }) if needs_no_suite || has_tests() => {}
             fault => fault.map_or(Ok(()), Err)?,
         }
-        // A slip in the config would otherwise switch an analysis off.
+        self.fault_beside_suites().map_or(Ok(()), Err)?;
+        let report = self.checker().report(db);
+        report.map_err(|error| inputs.stored_error(&inputs.root.join(BASELINE_FILE), error))
+    }
+
+    /// A slip in the config would otherwise switch an analysis off.
+    pub(crate) fn missing_path(&self) -> Option<Error> {
+        let (db, inputs) = (&self.db, &self.inputs);
         for key in inputs.analyses.iter().map(|analysis| analysis.wants.key()) {
             let mut unlisted = db.file_set(key).unlisted(db).iter();
             if let Some((path, _)) = unlisted.find(|(_, why)| *why == Unlisted::Missing) {
                 let path = inputs.display(path);
-                return Err(Error::Environment(format!(
+                return Some(Error::Environment(format!(
                     "{path}: this path of `{key}` does not exist"
                 )));
             }
         }
-        let report = self.checker().report(db);
-        report.map_err(|error| inputs.stored_error(&inputs.root.join(BASELINE_FILE), error))
+        None
     }
 
     /// The file of this name that the suites would have if the command ran where they are, and
@@ -45,7 +54,7 @@ impl Project {
     }
 
     pub(crate) fn with_check_warnings(&self, mut warnings: Vec<Warning>) -> Vec<Warning> {
-        if self.inputs.options.check.is_none() {
+        if self.inputs.options.check.as_ref().is_none_or(|check| check.is_partial) {
             return warnings;
         }
         warnings.extend([CONFIG_FILE, LEDGER_FILE].iter().find_map(|name| self.foreign(name)));

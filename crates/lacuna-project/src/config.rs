@@ -36,6 +36,17 @@ pub struct Flags {
     pub check: bool,
     pub now: Option<Timestamp>,
     pub branch: Option<String>,
+    /// Test reports are read even without `check`.
+    pub reports: bool,
+    pub only: Option<Only>,
+}
+
+/// The files of one analysis are wanted, and no other's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Only {
+    pub key: &'static str,
+    /// It is added to what the config says under the key. With neither, it is the working folder.
+    pub path: Option<Utf8PathBuf>,
 }
 
 /// Beside these, each analysis may have a key of its own.
@@ -157,6 +168,8 @@ impl Flags {
             max_history_size,
             check: false,
             branch: None,
+            reports: false,
+            only: None,
             now,
         }
     }
@@ -215,7 +228,14 @@ impl Flags {
     }
 
     fn over(&self, stored: Option<&Stored>, root: &Utf8Path) -> Result<Inputs, stored::Error> {
-        let named = self.analysis_settings(stored.and_then(|stored| stored.root.as_ref()))?;
+        let mut named = self.analysis_settings(stored.and_then(|stored| stored.root.as_ref()))?;
+        if let Some(Only { key, path }) = &self.only {
+            let mut paths = named.remove(key).unwrap_or_default();
+            paths.extend(
+                path.as_ref().or(paths.is_empty().then_some(&self.cwd)).map(Utf8PathBuf::to_string),
+            );
+            named = BTreeMap::from([(*key, paths)]);
+        }
         let written: Written = stored.map(Stored::read).transpose()?.unwrap_or_default();
         let refuse = |key, cause: String| {
             let entry = stored.and_then(|stored| stored.root.as_ref()?.entry(key));
@@ -281,7 +301,13 @@ impl Flags {
                     default: written.default_branch,
                 },
                 names_history,
-                check: self.check.then_some(CheckInputs { policy, named, suites_are_optional }),
+                reads_reports: self.check || self.reports,
+                check: self.check.then_some(CheckInputs {
+                    policy,
+                    named,
+                    suites_are_optional,
+                    is_partial: self.only.is_some(),
+                }),
                 rules: lacuna_rules::Settings {
                     book: written.rules.map(|path| paths::resolve(root, path)),
                     requires_review: written.require_review.unwrap_or(false),

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod file;
+mod report;
 mod seal;
 mod source;
 mod stream;
@@ -11,10 +12,12 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{Database, System, Warning};
+use lacuna_history::reports::{self, Names, ReportRun};
 use lacuna_history::{Chunk, Digest, History, Origin, Router, SourceFault, SourceProblem};
 use rayon::prelude::*;
 
 use self::file::{Fault, HistoryFile};
+pub(crate) use self::report::{Content, head, is_history_or_report, is_report_name};
 use self::source::Source;
 pub(crate) use self::source::is_history;
 pub(crate) use self::stream::decoded;
@@ -27,6 +30,7 @@ pub(crate) struct Context<'a> {
     pub(crate) inputs: &'a Inputs,
     pub(crate) lifetime: Lifetime,
     pub(crate) progress: &'a Progress,
+    pub(crate) names: &'a Names,
 }
 
 pub(crate) struct Store {
@@ -42,16 +46,33 @@ pub(crate) struct Store {
     /// The chunks that the router has yet to hear of.
     removed: Vec<Arc<Chunk>>,
     added: Vec<Arc<Chunk>>,
+    /// The same, for reports.
+    reports: Turnover,
+}
+
+#[derive(Default)]
+struct Turnover {
+    removed: Vec<Arc<ReportRun>>,
+    added: Vec<Arc<ReportRun>>,
 }
 
 impl Store {
     pub(crate) fn load(context: &Context<'_>) -> Self {
-        let (files, faulty, in_doubt, last_verified, removed, added) = Default::default();
+        let (files, faulty, in_doubt, last_verified, removed, added, reports) = Default::default();
         let events = &context.inputs.events;
         let sources = events.iter().map(|events| Source::scan(context.system, events)).collect();
         let router = Router::new(context.inputs.tuning.page_runs);
-        let mut store =
-            Self { sources, files, faulty, in_doubt, last_verified, router, removed, added };
+        let mut store = Self {
+            sources,
+            files,
+            faulty,
+            in_doubt,
+            last_verified,
+            router,
+            removed,
+            added,
+            reports,
+        };
         for rank in 0..events.len() {
             if store.sources[rank].is_stream() && !events[..rank].contains(&events[rank]) {
                 let (origin, file) = HistoryFile::from_stream(context, rank, &events[rank]);
@@ -182,7 +203,7 @@ impl Store {
     fn forget(&mut self, origin: &Origin) {
         if let Some(mut file) = self.take(origin) {
             file.clear();
-            file.hand_over(&mut self.removed, &mut self.added);
+            file.hand_over(&mut self.removed, &mut self.added, &mut self.reports);
         }
     }
 
@@ -193,7 +214,7 @@ impl Store {
     }
 
     fn put(&mut self, origin: Arc<Origin>, mut file: HistoryFile) {
-        file.hand_over(&mut self.removed, &mut self.added);
+        file.hand_over(&mut self.removed, &mut self.added, &mut self.reports);
         if let Some(fault) = &file.fault {
             self.faulty.insert(origin.clone(), fault.clone());
         }
@@ -207,8 +228,10 @@ impl Store {
     }
 
     /// Sets the database's inputs. To be called after each change, before the next.
-    pub(crate) fn publish(&mut self, db: &mut Database) {
+    pub(crate) fn publish(&mut self, db: &mut Database, names: &Names) {
         self.route();
+        let Turnover { removed, added } = std::mem::take(&mut self.reports);
+        reports::publish(db, names, &removed, &added);
         self.router.publish(db);
         let in_files = self.faulty.iter().filter_map(|(origin, fault)| match fault {
             // A recording is never written empty, so it has lost its run.
@@ -221,7 +244,7 @@ impl Store {
             Fault::Source(fault) => {
                 Some(SourceProblem { path: origin.path.clone(), fault: fault.clone() })
             }
-            Fault::TooLarge => None,
+            Fault::TooLarge | Fault::NoReport(_) | Fault::Unread => None,
         });
         History::of(db).replace_problems(
             db,
@@ -230,11 +253,30 @@ impl Store {
     }
 
     pub(crate) fn fault(&self, inputs: &Inputs) -> Option<Error> {
-        let (origin, _) = self.faulty.iter().find(|(_, fault)| matches!(fault, Fault::TooLarge))?;
-        Some(Error::HistoryTooLarge {
-            path: inputs.display(&origin.path),
-            limit: inputs.max_history_size,
+        self.faulty.iter().find_map(|(origin, fault)| {
+            let (path, limit) = (|| inputs.display(&origin.path), inputs.max_history_size);
+            match fault {
+                Fault::TooLarge => Some(Error::HistoryTooLarge { path: path(), limit }),
+                Fault::NoReport(it) => {
+                    Some(Error::Environment(format!("{}: it is {}", path(), it.0)))
+                }
+                Fault::Source(_) | Fault::Unread => None,
+            }
         })
+    }
+
+    /// For a command that reads only vouchfx's events.
+    pub(crate) fn unread_reports(&self) -> Option<Warning> {
+        let mut unread = self.faulty.iter().filter(|(_, fault)| matches!(fault, Fault::Unread));
+        let (first, _) = unread.next()?;
+        let others = match unread.count() {
+            0 => String::new(),
+            more => format!(", nor {more} more"),
+        };
+        let message = format!(
+            "this command reads only vouchfx's events, so not this test report{others}; `lacuna check` and `lacuna tests` do"
+        );
+        Some(Warning::new(&first.path, message))
     }
 
     pub(crate) fn warnings(&self) -> impl Iterator<Item = &Warning> {

@@ -13,7 +13,8 @@ use lacuna_yaml::stored;
 use serde::Deserialize;
 
 use self::named::is_named_by_a_suite;
-use crate::history::is_history;
+use crate::evidence::holds_report;
+use crate::history::{is_history, is_report_name};
 use crate::links::real;
 use crate::survey::holds_events;
 use crate::{CONFIG_FILE, Error, Events, Inputs, OsSystem, read_stored};
@@ -34,6 +35,8 @@ pub struct Options {
     pub branches: Branches,
     /// A history was asked for, even if by a blank path.
     pub names_history: bool,
+    /// Test reports are history too, and not only vouchfx's events.
+    pub reads_reports: bool,
     /// `None` unless `check` will be asked for.
     pub check: Option<CheckInputs>,
     pub rules: lacuna_rules::Settings,
@@ -50,6 +53,8 @@ pub struct CheckInputs {
     pub named: BTreeMap<&'static str, Vec<String>>,
     /// Nothing names a suite path and there is something else to check, so no suites is no error.
     pub suites_are_optional: bool,
+    /// It is only the one analysis that a command of its own asks for.
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -87,7 +92,7 @@ impl Inputs {
                 Wanted::Named { key, may_read } => !self.named(key).is_empty() && may_read(path.as_str()),
             }))
             || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
-            || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()))))
+            || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()) || is_report_name(path.as_str()) && holds_report(&path))))
             || is_named_by_a_suite(self, &path)
     }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{Checker, map_in_parallel};
 use lacuna_db::{Database, Warning, contain};
+use lacuna_history::reports::Names;
 use lacuna_history::{History, totals};
 use lacuna_suite::{parsed, suite_set};
 
@@ -27,6 +28,7 @@ pub struct Project {
     suites: Suites,
     catalogues: Catalogues,
     history: Store,
+    pub(crate) names: Names,
     /// One for each analysis that wants files of its own.
     sources: Vec<Sources>,
     index: Index,
@@ -78,10 +80,11 @@ impl Project {
         tracing::info!("read {} suite files in {:.1?}", files.len(), started.elapsed());
 
         let started = Instant::now();
+        let (system, names) = (&**db.system(), Names::default());
         let mut history =
-            Store::load(&Context { system: &**db.system(), inputs: &inputs, lifetime, progress });
+            Store::load(&Context { system, inputs: &inputs, lifetime, progress, names: &names });
         if let Some(fault) = history.fault(&inputs) {
-            return Err(first_fault(&fault));
+            return Err(if inputs.options.reads_reports { fault } else { first_fault(&fault) });
         }
         tracing::info!("read {} bytes of history in {:.1?}", progress.get().0, started.elapsed());
 
@@ -91,7 +94,7 @@ impl Project {
         let parse =
             move || map_in_parallel(&parser, &files, |db, &file| _ = contain(|| parsed(db, file)));
         rayon::join(|| history.route(), parse);
-        history.publish(&mut db);
+        history.publish(&mut db, &names);
         let mut project = Self {
             sources: Sources::of_project(&mut db, &inputs),
             checker: Mutex::new(Checker::new(inputs.analyses)),
@@ -103,6 +106,7 @@ impl Project {
             suites,
             catalogues,
             history,
+            names,
         };
         project.settle();
         tracing::info!("analysed in {:.1?}", started.elapsed());
@@ -128,6 +132,11 @@ impl Project {
         self.suites.fault.clone().or_else(|| self.history.fault(&self.inputs))
     }
 
+    /// The same, for what needs no suite.
+    pub fn fault_beside_suites(&self) -> Option<Error> {
+        self.history.fault(&self.inputs).or_else(|| self.missing_path())
+    }
+
     pub fn plan(&self) -> Result<Arc<Plan>, Error> {
         self.fault().map_or_else(|| Ok(locked(&self.planner).plan(&self.db)), Err)
     }
@@ -140,9 +149,15 @@ impl Project {
         let (system, progress) = (&**self.db.system(), &Progress::default());
         update(
             &mut self.history,
-            &Context { system, inputs: &self.inputs, lifetime: Lifetime::LongLived, progress },
+            &Context {
+                system,
+                inputs: &self.inputs,
+                lifetime: Lifetime::LongLived,
+                progress,
+                names: &self.names,
+            },
         );
-        self.history.publish(&mut self.db);
+        self.history.publish(&mut self.db, &self.names);
     }
 
     /// Takes up an edit of the config, and reads again only what that moves. To be called after
@@ -212,6 +227,7 @@ impl Workspace for Project {
         let mut warnings: Vec<_> =
             History::of(db).problems(db).iter().map(|it| it.warning()).collect();
         warnings.extend(totals(db).warnings());
+        warnings.extend(self.history.unread_reports());
         let of_discovery = self.suites.warnings.iter().chain(self.history.warnings());
         warnings.extend(self.index.warnings(db).chain(of_discovery).cloned());
         warnings.extend(self.sources.iter().flat_map(Sources::warnings));

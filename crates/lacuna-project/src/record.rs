@@ -14,19 +14,27 @@ use lacuna_check::{BaselineEntry, stored_baseline};
 use lacuna_db::{Absent, ReadFault, paths};
 use lacuna_history::{Digest, History, Labels, Record, Timestamp, now, recorded_as_ended};
 use lacuna_plan::checks::{ANALYSIS, files_that_end};
+use lacuna_history::reports::{HEAD_BYTES, Report, pages};
 use lacuna_suite::{declared, step_hashes, suites};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest as _, Sha256};
 
-use crate::history::{decoded, is_history};
+use crate::history::{Content, decoded, is_history};
 use crate::{CONFIG_FILE, Error, Events, Progress, Project, checkout, write_atomically, write_new};
 
 pub(crate) const SUFFIX: &str = ".run.jsonl.gz";
 /// Ticks of 100 ns from the year 1 to 1970.
 const UNIX_EPOCH: i64 = 621_355_968_000_000_000;
 
-/// The events of one file, ready to be stored.
-pub struct Arrival {
+/// One file, ready to be stored.
+pub struct Arrival(Arrived);
+
+enum Arrived {
+    Events(Stream),
+    Report(Report),
+}
+
+struct Stream {
     bytes: Vec<u8>,
     digest: Digest,
     last: Timestamp,
@@ -39,7 +47,7 @@ pub struct Recorded {
 }
 
 impl Project {
-    /// Reads a file of events, or `-` for stdin.
+    /// Reads a file of events or a test report, or `-` for stdin.
     pub fn read_arrival(&self, path: &Utf8Path) -> Result<Arrival, Error> {
         let (limit, progress) = (self.inputs.max_history_size, Progress::default());
         let read = || -> io::Result<Vec<u8>> {
@@ -54,12 +62,24 @@ impl Project {
             io::ErrorKind::FileTooLarge => Error::HistoryTooLarge { path: path.to_string(), limit },
             _ => refuse(ReadFault::from(error).to_string()),
         })?;
+        let report =
+            match Content::of(path.as_str(), &bytes[..bytes.len().min(HEAD_BYTES as usize)]) {
+                Content::Events => None,
+                Content::Report(format) => Some(format.read(&bytes[..], &self.names)),
+                Content::Other(other) => Some(Err(other)),
+            };
+        if let Some(report) = report.transpose().map_err(|it| refuse(format!("it is {}", it.0)))? {
+            return match &report.damage {
+                Some(cause) if report.cases() == 0 => Err(refuse(cause.clone())),
+                _ => Ok(Arrival(Arrived::Report(report))),
+            };
+        }
         let digest = Digest::new(&bytes);
         let last = digest.last().ok_or_else(|| {
             let cause = digest.first_flaw().map(|flaw| format!(" ({flaw})"));
             refuse(format!("it holds no event{}", cause.unwrap_or_default()))
         })?;
-        Ok(Arrival { bytes, digest, last })
+        Ok(Arrival(Arrived::Events(Stream { bytes, digest, last })))
     }
 
     /// `given`, with the rest from a CI system's variables or the checkout.
@@ -74,7 +94,10 @@ impl Project {
         labels: &Labels,
         at: Option<Timestamp>,
     ) -> Result<Recorded, Error> {
-        let Arrival { bytes, digest, last } = arrival;
+        let Stream { bytes, digest, last } = match &arrival.0 {
+            Arrived::Events(stream) => stream,
+            Arrived::Report(report) => return self.record_report(report, labels, at),
+        };
         let (db, runs) = (self.db(), digest.unrecorded_runs().count());
         let mut by_id = FxHashMap::default();
         for suite in suites(db).iter().filter_map(|&file| declared(db, file)) {
@@ -97,13 +120,6 @@ impl Project {
         };
         let records: String = new.map(line).collect();
 
-        // The same events get the same name, and other events another, whichever job writes first.
-        let hash: String =
-            Sha256::digest(bytes)[..8].iter().map(|it| format!("{it:02x}")).collect();
-        let second =
-            &Timestamp::from_instant(last.instant()).to_string()[.."2026-01-31T23:59:59".len()];
-        let folder = self.recording_folder()?;
-        let path = folder.join(format!("{}Z-{hash}{SUFFIX}", second.replace(':', "")));
         // Unless the copy that was recorded was cut short, and this one may say more.
         let has_ended = |(id, scenario, _): (&str, &str, _)| {
             recorded_as_ended(db, &scenario.into(), id) == Some(true)
@@ -112,7 +128,37 @@ impl Project {
             return Ok(Recorded { path: None, runs });
         }
         let ending: &[u8] = if bytes.ends_with(b"\n") { b"" } else { b"\n" };
-        let parts = [bytes, ending, records.as_bytes()];
+        self.store_recording(*last, &[bytes, ending, records.as_bytes()], runs)
+    }
+
+    /// Stores a report's cases, and none of its captured output. An undated one has run just now.
+    fn record_report(
+        &self,
+        report: &Report,
+        labels: &Labels,
+        at: Option<Timestamp>,
+    ) -> Result<Recorded, Error> {
+        let labels = report.labels_under(labels);
+        if pages(self.db()).has_recorded(report, &labels, at) {
+            return Ok(Recorded { path: None, runs: 1 });
+        }
+        let time = at.or(report.time()).unwrap_or_else(|| Timestamp::from_instant(today()));
+        self.store_recording(time, &[report.to_recording(&self.names, time, &labels).as_bytes()], 1)
+    }
+
+    /// The same first part gets the same name, and any other another, whichever job writes first.
+    fn store_recording(
+        &self,
+        last: Timestamp,
+        parts: &[&[u8]],
+        runs: usize,
+    ) -> Result<Recorded, Error> {
+        let hash: String =
+            Sha256::digest(parts[0])[..8].iter().map(|it| format!("{it:02x}")).collect();
+        let second =
+            &Timestamp::from_instant(last.instant()).to_string()[.."2026-01-31T23:59:59".len()];
+        let folder = self.recording_folder()?;
+        let path = folder.join(format!("{}Z-{hash}{SUFFIX}", second.replace(':', "")));
         let limit = self.inputs.max_history_size;
         if parts.iter().map(|part| part.len() as u64).sum::<u64>() > limit {
             return Err(Error::HistoryTooLarge { path: self.inputs.display(&path), limit });
@@ -141,14 +187,10 @@ impl Project {
     /// Removes the recorded files whose newest event is more than `keep` before the history's, and
     /// says how many. Other files are not ours to remove.
     pub fn prune_recordings(&self, keep: Duration) -> Result<usize, Error> {
-        let ticks =
-            |duration: Duration| i64::try_from(duration.as_nanos() / 100).unwrap_or(i64::MAX);
-        // One run from a wrong clock must not make all others look old.
-        let today =
-            SystemTime::UNIX_EPOCH.elapsed().map_or(i64::MAX, |since| UNIX_EPOCH + ticks(since));
         let Some(newest) = now(self.db()) else { return Ok(0) };
+        // One run from a wrong clock must not make all others look old.
         let oldest =
-            newest.instant().min(today).saturating_sub(ticks(keep + Duration::from_secs(1)));
+            newest.instant().min(today()).saturating_sub(ticks(keep + Duration::from_secs(1)));
         let (needed, mut removed) = (self.files_that_end_entries(), 0);
         for entry in self.recording_folder()?.read_dir_utf8().into_iter().flatten().flatten() {
             if time_in_name(entry.file_name()).is_some_and(|time| time.instant() < oldest)
@@ -193,6 +235,15 @@ impl Project {
             ))
         })
     }
+}
+
+fn ticks(duration: Duration) -> i64 {
+    i64::try_from(duration.as_nanos() / 100).unwrap_or(i64::MAX)
+}
+
+/// The clock's instant.
+fn today() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(i64::MAX, |since| UNIX_EPOCH + ticks(since))
 }
 
 fn time_in_name(name: &str) -> Option<Timestamp> {

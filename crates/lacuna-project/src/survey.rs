@@ -21,6 +21,8 @@ pub struct Survey {
     /// These are from the surveyed folder.
     pub suites: String,
     pub events: Vec<String>,
+    /// The folders of tests in source, if tests or their reports are to be checked.
+    pub tests: Option<Vec<String>>,
     exclude: Option<&'static str>,
 }
 
@@ -59,10 +61,16 @@ impl Survey {
             .filter(|path| !path.ancestors().skip(1).any(|folder| sources.contains(folder)));
         Self {
             suite_count: suites.len(),
+            tests: None,
             suites: paths::relative(root, suite_root),
             events: outermost.map(|path| paths::relative(root, path)).collect(),
             exclude: OsSystem.is_dir(&suite_root.join(VENDORED)).then_some(VENDORED),
         }
+    }
+
+    /// A project with other tests needs no suite.
+    pub fn names_suites(&self) -> bool {
+        self.suite_count > 0 || self.tests.is_none()
     }
 
     pub fn to_yaml(&self) -> String {
@@ -73,8 +81,10 @@ impl Survey {
             "\
 # Paths start at this file's folder. Flags win over what is set here.
 version: 1
-suites: {}
-# Files or folders of run history, as `vouchfx run --events` writes it.
+{}suites: {}
+# Folders to search for tests in source code.
+{}
+# Files or folders of run history: test reports, or what `vouchfx run --events` writes.
 events: [{}]
 exclude: [{}]
 # Folders to scan for unfinished code.
@@ -95,7 +105,11 @@ exclude: [{}]
 #     subject: mail-worker
 #     reason: It has no HTTP interface.
 ",
+            if self.names_suites() { "" } else { "# " },
             quoted(&self.suites),
+            self.tests.as_ref().map_or("# tests: [tests]".to_owned(), |folders| {
+                format!("tests: [{}]", list(&mut folders.iter().map(String::as_str)))
+            }),
             list(&mut self.events.iter().map(String::as_str)),
             list(&mut self.exclude.into_iter()),
         )

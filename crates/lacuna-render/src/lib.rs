@@ -10,6 +10,7 @@ pub mod plan;
 pub mod rules;
 pub mod stubs;
 pub mod style;
+pub mod tests;
 mod update;
 pub mod validate;
 

@@ -5,7 +5,7 @@ use clap::{CommandFactory, FromArgMatches};
 use super::Cli;
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("What to test next", &["plan", "check"]),
+    ("What to test next", &["plan", "check", "tests"]),
     ("Findings and evidence", &["explain", "fix", "baseline", "record"]),
     ("Writing suites", &["validate", "scaffold", "list", "propose", "generate"]),
     ("Business rules and review", &["rules", "sensitivity", "review", "select"]),

@@ -1,10 +1,15 @@
 //! `lacuna init`.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 
+use camino::Utf8Path;
 use clap::Args;
 use lacuna_db::text::{count, printable};
-use lacuna_project::{CONFIG_FILE, Error, Survey, current_dir, write_atomically, write_new};
+use lacuna_project::{
+    CONFIG_FILE, Error, Survey, current_dir, survey_tests, write_atomically, write_new,
+};
+use lacuna_tests::{Runner, runner_of};
 
 use crate::exit::Exit;
 use crate::terminal;
@@ -20,21 +25,48 @@ pub(crate) fn run(args: &InitArgs) -> Result<Exit, Error> {
     let root = current_dir()?;
     let path = root.join(CONFIG_FILE);
     let failed = |cause: String| Error::Write { path: CONFIG_FILE.into(), cause };
-    let survey = Survey::of(&root);
+    let mut survey = Survey::of(&root);
+    let tests = survey_tests(&root, &lacuna_tests::ANALYSIS, |path, text, nearest| {
+        runner_of(path, text, nearest)
+    });
+    // Beside suites, tests that have no report yet would only fail a check that works.
+    let needs_report = tests.reports.is_empty() && survey.suite_count == 0 && tests.files > 0;
+    let known = survey.events.clone();
+    let is_new = |path: &&String| !known.iter().any(|it| Utf8Path::new(path).starts_with(it));
+    survey.events.extend(tests.reports.iter().filter(is_new).cloned());
+    let history = survey.events.join(", ");
+    if needs_report {
+        survey
+            .events
+            .extend(BTreeSet::from_iter(tests.runners.iter().map(|it| it.folder.to_owned())));
+    }
+    if needs_report || !tests.reports.is_empty() {
+        survey.tests = Some(tests.folders.clone());
+    }
     let write = if args.force { write_atomically } else { write_new };
     write(&path, survey.to_yaml().as_bytes()).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => failed("it exists; --force replaces it".into()),
         _ => failed(error.to_string()),
     })?;
-    let history = match survey.events.join(", ").as_str() {
+    let history = match history.as_str() {
+        "" if needs_report => "no report yet".to_owned(),
         "" => "no history yet; name its folder under `events`".to_owned(),
         events => format!("history in {events}"),
     };
-    let found =
-        format!("{} in {}, and {history}", count(survey.suite_count, "suite"), survey.suites);
-    terminal::print_line(&format!(
-        "Wrote {CONFIG_FILE}: {}.\nNext: lacuna check",
-        printable(&found)
-    ))?;
+    let suites = survey
+        .names_suites()
+        .then(|| format!("{} in {}, ", count(survey.suite_count, "suite"), survey.suites));
+    let folders = survey.tests.iter().filter(|folders| !folders.is_empty());
+    let files =
+        folders.map(|it| format!("{} in {}, ", count(tests.files, "test file"), it.join(", ")));
+    let found: String = suites.into_iter().chain(files).collect();
+    let found = if found.is_empty() { history } else { format!("{found}and {history}") };
+    let mut said = format!("Wrote {CONFIG_FILE}: {}.\n", printable(&found));
+    for Runner { name, command, folder } in tests.runners.iter().filter(|_| needs_report) {
+        let prepare =
+            if command.contains(folder) { format!("mkdir -p {folder} && ") } else { String::new() };
+        said += &format!("Have {name} write a report:\n  {prepare}{command}\n");
+    }
+    terminal::print_line(&(said + "Next: lacuna check"))?;
     Ok(Exit::Analysed)
 }

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use clap::{Args, ValueHint};
 use lacuna_db::text::{count, printable};
 use lacuna_history::{Labels, Timestamp};
-use lacuna_project::{Error, Lifetime, Project, Recorded, Workspace};
+use lacuna_project::{Error, Flags, Lifetime, Project, Recorded, Workspace};
 
 use super::session;
 use crate::args::{config_only, parse_time};
@@ -15,7 +15,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub(crate) struct RecordArgs {
-    /// What the runner wrote, or - for stdin
+    /// What the runner wrote: its events or a test report, or - for stdin
     #[arg(value_name = "FILE", required = true, value_hint = ValueHint::FilePath)]
     files: Vec<Utf8PathBuf>,
 
@@ -41,7 +41,7 @@ pub(crate) struct RecordArgs {
 }
 
 pub(crate) fn run(args: &RecordArgs) -> Result<Exit, Error> {
-    let flags = config_only()?;
+    let flags = Flags { reports: true, ..config_only()? };
     // It goes on to read what it has written.
     let mut project = session::load(|db, _, progress| {
         Project::discover(db, flags, Lifetime::LongLived, progress)

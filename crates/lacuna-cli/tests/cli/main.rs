@@ -28,6 +28,7 @@ mod secrets;
 mod sensitivity;
 mod serve;
 mod stubs;
+mod tests;
 #[cfg(unix)]
 mod unix;
 mod validate;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use lacuna_db::text::count;
 use lacuna_db::{
-    Context, Db, File, Finding, FindingId, FindingKind, Position, Terms, Topic, paths, project_root,
+    Context, Db, File, Finding, FindingId, FindingKind, Position, Severity, Terms, Topic, paths,
+    project_root,
 };
 use lacuna_history::{Thresholds, Timeline, Timestamp, has_runs, is_older_than, now, summary};
 use lacuna_suite::{Suite, declared, spans};
 
-use super::{kinds, orphans, renames, runs, steps};
+use super::{kinds, orphans, renames, runs, steps, whole};
 
 /// All that does not depend on "now".
 #[derive(Default, PartialEq, Eq)]
@@ -38,7 +39,17 @@ pub(super) fn findings(cx: &Context<'_>, suite: &Suite) -> Vec<Arc<Finding>> {
         since: Some(time.instant()),
         ..Terms::default()
     };
-    match evidence.newest_run {
+    // An undated report may be the newest.
+    let is_later = |time: &Option<Timestamp>| {
+        time.zip(evidence.newest_run).is_none_or(|(own, other)| own.instant() > other.instant())
+    };
+    let reported = whole::newest_run(db, suite).filter(is_later);
+    let has_errors = evidence.findings.iter().any(|it| it.kind.severity == Severity::Error);
+    if reported.is_some() && !has_errors && !reported.flatten().is_some_and(is_stale) {
+        whole::report(&mut reporter);
+    }
+    match reported.flatten().or(evidence.newest_run) {
+        None if reported.is_some() => {}
         None => {
             let steps = count(suite.steps.len(), "step");
             let place = if summary(db, id).starts > 0 {
@@ -73,8 +84,8 @@ pub(super) fn findings(cx: &Context<'_>, suite: &Suite) -> Vec<Arc<Finding>> {
             reporter
                 .findings
                 .extend(evidence.findings.iter().filter(|it| !is_doubtful(it)).cloned());
-            for &(index, time) in evidence.last_seen.iter().take_while(|(_, time)| is_stale(*time))
-            {
+            let last_seen = evidence.last_seen.iter().filter(|_| reported.flatten().is_none());
+            for &(index, time) in last_seen.take_while(|(_, time)| is_stale(*time)) {
                 let message = format!(
                     "Step '{}' last completed on {}, more than {} ago.",
                     suite.steps[index].id,

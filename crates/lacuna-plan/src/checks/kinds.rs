@@ -70,6 +70,14 @@ lacuna_db::finding_kinds! {
         "A step was edited after it last ran"
         "The step, its script or a variable that it uses differs from what `lacuna record` saw with its last run. Comments, layout and descriptions are no edit."
         "Run the suite again, and keep its events with `lacuna record`.";
+    SUITE_FAILED "suite-failed" Error 24
+        "A suite failed in its newest JUnit report"
+        "The suite's newest verdict in vouchfx's --junit file is not a pass. That file has no steps, so it speaks for the whole suite."
+        "Fix the suite or the system. Keep the run's --events to see which step fails.";
+    SUITE_FLAKY "suite-flaky" Warning 61
+        "A suite passes and fails in its JUnit reports"
+        "In vouchfx's --junit files, the suite has lately failed and then passed."
+        "Keep each run's --events to see which step is flaky.";
     SUITE_NEVER_RUN "suite-never-run" Error 40
         "A suite has never run"
         "No run in the history has the suite's scenario id. It stands for the suite's unexercised steps."

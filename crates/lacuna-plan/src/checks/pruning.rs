@@ -7,13 +7,17 @@ use lacuna_suite::declared;
 
 use super::runs::Mishap;
 use super::steps::diagnosis_of;
-use super::{kinds, runs};
+use super::{kinds, runs, whole};
 
 pub(super) fn lacks_evidence_for(db: &Database, absent: &Absent<'_>) -> bool {
     let kind = absent.kind;
     let is_of_suite = [&kinds::SUITE_NEVER_RUN, &kinds::SUITE_STALE, &kinds::DEPENDENCY_UNVERIFIED]
         .contains(&kind)
         || runs::MISHAPS.contains(&kind);
+    if [&kinds::SUITE_FAILED, &kinds::SUITE_FLAKY].contains(&kind) {
+        let suite = db.known_file(absent.path).and_then(|file| declared(db, file));
+        return suite.is_some_and(|suite| whole::newest_run(db, suite).is_none());
+    }
     let is_of_step = kind.name.starts_with("step-") && *kind != kinds::STEP_TYPE_UNKNOWN;
     let file = db.known_file(absent.path).filter(|_| is_of_suite || is_of_step);
     file.is_some_and(|file| {

@@ -3,11 +3,13 @@
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
 
-use lacuna_db::{FileKind, Stat};
+use lacuna_db::{FileKind, Stat, paths};
+use lacuna_history::reports::{Format, HEAD_BYTES, NoReport, ReportRun};
 use lacuna_history::{Chunk, Digest, Origin, SourceFault};
 
+use super::report::{Content, Limited, head, is_report_name};
 use super::seal::{Seal, read_range};
-use super::{Context, blocks, stream};
+use super::{Context, Turnover, blocks, stream};
 use crate::{Events, Lifetime};
 
 #[derive(Default)]
@@ -22,6 +24,11 @@ pub(super) struct HistoryFile {
     /// `None` if any change means reading it all again.
     resume: Option<Resume>,
     pub(super) fault: Option<Fault>,
+    /// It is a test report or some other file, and has no chunks.
+    has_no_events: bool,
+    report: Option<Arc<ReportRun>>,
+    /// The one that the database has.
+    published: Option<Arc<ReportRun>>,
 }
 
 struct Resume {
@@ -34,6 +41,10 @@ struct Resume {
 pub(super) enum Fault {
     TooLarge,
     Source(SourceFault),
+    /// It was named, and is neither events nor a report.
+    NoReport(NoReport),
+    /// It is a report, and the command reads none.
+    Unread,
 }
 
 impl From<io::Error> for Fault {
@@ -70,7 +81,16 @@ impl HistoryFile {
     }
 
     /// Gives up the chunks that have gone, and those that have come, since the last call.
-    pub(super) fn hand_over(&mut self, removed: &mut Vec<Arc<Chunk>>, added: &mut Vec<Arc<Chunk>>) {
+    pub(super) fn hand_over(
+        &mut self,
+        removed: &mut Vec<Arc<Chunk>>,
+        added: &mut Vec<Arc<Chunk>>,
+        reports: &mut Turnover,
+    ) {
+        if self.report.as_ref().map(Arc::as_ptr) != self.published.as_ref().map(Arc::as_ptr) {
+            reports.removed.extend(std::mem::replace(&mut self.published, self.report.clone()));
+            reports.added.extend(self.report.clone());
+        }
         removed.append(&mut self.dropped);
         added.extend_from_slice(&self.chunks[self.handed_over..]);
         self.handed_over = self.chunks.len();
@@ -80,6 +100,7 @@ impl HistoryFile {
     pub(super) fn clear(&mut self) {
         self.truncate(0);
         (self.seen, self.resume, self.fault) = (None, None, None);
+        (self.report, self.has_no_events) = (None, false);
     }
 
     fn truncate(&mut self, length: usize) {
@@ -137,6 +158,9 @@ impl HistoryFile {
     }
 
     fn note_if_empty(&mut self) {
+        if self.has_no_events {
+            return;
+        }
         self.fault.take_if(|fault| matches!(fault, Fault::Source(SourceFault::NoEvents)));
         let mut digests = self.chunks.iter().map(|chunk| &chunk.digest);
         if digests.clone().any(Digest::has_newer_record) {
@@ -156,10 +180,17 @@ impl HistoryFile {
         if stat.kind != FileKind::File {
             return Err(io::Error::other("it is not a regular file"));
         }
+        let mut reader = context.system.open(&origin.path)?;
+        // A large file that is no report is passed over like a small one.
+        if is_report_name(origin.path.as_str()) && !is_named(context, origin) {
+            self.clear();
+            self.seen = Some(stat);
+            self.read_stream(context, origin, reader);
+            return Ok(());
+        }
         if size > context.inputs.max_history_size {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        let mut reader = context.system.open(&origin.path)?;
         let mut resume = seen.map(|seen| seen.signature).zip(self.resume.take());
         if let Some((seen, Resume { seal, .. })) = &mut resume {
             let has_grown = seen.identity == stat.signature.identity
@@ -180,7 +211,10 @@ impl HistoryFile {
             None => {
                 self.clear();
                 self.seen = Some(stat);
-                if stream::needs_decoding(&read_range(&mut *reader, 0, stream::MAGIC_BYTES)?) {
+                let start = read_range(&mut *reader, 0, HEAD_BYTES)?;
+                if stream::needs_decoding(&start[..start.len().min(stream::MAGIC_BYTES as usize)])
+                    || !matches!(Content::of(origin.path.as_str(), &start), Content::Events)
+                {
                     reader.rewind()?;
                     self.read_stream(context, origin, reader);
                     return Ok(());
@@ -198,6 +232,9 @@ impl HistoryFile {
         read.digests.into_iter().for_each(|digest| self.push(origin, digest));
         self.resume =
             seal.zip(read.end).map(|(seal, end)| Resume { seal, open_from: end.open_from });
+        // Until it has an event, more lines may show that it is a report.
+        self.resume
+            .take_if(|_| size < HEAD_BYTES && self.chunks.iter().all(|it| it.digest.runs() == 0));
         Ok(())
     }
 
@@ -208,8 +245,72 @@ impl HistoryFile {
         origin: &Arc<Origin>,
         reader: impl Read + Send,
     ) {
-        let (digests, outcome) = stream::read(context, reader);
-        digests.into_iter().for_each(|digest| self.push(origin, digest));
-        self.fault = outcome.err().map(Fault::from);
+        let (name, is_named) = (origin.path.as_str(), is_named(context, origin));
+        let (start, reader) =
+            match stream::decoded(context.progress, context.inputs.max_history_size, reader) {
+                Ok(reader) => head(reader),
+                Err(error) => return self.fault = Some(error.into()),
+            };
+        let reads_reports = context.inputs.options.reads_reports;
+        let outcome = match Content::of(name, &start) {
+            Content::Report(format) if reads_reports => {
+                self.read_report(context, origin, format, reader)
+            }
+            Content::Report(format) => {
+                format.probe(&start).map(|()| self.fault = Some(Fault::Unread))
+            }
+            Content::Other(other) if reads_reports => Err(other),
+            // An empty file may be a report that its runner never got to write.
+            _ if !is_named && is_report_name(name) && !start.is_empty() => Err(NoReport::json()),
+            _ => {
+                let (digests, outcome) = stream::read(context, reader);
+                digests.into_iter().for_each(|digest| self.push(origin, digest));
+                return self.fault = outcome.err().map(Fault::from);
+            }
+        };
+        self.has_no_events = true;
+        match outcome {
+            Err(other) if is_named && reads_reports => self.fault = Some(Fault::NoReport(other)),
+            Err(_) if is_named || !is_report_name(name) => {
+                self.fault = Some(Fault::Source(SourceFault::NoEvents))
+            }
+            _ => {}
+        }
     }
+
+    fn read_report(
+        &mut self,
+        context: &Context<'_>,
+        origin: &Arc<Origin>,
+        format: Format,
+        reader: impl Read,
+    ) -> Result<(), NoReport> {
+        let mut is_too_large = false;
+        let mut report = format.read(Limited(reader, &mut is_too_large), context.names)?;
+        let damage =
+            report.damage.take().map(|cause| Fault::Source(SourceFault::Unreadable(cause)));
+        self.fault = if is_too_large { Some(Fault::TooLarge) } else { damage };
+        // The folders above the project say nothing of the run.
+        let events = context.inputs.events.get(origin.rank).and_then(Events::path);
+        let above = events.and_then(|path| path.parent()).unwrap_or(&origin.path);
+        let base = if origin.path.starts_with(&context.inputs.root) {
+            &context.inputs.root
+        } else {
+            above
+        };
+        let name =
+            if events.is_some() { paths::relative(base, &origin.path) } else { String::new() };
+        self.report = Some(Arc::new(ReportRun::new(origin.clone(), &name, report)));
+        Ok(())
+    }
+}
+
+/// Whether an events path is the file itself, and not a folder that holds it.
+fn is_named(context: &Context<'_>, origin: &Origin) -> bool {
+    context
+        .inputs
+        .events
+        .get(origin.rank)
+        .and_then(Events::path)
+        .is_none_or(|path| *path == origin.path)
 }

@@ -4,6 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{FileKind, ReadFault, System, Warning, text};
 use lacuna_history::{SourceFault, SourceProblem};
 
+use super::is_history_or_report;
 use crate::Events;
 use crate::tree::{Effect, Tree};
 
@@ -21,7 +22,7 @@ impl Source {
         let Events::Path(path) = events else { return Self::Stream };
         match system.stat(path).map(|stat| stat.kind).map_err(ReadFault::from) {
             Ok(FileKind::Directory) => {
-                Self::Folder(path.clone(), Tree::walk(system, path, is_history).into())
+                Self::Folder(path.clone(), Tree::walk(system, path, is_history_or_report).into())
             }
             Ok(FileKind::Special) => Self::Stream,
             Err(ReadFault::Missing) => Self::Missing(path.clone()),

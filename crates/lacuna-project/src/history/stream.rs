@@ -21,14 +21,12 @@ pub(super) fn needs_decoding(magic: &[u8]) -> bool {
 }
 
 /// The digests of all that could be read, and whether that was everything.
+/// `reader` is [`decoded`].
 pub(super) fn read(
     context: &Context<'_>,
     reader: impl Read + Send,
 ) -> (Vec<Digest>, io::Result<()>) {
-    let reader = match decoded(context.progress, context.inputs.max_history_size, reader) {
-        Ok(reader) => reader,
-        Err(error) => return (Vec::new(), Err(error)),
-    };
+    let reader = Box::new(reader);
     let block_bytes = context.inputs.tuning.block_bytes;
     let mut blocks = Blocks { reader, block_bytes, carried: Vec::new(), outcome: None };
     let numbered = blocks.by_ref().enumerate().par_bridge();

@@ -7,7 +7,9 @@ mod controls;
 mod equivalence;
 mod executions;
 mod findings;
+mod matching;
 mod reading;
+mod reports;
 mod rules;
 mod sources;
 
@@ -35,16 +37,18 @@ fn inputs() -> Inputs {
     Inputs { events: vec![Events::Path("/p/history".into())], ..Inputs::new("/p", "/p/suites") }
 }
 
-static ANALYSES: [&Analysis; 5] = [
+static ANALYSES: [&Analysis; 6] = [
     &lacuna_plan::checks::ANALYSIS,
     &lacuna_suite::ANALYSIS,
     &lacuna_rules::ANALYSIS,
     &lacuna_stubs::ANALYSIS,
     &lacuna_flows::ANALYSIS,
+    &lacuna_tests::ANALYSIS,
 ];
 
 fn check_inputs() -> Inputs {
-    let options = Options { check: Some(CheckInputs::default()), ..Options::default() };
+    let options =
+        Options { check: Some(CheckInputs::default()), reads_reports: true, ..Options::default() };
     Inputs { options, analyses: Analyses(&ANALYSES), ..inputs() }
 }
 

@@ -1,0 +1,35 @@
+//! Test reports, in every format.
+
+use lacuna_history::reports::{Format, Names};
+use lacuna_history::{Labels, Timestamp};
+
+/// What each format starts with, so that the search need not find those bytes first.
+const STARTS: [&str; 7] = [
+    "",
+    "<testsuites>",
+    "<TestRun>",
+    "<test-run>",
+    r#"{"reportFormat":"CTRF","results":{"tests":["#,
+    "{\"Action\":\"start\"}\n",
+    r#"{"type":"lacuna-report","format":1,"ts":"2026-01-01","#,
+];
+
+pub fn check(input: &[u8]) {
+    for start in STARTS {
+        let (bytes, names) = ([start.as_bytes(), input].concat(), Names::default());
+        let Some(format) = Format::of(&bytes) else { continue };
+        let Ok(report) = format.read(&bytes[..], &names) else { continue };
+
+        // Damage loses what follows it, and makes up nothing.
+        if let Ok(front) = format.read(&bytes[..bytes.len() / 2], &names) {
+            assert!(front.cases() <= report.cases() + 1 || report.damage.is_some());
+        }
+
+        // A recording holds the same cases, and the same damage.
+        let (time, labels) = (Timestamp::from_instant(1 << 60), Labels::default());
+        let recording = report.to_recording(&names, time, &labels);
+        let format = Format::of(recording.as_bytes()).expect("a recording is known for one");
+        let again = format.read(recording.as_bytes(), &names).expect("a recording is a report");
+        assert_eq!((again.cases(), &again.damage), (report.cases(), &report.damage));
+    }
+}

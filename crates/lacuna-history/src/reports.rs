@@ -1,0 +1,190 @@
+//! Test reports as history: JUnit XML, CTRF, TRX, NUnit 3 and `go test -json`.
+//!
+//! A reader boils a report down to its cases and their outcomes, and keeps no captured output.
+//! Which test in the source a case belongs to is for an analysis to decide.
+
+mod case;
+mod ctrf;
+mod dates;
+mod dotnet;
+mod draft;
+mod go;
+mod junit;
+mod outcome;
+mod pages;
+mod recorded;
+mod router;
+mod run;
+#[cfg(test)]
+mod tests;
+mod xml;
+
+use std::io::{BufRead, BufReader, Read};
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub use self::case::{Case, CaseId, Names, Writer, words};
+use self::draft::Draft;
+pub use self::outcome::Outcome;
+pub use self::pages::{Pages, Presence, pages};
+pub use self::router::publish;
+pub use self::run::ReportRun;
+use self::xml::{Document, Visitor};
+use crate::{Labels, Timestamp};
+
+/// How much of a file [`Format::of`] needs.
+pub const HEAD_BYTES: u64 = 4096;
+const BUFFER_BYTES: usize = 64 << 10;
+
+#[derive(Debug)]
+pub struct Report {
+    time: Option<Timestamp>,
+    labels: Labels,
+    /// One for each case, in the report's order.
+    rows: Vec<(CaseId, Outcome)>,
+    /// Sorted, and not yet redacted.
+    messages: Vec<(CaseId, Box<str>)>,
+    /// The same for a copy, however it is encoded, and for what `lacuna record` made of it.
+    fingerprint: u64,
+    /// When `lacuna record` was told that it ran.
+    recorded: Option<Timestamp>,
+    /// Why the rest of it could not be read.
+    pub damage: Option<String>,
+}
+
+/// What the start of a file shows it to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Only its first element tells whether it is a report.
+    Xml(&'static Encoding),
+    Ctrf,
+    Go,
+    Recorded,
+}
+
+/// What a file is instead, to follow "it is".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NoReport(pub String);
+
+impl Format {
+    /// `head` is unpacked, and not UTF-16. vouchfx's events have no format here.
+    pub fn of(head: &[u8]) -> Option<Self> {
+        let head = String::from_utf8_lossy(head);
+        let head = head.trim_start_matches('\u{FEFF}').trim_start();
+        let has = |key: &str| head.contains(key);
+        if head.starts_with('<') {
+            let declaration = head.split("?>").next().filter(|it| it.starts_with("<?xml"));
+            let label =
+                declaration.and_then(|it| it.split_once("encoding")?.1.split(['"', '\'']).nth(1));
+            let encoding = label.and_then(|label| Encoding::for_label(label.as_bytes()));
+            Some(Self::Xml(encoding.map_or(UTF_8, Encoding::output_encoding)))
+        } else if head.starts_with(recorded::START) {
+            Some(Self::Recorded)
+        } else if has("\"runId\"") && has("\"ts\"") {
+            None
+        } else if has("\"Action\"") && head.lines().any(go::is_line) {
+            Some(Self::Go)
+        } else {
+            let has_results = has("\"results\"") && (has("\"tool\"") || has("\"tests\""));
+            (head.starts_with('{') && (has("\"reportFormat\"") || has_results))
+                .then_some(Self::Ctrf)
+        }
+    }
+
+    /// Whether a file that starts with `head` is a report.
+    pub fn probe(self, head: &[u8]) -> Result<(), NoReport> {
+        match self {
+            Self::Xml(_) => self.read(head, &Names::default()).map(drop),
+            Self::Ctrf | Self::Go | Self::Recorded => Ok(()),
+        }
+    }
+
+    /// A damaged report keeps the cases before the damage.
+    pub fn read(self, input: impl Read, names: &Names) -> Result<Report, NoReport> {
+        let encoding = if let Self::Xml(encoding) = self { encoding } else { UTF_8 };
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let text = decoder.encoding(Some(encoding)).bom_override(true).strip_bom(true).build(input);
+        let (text, mut draft) = (BufReader::with_capacity(BUFFER_BYTES, text), Draft::default());
+        let outcome = match self {
+            Self::Xml(_) => read_xml(text, &mut draft)?,
+            Self::Ctrf => ctrf::read(text, &mut draft).ok_or_else(NoReport::json)?,
+            Self::Go => go::read(text, &mut draft),
+            Self::Recorded => recorded::read(text, &mut draft),
+        };
+        Ok(draft.finish(names, outcome.err()))
+    }
+}
+
+impl NoReport {
+    pub fn json() -> Self {
+        Self("JSON that is not CTRF, `go test -json` or vouchfx's events".to_owned())
+    }
+}
+
+fn read_xml(text: impl BufRead, draft: &mut Draft) -> Result<Result<(), String>, NoReport> {
+    fn visit<V: Visitor + Default>(
+        document: Document<impl BufRead>,
+        (root, is_empty): (quick_xml::events::BytesStart<'_>, bool),
+        into_draft: fn(V) -> Draft,
+    ) -> (Draft, Result<(), String>) {
+        let mut visitor = V::default();
+        visitor.open(root.local_name().as_ref(), &root);
+        let outcome = document.visit(usize::from(!is_empty), &mut visitor);
+        (into_draft(visitor), outcome)
+    }
+    let mut document = Document::new(text);
+    let root = match document.root() {
+        Ok(root) => root,
+        // A runner that was killed leaves this, so it is damage and not another kind of file.
+        Err(cause) if document.position() < HEAD_BYTES / 2 => return Ok(Err(cause)),
+        Err(_) => return Err(NoReport("XML with no root element".to_owned())),
+    };
+    let outcome;
+    (*draft, outcome) = match root.0.local_name().as_ref() {
+        "testsuites" | "testsuite" => visit(document, root, junit::JUnit::into_draft),
+        "TestRun" => visit(document, root, dotnet::Trx::into_draft),
+        "test-run" => visit(document, root, |it: dotnet::NUnit| it.draft),
+        other => {
+            let known = match other {
+                "coverage" | "report" | "CoverageSession" => "a coverage report",
+                "assemblies" | "assembly" => "xUnit's own XML",
+                "test-results" => "NUnit 2's XML",
+                "testng-results" => "TestNG's own XML",
+                "html" => "a web page",
+                _ => "XML",
+            };
+            let root = lacuna_db::text::truncate_utf16(other, 40);
+            return Err(NoReport(format!(
+                "{known} with the root <{root}>, and not JUnit XML, TRX or NUnit 3"
+            )));
+        }
+    };
+    Ok(outcome)
+}
+
+impl Report {
+    /// When it says that it ran.
+    pub fn time(&self) -> Option<Timestamp> {
+        self.time
+    }
+
+    /// `given`, with the rest from what the report itself names.
+    pub fn labels_under(&self, given: &Labels) -> Labels {
+        let (Labels { branch, commit, job }, own) = (given.clone(), self.labels.clone());
+        Labels {
+            branch: branch.or(own.branch),
+            commit: commit.or(own.commit),
+            job: job.or(own.job),
+        }
+    }
+
+    pub fn cases(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn message(&self, case: CaseId) -> Option<&str> {
+        let index = self.messages.binary_search_by_key(&case, |(id, _)| *id).ok()?;
+        Some(&self.messages[index].1)
+    }
+}

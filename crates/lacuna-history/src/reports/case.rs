@@ -1,0 +1,145 @@
+//! A case: one name under which a runner reports, whichever reports it is in.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+const SOURCE_EXTENSIONS: [&str; 15] = [
+    "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "py", "rb", "php",
+    "java", "cs",
+];
+
+/// The family of runners that wrote a case, as far as its report shows.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Writer {
+    Pytest,
+    Go,
+    Nextest,
+    DotNet,
+    /// node:test. Its class has a line for each describe and parent test.
+    Node,
+    /// Jest, Vitest, Mocha, Playwright and RSpec, whose tests have titles and not names.
+    Titled,
+    /// Its cases are whole suites, named by their scenario ids.
+    Vouchfx,
+    #[default]
+    Other,
+}
+
+/// All that tells one case from another. A part that the report lacks is empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity<T> {
+    pub class: T,
+    pub name: T,
+    /// The method, where `name` is only for display.
+    pub method: T,
+    pub file: T,
+    /// Without its digits, which may be a time or a version. Playwright's is the project.
+    pub suite: T,
+    pub writer: Writer,
+    /// It stands for a file, class or package that failed to load, or was skipped whole.
+    pub is_stand_in: bool,
+}
+
+impl<T> Identity<T> {
+    pub(super) fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> Identity<U> {
+        Identity {
+            class: convert(&self.class),
+            name: convert(&self.name),
+            method: convert(&self.method),
+            file: convert(&self.file),
+            suite: convert(&self.suite),
+            writer: self.writer,
+            is_stand_in: self.is_stand_in,
+        }
+    }
+}
+
+pub type Case = Identity<Box<str>>;
+
+/// Numbers follow the order of reading, so no result may depend on them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CaseId(pub(super) u32);
+
+impl Case {
+    /// What it is judged together with: the last part of its file, module, class or package.
+    pub fn group(&self) -> &str {
+        let is_class = |part: &&str| part.starts_with(char::is_uppercase);
+        match self.writer {
+            Writer::Vouchfx => &self.name,
+            Writer::Pytest => {
+                self.class.rsplit('.').find(|it| !is_class(it)).unwrap_or(&self.class)
+            }
+            Writer::Go => self.class.rsplit('/').next().unwrap_or_default(),
+            Writer::Nextest => &self.class,
+            _ if !self.file.is_empty() => {
+                let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
+                name.split('.').next().unwrap_or_default()
+            }
+            Writer::Node => self.class.lines().next().unwrap_or_default(),
+            Writer::Titled => &self.suite,
+            Writer::DotNet | Writer::Other => {
+                let outer = self.class.split(['$', '+', '(']).next().unwrap_or_default();
+                outer.rsplit('.').next().unwrap_or_default()
+            }
+        }
+    }
+
+    /// The runs of letters and digits in it, by which it can be looked up.
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        [&self.class, &self.name, &self.method, &self.file].into_iter().flat_map(|it| words(it))
+    }
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Whether a class or a name is the path of a source file.
+pub(super) fn is_path(text: &str) -> bool {
+    text.rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
+}
+
+/// Gives each distinct case a number, so that its names are held once however often it runs.
+/// Readers on every core share one.
+#[derive(Default)]
+pub struct Names(Mutex<Numbered>);
+
+#[derive(Default)]
+pub(super) struct Numbered {
+    pub(super) cases: Vec<Arc<Case>>,
+    table: HashTable<u32>,
+}
+
+impl Names {
+    pub(super) fn lock(&self) -> std::sync::MutexGuard<'_, Numbered> {
+        self.0.lock().unwrap()
+    }
+}
+
+impl Numbered {
+    /// Runs list their cases in much the same order, so a `guess` mostly saves the hashing.
+    pub(super) fn number(&mut self, identity: Identity<&str>, guess: CaseId) -> CaseId {
+        let Self { cases, table } = self;
+        let view = |number: u32| cases[number as usize].map(|part| &**part);
+        if (guess.0 as usize) < cases.len() && view(guess.0) == identity {
+            return guess;
+        }
+        let entry = table.entry(
+            FxBuildHasher.hash_one(identity),
+            |&number| view(number) == identity,
+            |&number| FxBuildHasher.hash_one(view(number)),
+        );
+        let number = *entry.or_insert(cases.len() as u32).get();
+        if number as usize == cases.len() {
+            cases.push(Arc::new(identity.map(|&part| part.into())));
+        }
+        CaseId(number)
+    }
+}

@@ -1,0 +1,151 @@
+//! A report while it is read: its entries as written, and how repeated names fold into one.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::case::{CaseId, Identity, Names, Writer};
+use super::{Outcome, Report};
+use crate::{Labels, Timestamp, Verdict};
+
+/// In characters. Only the first line is kept.
+const MAX_MESSAGE: usize = 200;
+/// In bytes, for each part of a case's name.
+const MAX_NAME: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Draft {
+    text: String,
+    entries: Vec<Entry>,
+    /// Counts the suites. Attempts are in one; a repeat in another comes from merging reports.
+    section: u32,
+    time: Option<Timestamp>,
+    pub(super) labels: Labels,
+    pub(super) recorded: Option<Timestamp>,
+}
+
+struct Entry {
+    identity: Identity<Range<u32>>,
+    outcome: Outcome,
+    message: Range<u32>,
+    section: u32,
+}
+
+impl Draft {
+    pub(super) fn push(&mut self, identity: Identity<&str>, outcome: Outcome, message: &str) {
+        let identity = identity.map(|part| self.keep(&part[..part.floor_char_boundary(MAX_NAME)]));
+        let message = self.keep(first_line(message));
+        self.entries.push(Entry { identity, outcome, message, section: self.section });
+    }
+
+    fn keep(&mut self, text: &str) -> Range<u32> {
+        let start = self.text.len() as u32;
+        self.text.push_str(text);
+        start..self.text.len() as u32
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub(super) fn next_section(&mut self) {
+        self.section += 1;
+    }
+
+    /// The run began at the earliest time that it names.
+    pub(super) fn note_time(&mut self, time: Option<Timestamp>) {
+        self.time = [self.time, time].into_iter().flatten().min_by_key(|time| time.instant());
+    }
+
+    pub(super) fn finish(self, names: &Names, damage: Option<String>) -> Report {
+        let text = |range: &Range<u32>| &self.text[range.start as usize..range.end as usize];
+        let (mut numbered, mut next) = (names.lock(), CaseId(0));
+        let number = |entry: &Entry| {
+            let id = numbered.number(entry.identity.map(text), next);
+            next = CaseId(id.0 + 1);
+            id
+        };
+        let ids: Vec<_> = self.entries.iter().map(number).collect();
+        drop(numbered);
+
+        // For each case, the entry that speaks for it and what the entries come to.
+        let mut folded: Vec<(CaseId, &Entry, Outcome)> = Vec::with_capacity(ids.len());
+        let mut positions = FxHashMap::with_capacity_and_hasher(ids.len(), Default::default());
+        for (id, entry) in ids.into_iter().zip(&self.entries) {
+            let position = *positions.entry(id).or_insert(folded.len());
+            let Some((_, before, outcome)) = folded.get_mut(position) else {
+                folded.push((id, entry, entry.outcome));
+                continue;
+            };
+            let is_attempt =
+                before.section == entry.section && repeats_attempts(entry.identity.map(text));
+            let is_later;
+            (*outcome, is_later) = match is_attempt {
+                true => next_attempt(*outcome, entry),
+                false => next_twin(*outcome, entry.outcome),
+            };
+            if is_later {
+                *before = entry;
+            }
+        }
+
+        let mut fingerprint = DefaultHasher::new();
+        self.time.map(Timestamp::instant).hash(&mut fingerprint);
+        let rows: Vec<_> = folded.iter().map(|&(id, _, outcome)| (id, outcome)).collect();
+        // In one piece, which is several times faster to hash.
+        let packed = rows.iter().map(|(id, outcome)| u64::from(id.0) << 32 | u64::from(outcome.0));
+        Vec::from_iter(packed).hash(&mut fingerprint);
+        let said = folded.iter().filter(|(_, entry, _)| !entry.message.is_empty());
+        let mut messages: Vec<_> = said.map(|it| (it.0, text(&it.1.message).into())).collect();
+        messages.sort_unstable();
+        let Self { time, labels, recorded, .. } = self;
+        Report { time, labels, rows, messages, fingerprint: fingerprint.finish(), recorded, damage }
+    }
+}
+
+/// Whether a name that comes again in one suite is the same test again, and not its twin.
+fn repeats_attempts(case: Identity<&str>) -> bool {
+    match case.writer {
+        Writer::Pytest | Writer::Go | Writer::Nextest => true,
+        // Gradle and TestNG. Gradle's `[1] a` is a row of any parameterised method.
+        Writer::Other => {
+            case.class.contains('.') && !case.class.contains(' ') && !case.name.contains(' ')
+        }
+        Writer::DotNet | Writer::Node | Writer::Titled | Writer::Vouchfx => false,
+    }
+}
+
+/// The outcome so far, and whether it is the later entry's.
+fn next_attempt(before: Outcome, entry: &Entry) -> (Outcome, bool) {
+    if !entry.outcome.has_run() {
+        return (before, false);
+    }
+    // pytest writes an attempt that failed as if it had passed.
+    let has_failed = before.is_trouble() || entry.identity.writer == Writer::Pytest;
+    // Its second failure is the teardown's, which says less than the first.
+    let is_teardown = entry.identity.writer == Writer::Pytest && before.verdict() == Verdict::Fail;
+    match is_teardown && entry.outcome.verdict() == Verdict::Fail {
+        true => (before, false),
+        false => (entry.outcome.retried(has_failed && before.has_run()), true),
+    }
+}
+
+/// The worse of two tests stands for both, so that a pass never hides a failure.
+fn next_twin(before: Outcome, next: Outcome) -> (Outcome, bool) {
+    let gravity = |it: Outcome| (it.has_run(), it.verdict() != Verdict::Pass, it.is_retried());
+    let is_later = gravity(next) > gravity(before);
+    (if is_later { next } else { before }.standing_for(before.tests() + next.tests()), is_later)
+}
+
+pub(super) fn first_line(message: &str) -> &str {
+    let message = message.trim_start();
+    let mut ends = message.char_indices().enumerate();
+    let end = ends.find(|&(count, (_, it))| count == MAX_MESSAGE || it == '\n' || it == '\r');
+    match end {
+        // Half a word could be half a secret, which no redaction would know.
+        Some((MAX_MESSAGE, (end, _))) => message[..end].rsplit_once(' ').map_or("", |it| it.0),
+        Some((_, (end, _))) => message[..end].trim_end(),
+        None => message.trim_end(),
+    }
+}

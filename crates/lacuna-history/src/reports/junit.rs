@@ -1,0 +1,246 @@
+//! JUnit XML, and what each of its writers means by it.
+
+use quick_xml::events::BytesStart;
+
+use super::case::{Identity, Writer, is_path};
+use super::draft::{Draft, first_line};
+use super::xml::{self, Visitor, attributes};
+use super::{Outcome, dates};
+use crate::Verdict;
+
+/// The names that Gradle and JUnit give to a class's own failure.
+const CLASS_FAILURES: [&str; 4] = ["", "initializationError", "executionError", "classMethod"];
+
+#[derive(Default)]
+pub(super) struct JUnit {
+    draft: Draft,
+    /// What the root says of the writer.
+    writer: Writer,
+    /// Only its root has an empty `id`. Its `hostname` is the project.
+    is_playwright: bool,
+    is_rspec: bool,
+    suites: Vec<Suite>,
+    /// mocha-junit-reporter names the file on an empty root suite under Cypress.
+    root_file: String,
+    /// Its buffers are used again.
+    case: Open,
+    is_in_case: bool,
+}
+
+#[derive(Default)]
+struct Suite {
+    name: String,
+    /// As it is in a case's identity.
+    stable_name: String,
+    file: String,
+    host: String,
+    writer: Writer,
+}
+
+#[derive(Default)]
+struct Open {
+    class: String,
+    name: String,
+    file: String,
+    milliseconds: f64,
+    verdict: Option<Verdict>,
+    /// vouchfx's own, which outranks the elements.
+    stated: Option<Verdict>,
+    is_retried: bool,
+    message: String,
+}
+
+impl Visitor for JUnit {
+    fn open(&mut self, name: &str, tag: &BytesStart<'_>) -> bool {
+        match (name, self.is_in_case) {
+            ("testcase", _) => self.open_case(tag),
+            ("testsuite", _) => self.open_suite(tag),
+            ("testsuites", _) => {
+                let [name, time, id] = attributes(tag, ["name", "timestamp", "id"]);
+                self.is_playwright = id.is_empty() && tag.attributes_raw().contains(" id=");
+                self.writer = if self.is_playwright { Writer::Titled } else { writer_named(&name) };
+                self.draft.note_time(dates::parse(&time));
+            }
+            ("failure" | "error", true) => return self.conclude(Verdict::Fail, tag),
+            ("skipped", true) => _ = self.conclude(Verdict::Skipped, tag),
+            ("flakyFailure" | "flakyError" | "rerunFailure" | "rerunError", true) => {
+                self.case.is_retried = true;
+            }
+            ("property", _) => match &attributes(tag, ["name", "value"]) {
+                [name, value] if name == "vouchfx.verdict" => {
+                    self.case.stated = Verdict::parse(value)
+                }
+                [name, _] if name == "go.version" => {
+                    self.suites.last_mut().into_iter().for_each(|suite| suite.writer = Writer::Go);
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+        false
+    }
+
+    fn text(&mut self, text: &str) {
+        self.case.message.push_str(first_line(text));
+    }
+
+    fn close(&mut self, name: &str) {
+        match name {
+            "testcase" if std::mem::take(&mut self.is_in_case) => self.close_case(),
+            "testsuite" => _ = self.suites.pop(),
+            _ => {}
+        }
+    }
+}
+
+impl JUnit {
+    pub(super) fn into_draft(mut self) -> Draft {
+        // Playwright and RSpec run nothing if one file fails to load, and say so nowhere else.
+        if self.draft.is_empty() && (self.is_playwright || self.is_rspec) {
+            let case =
+                Identity { writer: Writer::Titled, is_stand_in: true, ..Identity::default() };
+            let message = "the report is empty, as it is when a file fails to load";
+            self.draft.push(case, Outcome::new(Verdict::Fail, 0.0), message);
+        }
+        self.draft
+    }
+
+    fn open_suite(&mut self, tag: &BytesStart<'_>) {
+        let [name, file, time, host] = attributes(tag, ["name", "file", "timestamp", "hostname"]);
+        self.draft.note_time(dates::parse(&time));
+        self.draft.next_section();
+        self.is_rspec |= name == "rspec";
+        if name == "Root Suite" {
+            self.root_file = file.to_string();
+        }
+        let around = self.suites.last().map_or(&self.root_file, |parent| &parent.file);
+        let file = [&*file, &*name].into_iter().find(|it| is_path(it) && *it != ".py");
+        self.suites.push(Suite {
+            file: file
+                .filter(|it| !it.contains(' ') || it.contains('/'))
+                .unwrap_or(around)
+                .to_owned(),
+            writer: writer_named(&name).min(self.writer),
+            stable_name: name.replace(|it: char| it.is_ascii_digit(), ""),
+            name: name.into_owned(),
+            host: host.into_owned(),
+        });
+    }
+
+    fn open_case(&mut self, tag: &BytesStart<'_>) {
+        let [class, name, time, file, status] =
+            attributes(tag, ["classname", "name", "time", "file", "status"]);
+        let case = &mut self.case;
+        for (buffer, value) in
+            [(&mut case.class, class), (&mut case.name, name), (&mut case.file, file)]
+        {
+            (*value).clone_into(buffer);
+        }
+        case.message.clear();
+        case.milliseconds = xml::milliseconds(&time);
+        // GoogleTest and CTest say so in an attribute.
+        case.verdict =
+            matches!(&*status, "notrun" | "disabled" | "skipped").then_some(Verdict::Skipped);
+        (case.stated, case.is_retried, self.is_in_case) = (None, false, true);
+    }
+
+    /// Gives whether the message is to be looked for in the element's text.
+    fn conclude(&mut self, verdict: Verdict, tag: &BytesStart<'_>) -> bool {
+        if self.case.verdict == Some(Verdict::Fail) {
+            return false;
+        }
+        let [message] = attributes(tag, ["message"]);
+        self.case.verdict = Some(verdict);
+        first_line(&message).clone_into(&mut self.case.message);
+        self.case.message.is_empty()
+    }
+
+    fn close_case(&mut self) {
+        let (open, no_suite) = (&self.case, Suite::default());
+        let suite = self.suites.last().unwrap_or(&no_suite);
+        let verdict = open.stated.or(open.verdict).unwrap_or(Verdict::Pass);
+        let mut message = open.message.as_str();
+        let mut case = Identity {
+            class: open.class.as_str(),
+            name: open.name.as_str(),
+            method: "",
+            file: if open.file.is_empty() { &suite.file } else { &open.file },
+            suite: &suite.stable_name,
+            writer: suite.writer.min(self.writer),
+            is_stand_in: false,
+        };
+        let (parents, unescaped);
+        match case.writer {
+            Writer::Pytest | Writer::Other
+                if case.class.is_empty() && message.starts_with("collection ") =>
+            {
+                case = Identity { class: case.name, file: "", is_stand_in: true, ..case };
+                case.writer = Writer::Pytest;
+            }
+            // Its `file` is the definition's, which the class leads to as well.
+            Writer::Pytest => case.file = "",
+            // gotestsum's messages are the test's output.
+            Writer::Go if case.name == "TestMain" => {
+                case = Identity { class: &suite.name, suite: "", is_stand_in: true, ..case };
+                message = "";
+            }
+            Writer::Go => (case.suite, message) = ("", ""),
+            Writer::Other if case.class == "vouchfx" => {
+                (case.writer, case.suite) = (Writer::Vouchfx, "")
+            }
+            Writer::Other if case.class == "test" => {
+                // It escapes quotes twice.
+                let names = self.suites.iter().map(|suite| suite.name.replace("&quot;", "\""));
+                parents = names.collect::<Vec<_>>().join("\n");
+                unescaped = case.name.replace("&quot;", "\"");
+                (case.class, case.name, case.suite) = (&parents, &unescaped, "");
+                (case.writer, case.file) = (Writer::Node, &open.file);
+                if parents.is_empty() && is_path(case.name) && case.name.contains(['/', '\\']) {
+                    (case.file, case.is_stand_in) = (case.name, true);
+                }
+            }
+            // Vitest and Playwright.
+            Writer::Titled | Writer::Other if case.class == suite.name && is_path(case.class) => {
+                let has_project = !suite.host.is_empty() && self.is_playwright;
+                if has_project {
+                    let title =
+                        case.name.strip_prefix('[').and_then(|it| it.strip_prefix(&suite.host));
+                    case.name = title.and_then(|it| it.strip_prefix("] ")).unwrap_or(case.name);
+                }
+                case.suite = if has_project { &suite.host } else { "" };
+                case.is_stand_in = case.name == case.class;
+                (case.file, case.class, case.writer) = (case.class, "", Writer::Titled);
+            }
+            Writer::Titled if case.class == "Test suite failed to run" => {
+                (case.file, case.is_stand_in) = (case.name, true);
+            }
+            Writer::Titled => case.is_stand_in = is_hook(case.name),
+            Writer::Other => {
+                let is_class =
+                    case.name == case.class && case.class == suite.name && case.class.contains('.');
+                case.is_stand_in =
+                    verdict != Verdict::Pass && (is_class || CLASS_FAILURES.contains(&case.name));
+            }
+            _ => {}
+        }
+        let outcome = Outcome::new(verdict, open.milliseconds).retried(open.is_retried);
+        self.draft.push(case, outcome, message);
+    }
+}
+
+fn writer_named(name: &str) -> Writer {
+    match name {
+        "pytest" | "pytest tests" => Writer::Pytest,
+        "nextest-run" => Writer::Nextest,
+        "jest tests" | "vitest tests" | "Mocha Tests" | "rspec" => Writer::Titled,
+        _ => Writer::Other,
+    }
+}
+
+/// Mocha reports a hook that failed as a case, and leaves out the tests behind it.
+pub(super) fn is_hook(name: &str) -> bool {
+    name.contains("\" hook")
+        && ["before all", "before each", "after all", "after each"]
+            .iter()
+            .any(|hook| name.contains(&format!("\"{hook}\" hook")))
+}

@@ -1,0 +1,257 @@
+//! The reports as analyses see them: a page for each case, with its outcomes in order.
+//!
+//! A report has a line for every test, so a new one touches every page. To make that cheap, an
+//! outcome takes eight bytes and is added in place, and the pages are one input and not one each.
+//! [`super::publish`] tells the topics of what it changes.
+
+use std::sync::Arc;
+
+use lacuna_db::{Db, Topic};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Case, CaseId, Outcome, Report, ReportRun, Writer};
+use crate::health::AFTER_MANY;
+use crate::timeline::Said;
+use crate::{Branches, Labels, Observed, Timestamp, Verdict};
+
+/// How many of a report's cases are asked whether they have run since.
+const SAMPLE: usize = 64;
+
+#[salsa::input(singleton)]
+pub(super) struct Input {
+    pub(super) pages: Pages,
+}
+
+#[derive(Default)]
+pub struct Pages {
+    /// By [`CaseId`].
+    pub(super) pages: Vec<Page>,
+    pub(super) by_word: FxHashMap<Box<str>, Vec<CaseId>>,
+    pub(super) groups: FxHashMap<Topic, Vec<CaseId>>,
+    pub(super) slots: Vec<Slot>,
+    pub(super) spare: Vec<u32>,
+    /// The slots that are filled, in order.
+    pub(super) order: Vec<u32>,
+    /// Every report, with those that are left out as copies, by fingerprint.
+    pub(super) alike: FxHashMap<u64, SmallVec<[(Arc<ReportRun>, Option<u32>); 1]>>,
+    /// Those still in use, sorted.
+    pub(super) jobs: Vec<Box<str>>,
+    /// What the runs were last selected by.
+    pub(super) settings: Option<(Branches, u32)>,
+}
+
+pub(super) struct Page {
+    pub(super) case: Arc<Case>,
+    pub(super) topic: Topic,
+    /// Oldest first, each with the slot of its run.
+    pub(super) outcomes: Vec<(u32, Outcome)>,
+    /// How many of them are trouble.
+    pub(super) troubles: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Slot {
+    pub(super) run: Option<Arc<ReportRun>>,
+    /// Its branch counts.
+    pub(super) is_judged: bool,
+}
+
+/// What the reports show of whether a case runs. The more, the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Absent,
+    Skipped,
+    /// With the last time that it did. An undated or cached result proves no age.
+    Ran(Option<Timestamp>),
+}
+
+/// Empty until the first [`super::publish`].
+pub fn pages(db: &dyn Db) -> &Pages {
+    static EMPTY: std::sync::LazyLock<Pages> = std::sync::LazyLock::new(Pages::default);
+    Input::try_get(db).map_or(&EMPTY, |input| input.pages(db))
+}
+
+impl Pages {
+    pub const GROUP: &str = "cases";
+
+    /// It changes when a case with this word comes or goes, first runs, or loses its newest run.
+    pub fn word_topic(word: &str) -> Topic {
+        Topic::new("case-word", word)
+    }
+
+    /// It changes with any outcome of the case, or of another in its [`Case::group`].
+    pub fn topic_of(&self, case: CaseId) -> &Topic {
+        &self.page(case).topic
+    }
+
+    pub fn case(&self, case: CaseId) -> &Case {
+        &self.page(case).case
+    }
+
+    /// Like every list of cases here, it may hold some that are [`Presence::Absent`].
+    pub fn cases(&self) -> impl Iterator<Item = CaseId> + use<> {
+        (0..self.pages.len() as u32).map(CaseId)
+    }
+
+    /// Sorted.
+    pub fn with_word(&self, word: &str) -> &[CaseId] {
+        self.by_word.get(word).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn topics(&self) -> impl Iterator<Item = &Topic> {
+        self.groups.keys()
+    }
+
+    pub fn in_group(&self, topic: &Topic) -> &[CaseId] {
+        self.groups.get(topic).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whatever their branch.
+    pub fn report_count(&self) -> usize {
+        self.order.len()
+    }
+
+    pub(crate) fn has_cases(&self) -> bool {
+        self.order.iter().any(|&slot| !self.run(slot).report.rows.is_empty())
+    }
+
+    /// Whether some report is of tests in source, and not of vouchfx's suites.
+    pub fn has_tests(&self) -> bool {
+        let is_of_tests = |&slot: &u32| {
+            let first = self.run(slot).report.rows.first();
+            first.is_none_or(|&(case, _)| self.case(case).writer != Writer::Vouchfx)
+        };
+        self.order.iter().any(is_of_tests)
+    }
+
+    pub(crate) fn last_time(&self) -> Option<Timestamp> {
+        self.order.iter().rev().find_map(|&slot| self.run(slot).time)
+    }
+
+    /// Whether `lacuna record` has kept this report with these labels, and at `time` if one is given.
+    pub fn has_recorded(&self, report: &Report, labels: &Labels, time: Option<Timestamp>) -> bool {
+        self.alike.get(&report.fingerprint).into_iter().flatten().any(|(run, _)| {
+            let is_then = |own: Timestamp| time.is_none_or(|time| time.instant() == own.instant());
+            run.report.recorded.is_some_and(is_then) && run.record.labels == *labels
+        })
+    }
+
+    /// Those of the judged branch, oldest first.
+    pub fn outcomes(&self, case: CaseId) -> impl DoubleEndedIterator<Item = (&ReportRun, Outcome)> {
+        self.page(case).outcomes.iter().filter_map(|&(slot, outcome)| {
+            let slot = &self.slots[slot as usize];
+            Some((slot.run.as_deref().filter(|_| slot.is_judged)?, outcome))
+        })
+    }
+
+    pub fn presence(&self, case: CaseId) -> Presence {
+        let mut presence = Presence::Absent;
+        for (run, outcome) in self.outcomes(case).rev() {
+            presence = match (outcome.has_run(), outcome.is_replayed()) {
+                (true, false) => return Presence::Ran(run.time),
+                (true, true) => Presence::Ran(None),
+                (false, _) if presence == Presence::Absent => Presence::Skipped,
+                (false, _) => presence,
+            };
+        }
+        presence
+    }
+
+    /// The jobs still in use that have the case, or else `None` for all its runs.
+    pub fn jobs(&self, case: CaseId) -> Vec<Option<&str>> {
+        let has = |job: Option<&str>| self.outcomes(case).rev().any(|(run, _)| run.job() == job);
+        let jobs: Vec<_> =
+            self.jobs.iter().map(|job| Some(&**job)).filter(|&job| has(job)).collect();
+        if jobs.is_empty() { vec![None] } else { jobs }
+    }
+
+    /// The jobs in which the case has had trouble that is too recent to be forgotten.
+    pub fn troubled_jobs(&self, case: CaseId) -> Vec<Option<&str>> {
+        let mut jobs = if self.page(case).troubles > 0 { self.jobs(case) } else { Vec::new() };
+        jobs.retain(|&job| {
+            let newest =
+                self.in_job(case, job).rev().filter(|(_, it)| it.has_run() && !it.is_replayed());
+            newest.take(AFTER_MANY).any(|(_, outcome)| outcome.is_trouble())
+        });
+        jobs
+    }
+
+    /// A run with no job counts in each.
+    pub fn in_job<'a>(
+        &'a self,
+        case: CaseId,
+        job: Option<&'a str>,
+    ) -> impl DoubleEndedIterator<Item = (&'a ReportRun, Outcome)> {
+        self.outcomes(case)
+            .filter(move |(run, _)| job.is_none() || run.job().is_none_or(|it| Some(it) == job))
+    }
+
+    /// For [`crate::health`].
+    pub fn verdicts<'a>(&'a self, case: CaseId, job: Option<&'a str>) -> Vec<Observed<'a>> {
+        let mut verdicts: Vec<Observed<'_>> = Vec::with_capacity(self.page(case).outcomes.len());
+        let (mut before, mut has_passed) = (None, false);
+        for (run, outcome) in self.in_job(case, job) {
+            let (verdict, last) = (outcome.verdict(), verdicts.last().map(|it| it.verdict));
+            let is_unordered =
+                run.time.is_none() && before.replace(run.order()) == Some(run.order());
+            // Neither a cached pass nor failures in no known order make a streak.
+            if last == Some(verdict) && (outcome.is_replayed() || is_unordered && has_passed) {
+                continue;
+            }
+            has_passed |= verdict == Verdict::Pass;
+            verdicts.push(Observed {
+                verdict,
+                time: run.time.unwrap_or(Timestamp::UNKNOWN),
+                run_id: run.origin.path.as_str(),
+                record: Some(&run.record),
+                is_retried: outcome.is_retried(),
+                said: Said::Report(run, case),
+            });
+        }
+        verdicts
+    }
+
+    /// Whether most of a report's cases have run again in its job. Then one that has not is gone,
+    /// and was not merely left to another shard.
+    pub fn is_superseded(&self, run: &ReportRun) -> bool {
+        let rows = &run.report.rows;
+        // A load error may end the run, and then only a later run of its runner can show it mended.
+        let ends_run = |case: &Case| {
+            case.is_stand_in
+                && (case.writer == Writer::Pytest || case.class.is_empty() && case.file.is_empty())
+        };
+        if let [(first, _), ..] = rows[..]
+            && rows.iter().all(|&(case, _)| ends_run(self.case(case)))
+        {
+            return self.has_written_since(self.case(first).writer, run);
+        }
+        let sample = rows.iter().step_by(rows.len().div_ceil(SAMPLE).max(1));
+        2 * sample.clone().filter(|&&(case, _)| self.has_run_since(case, run)).count()
+            >= sample.count()
+    }
+
+    /// Whether the case is in a later report of the same job.
+    pub fn has_run_since(&self, case: CaseId, run: &ReportRun) -> bool {
+        let mut later = self.outcomes(case).rev().take_while(|(other, _)| other.is_after(run));
+        later.any(|(other, _)| other.shares_job(run))
+    }
+
+    /// Whether a later report of the same job comes from this writer.
+    fn has_written_since(&self, writer: Writer, run: &ReportRun) -> bool {
+        let judged = self.order.iter().rev().filter(|&&slot| self.slots[slot as usize].is_judged);
+        judged.map(|&slot| self.run(slot)).take_while(|other| other.is_after(run)).any(|other| {
+            let first = other.report.rows.first();
+            other.shares_job(run)
+                && first.is_some_and(|&(case, _)| self.case(case).writer == writer)
+        })
+    }
+
+    pub(super) fn run(&self, slot: u32) -> &ReportRun {
+        self.slots[slot as usize].run.as_ref().expect("a slot in use has a run")
+    }
+
+    fn page(&self, case: CaseId) -> &Page {
+        &self.pages[case.0 as usize]
+    }
+}

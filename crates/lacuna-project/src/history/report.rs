@@ -1,0 +1,68 @@
+//! Telling a test report from events by its content, and reading it.
+
+use std::io::{self, Cursor, Read};
+
+use lacuna_db::text;
+use lacuna_history::reports::{Format, HEAD_BYTES, NoReport};
+
+use super::is_history;
+
+/// What the start of a file shows.
+pub(crate) enum Content {
+    Events,
+    Report(Format),
+    Other(NoReport),
+}
+
+impl Content {
+    /// `head` is unpacked. Anything that is not plainly something else is taken for events, so that
+    /// a broken line is reported as one.
+    pub(crate) fn of(name: &str, head: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(head);
+        let is_json = text.trim_start_matches('\u{FEFF}').trim_start().starts_with(['{', '[']);
+        match Format::of(head) {
+            Some(format) => Self::Report(format),
+            None if is_json && is_report_name(name) && !text.contains("\"runId\"") => {
+                Self::Other(NoReport::json())
+            }
+            None => Self::Events,
+        }
+    }
+}
+
+/// The start of a stream, and the whole stream again. An error is met again by whoever reads on.
+pub(crate) fn head<'a>(mut reader: impl Read + Send + 'a) -> (Vec<u8>, impl Read + Send + 'a) {
+    let mut head = Vec::new();
+    let failure = reader.by_ref().take(HEAD_BYTES).read_to_end(&mut head).err();
+    (head.clone(), Cursor::new(head).chain(Failing(failure)).chain(reader))
+}
+
+struct Failing(Option<io::Error>);
+
+impl Read for Failing {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+/// Notes whether a stream went past its limit, which a reader would call damage.
+pub(super) struct Limited<'a, R>(pub(super) R, pub(super) &'a mut bool);
+
+impl<R: Read> Read for Limited<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0
+            .read(buffer)
+            .inspect_err(|error| *self.1 |= error.kind() == io::ErrorKind::FileTooLarge)
+    }
+}
+
+/// Whether a file of this name in an events folder is looked into as a report.
+pub(crate) fn is_report_name(name: &str) -> bool {
+    let is_packed = text::ends_with_ignore_case(name, ".gz");
+    let name = &name[..name.len() - if is_packed { ".gz".len() } else { 0 }];
+    [".xml", ".json", ".trx"].iter().any(|suffix| text::ends_with_ignore_case(name, suffix))
+}
+
+pub(crate) fn is_history_or_report(name: &str) -> bool {
+    is_history(name) || is_report_name(name)
+}

@@ -1,0 +1,20 @@
+//! Tests in source code, matched with their runners' reports.
+//!
+//! A false "never run" is the fault to avoid: if a case that no test claims could be a test's, its
+//! status is unknown and it has no finding. This crate is internal to lacuna and has no stable API.
+
+mod analysis;
+mod gaps;
+mod health;
+mod kinds;
+mod listing;
+mod matching;
+mod outline;
+mod runners;
+mod status;
+mod title;
+
+pub use analysis::{ANALYSIS, KEY};
+pub use listing::{Cases, Listed, Listing, listing, warnings};
+pub use runners::{Runner, runner_of};
+pub use status::Status;

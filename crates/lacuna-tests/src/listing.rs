@@ -1,0 +1,178 @@
+//! Every test with its status, as `lacuna tests` shows them.
+
+use camino::Utf8Path;
+use lacuna_db::{Context, Db, Warning, paths, project_root, text};
+use lacuna_history::Verdict;
+use lacuna_history::reports::{CaseId, Outcome, Pages, ReportRun, Writer};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::analysis::fault;
+use crate::health::name_of;
+use crate::matching::{Matcher, TestId};
+use crate::status::{Judged, State, full_name};
+use crate::{KEY, Status};
+
+/// How many runs a strip shows.
+const STRIP: usize = 20;
+
+/// It is written as it is, so its members are a contract.
+#[derive(Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    schema_version: u32,
+    /// By path and line.
+    pub tests: Vec<Listed>,
+    /// The cases that no test in the source explains, by name.
+    pub unmatched: Vec<Listed>,
+    pub cases: Cases,
+    pub reports: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    /// From the project root. An unmatched case has its newest report's.
+    pub path: String,
+    pub line: u32,
+    pub name: String,
+    /// With the classes, modules or groups around it.
+    pub full_name: String,
+    pub status: Status,
+    /// Oldest first: P, F or S for each run, or R for a pass on retry.
+    pub verdicts: String,
+    /// The median over those runs.
+    pub duration_ms: Option<u64>,
+    pub cause: Option<&'static str>,
+}
+
+/// The distinct cases, by their newest outcome.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Cases {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
+/// Of the tests at or under the absolute path `under`, if one is given.
+pub fn listing(db: &dyn Db, under: Option<&Utf8Path>) -> Listing {
+    let cx = Context::new(db);
+    let (matcher, mut cases) = (Matcher::new(&cx), Cases::default());
+    let (pages, mut owned, mut unmatched) =
+        (matcher.pages, FxHashMap::<_, Vec<_>>::default(), Vec::new());
+    for id in pages.cases() {
+        let (case, Some((run, newest))) = (pages.case(id), pages.outcomes(id).next_back()) else {
+            continue;
+        };
+        // Such a stand-in is ours, and no entry of the report.
+        if !(case.name.is_empty() && matches!(case.writer, Writer::Go | Writer::Titled)) {
+            *match newest.verdict() {
+                Verdict::Pass => &mut cases.passed,
+                Verdict::Skipped => &mut cases.skipped,
+                _ => &mut cases.failed,
+            } += 1;
+        }
+        let claims = matcher.claims(id);
+        claims
+            .iter()
+            .filter(|it| it.is_certain)
+            .for_each(|it| owned.entry(it.test).or_default().push(id));
+        if claims.is_empty() {
+            let has_run = pages.outcomes(id).any(|(_, outcome)| outcome.has_run());
+            let (verdicts, duration_ms) = history(pages, &[id]);
+            unmatched.push(Listed {
+                path: paths::relative(project_root(db), &run.origin.path),
+                line: 1,
+                name: case.name.to_string(),
+                full_name: name_of(case),
+                status: if has_run { Status::Ran } else { Status::Skipped },
+                verdicts,
+                duration_ms,
+                cause: None,
+            });
+        }
+    }
+    unmatched.sort_by(|a, b| {
+        (&a.full_name, &a.path, &a.verdicts, a.duration_ms).cmp(&(
+            &b.full_name,
+            &b.path,
+            &b.verdicts,
+            b.duration_ms,
+        ))
+    });
+
+    let mut files: Vec<_> = db.file_set(KEY).files(db).collect();
+    files.retain(|file| under.is_none_or(|under| file.path(db).starts_with(under)));
+    files.sort_by(|a, b| text::cmp_utf16(a.path(db).as_str(), b.path(db).as_str()));
+    let mut tests = Vec::new();
+    for file in files {
+        let Some(judged) = Judged::new(&matcher, file) else { continue };
+        let path = paths::relative(project_root(db), file.path(db));
+        for &(index, state) in &judged.tests {
+            let test = &judged.outline.tests[index];
+            let (verdicts, duration_ms) =
+                history(pages, owned.get(&TestId { file, index }).map_or(&[], Vec::as_slice));
+            tests.push(Listed {
+                path: path.clone(),
+                line: test.position.line,
+                name: test.name.clone(),
+                full_name: full_name(judged.outline, test.scope, &test.name, test.title.is_some()),
+                status: state.status(),
+                verdicts,
+                duration_ms,
+                cause: match state {
+                    State::Absent => judged.cause(&matcher, index),
+                    State::Shadowed => Some("a later definition has the same name"),
+                    _ => None,
+                },
+            });
+        }
+    }
+    Listing { schema_version: 1, tests, unmatched, cases, reports: pages.report_count() }
+}
+
+/// The files that the listing lacks, because they cannot be read.
+pub fn warnings(db: &dyn Db) -> Vec<Warning> {
+    let warning = |file| {
+        fault(db, file)
+            .map(|it| Warning::new(file.path(db), format!("not searched for tests: {it}")))
+    };
+    let mut warnings: Vec<_> = db.file_set(KEY).files(db).filter_map(warning).collect();
+    warnings.sort();
+    warnings
+}
+
+/// The newest runs of some cases, oldest first, each with its worst outcome and the time they took.
+pub(crate) fn by_run<'p>(
+    pages: &'p Pages,
+    cases: &[CaseId],
+    most: usize,
+) -> Vec<(&'p ReportRun, Outcome, u64)> {
+    let mut all: Vec<_> =
+        cases.iter().flat_map(|&case| pages.outcomes(case).rev().take(most)).collect();
+    all.sort_by(|(a, _), (b, _)| {
+        a.is_after(b).cmp(&b.is_after(a)).then_with(|| a.origin.cmp(&b.origin))
+    });
+    let runs = all.chunk_by(|(a, _), (b, _)| std::ptr::eq(*a, *b)).filter_map(|outcomes| {
+        let &(run, worst) = outcomes
+            .iter()
+            .max_by_key(|(_, it)| (it.has_run(), it.verdict() != Verdict::Pass, it.is_retried()))?;
+        Some((run, worst, outcomes.iter().map(|(_, it)| u64::from(it.duration_ms())).sum()))
+    });
+    let mut runs: Vec<_> = runs.collect();
+    runs.split_off(runs.len().saturating_sub(most))
+}
+
+/// The strip, and the usual duration.
+fn history(pages: &Pages, cases: &[CaseId]) -> (String, Option<u64>) {
+    let runs = by_run(pages, cases, STRIP);
+    let letter = |outcome: Outcome| match outcome.verdict() {
+        Verdict::Pass if outcome.is_retried() => 'R',
+        Verdict::Pass => 'P',
+        Verdict::Skipped => 'S',
+        _ => 'F',
+    };
+    let mut durations: Vec<_> = runs.iter().filter(|it| it.1.has_run()).map(|it| it.2).collect();
+    durations.sort_unstable();
+    (runs.iter().map(|it| letter(it.1)).collect(), durations.get(durations.len() / 2).copied())
+}

@@ -1,0 +1,288 @@
+//! Which tests a case belongs to, and which cases a test has.
+//!
+//! A case is followed to its test through the names in the source. A test finds its cases by a
+//! word of its name, and then follows each. Both ways watch only what they look at.
+
+mod classes;
+mod files;
+mod go;
+mod python;
+mod rust;
+mod titled;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use lacuna_db::{Context, Db, File, Topic};
+use lacuna_history::reports::{Case, CaseId, Pages, Presence, Writer, pages, words};
+use lacuna_syntax::Language;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+pub(crate) use self::files::{Folder, stem};
+pub(crate) use self::rust::is_orphan;
+use crate::outline::{Outline, Test, declared, language, outline};
+
+/// A test, by its place in its file's outline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TestId {
+    pub(crate) file: File,
+    pub(crate) index: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Claim {
+    pub(crate) test: TestId,
+    /// If not, the case may just as well be another test's.
+    pub(crate) is_certain: bool,
+}
+
+pub(crate) type Claims = SmallVec<[Claim; 1]>;
+
+/// What the reports have of one test.
+#[derive(Default)]
+pub(crate) struct Evidence {
+    pub(crate) cases: Vec<CaseId>,
+    /// Some other case could be its.
+    pub(crate) is_in_doubt: bool,
+    /// Its title gives nothing to look it up by.
+    pub(crate) is_nameless: bool,
+}
+
+/// It remembers what it has followed, for as long as one subject's findings take.
+pub(crate) struct Matcher<'a, 'db> {
+    pub(crate) cx: &'a Context<'db>,
+    pub(crate) db: &'db dyn Db,
+    pub(crate) pages: &'db Pages,
+    claims: RefCell<FxHashMap<CaseId, Claims>>,
+    /// The files that a path in a report may mean.
+    places: RefCell<FxHashMap<String, Rc<[File]>>>,
+    watched: RefCell<FxHashSet<File>>,
+}
+
+/// What a file is about, so that a case can find it.
+pub(crate) fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
+    let mut topics = files::topics(db, file);
+    match language(db, file) {
+        Some(Language::Python) => {}
+        Some(Language::Go) => topics.extend(go::topics(db, file)),
+        Some(Language::Rust) => topics.extend(rust::topics(db, file)),
+        Some(Language::Java | Language::CSharp) => topics.extend(classes::topics(db, file)),
+        _ => topics.extend(titled::topics(db, file)),
+    }
+    topics.sort_unstable_by(|left, right| (left.kind, &left.name).cmp(&(right.kind, &right.name)));
+    topics.dedup();
+    topics
+}
+
+impl<'a, 'db> Matcher<'a, 'db> {
+    pub(crate) fn new(cx: &'a Context<'db>) -> Self {
+        let (claims, places, watched) = Default::default();
+        Self { cx, db: cx.db, pages: pages(cx.db), claims, places, watched }
+    }
+
+    pub(crate) fn watch(&self, file: File) {
+        if self.watched.borrow_mut().insert(file) {
+            self.cx.watch_file(file);
+        }
+    }
+
+    /// Parsed even if it has no tests.
+    pub(crate) fn outline(&self, file: File) -> Option<&'db Outline> {
+        self.watch(file);
+        outline(self.db, file).as_ref()
+    }
+
+    pub(crate) fn declared(&self, file: File) -> Option<&'db Outline> {
+        self.watch(file);
+        declared(self.db, file)
+    }
+
+    pub(crate) fn test(&self, TestId { file, index }: TestId) -> (&'db Outline, &'db Test) {
+        let outline = self.outline(file).expect("a test has an outline");
+        (outline, &outline.tests[index])
+    }
+
+    /// The likeliest test comes first. Empty if no test explains the case.
+    pub(crate) fn claims(&self, id: CaseId) -> Claims {
+        if let Some(claims) = self.claims.borrow().get(&id) {
+            return claims.clone();
+        }
+        let case = self.pages.case(id);
+        let follow = |language| match language {
+            Language::Python => python::claims(self, case),
+            Language::Go => go::claims(self, case),
+            Language::Rust => rust::claims(self, case),
+            Language::Java | Language::CSharp => classes::claims(self, case),
+            _ => titled::claims(self, id),
+        };
+        let found = languages(case).iter().map(|&language| follow(language));
+        let claims =
+            found.take_while(|_| !case.is_stand_in).find(|it| !it.is_empty()).unwrap_or_default();
+        self.claims.borrow_mut().insert(id, claims.clone());
+        claims
+    }
+
+    /// By their names alone, which costs far less than [`Self::claims`].
+    pub(crate) fn may_claim(&self, id: TestId, case: CaseId) -> bool {
+        language(self.db, id.file)
+            .is_some_and(|it| could_be(it, self.test(id).1, self.pages.case(case)))
+    }
+
+    /// It stops at the first case that `is_enough`.
+    pub(crate) fn evidence(&self, id: TestId, is_enough: impl Fn(CaseId) -> bool) -> Evidence {
+        let ((outline, test), mut evidence) = (self.test(id), Evidence::default());
+        let Some(language) = language(self.db, id.file) else { return evidence };
+        let mut seen = FxHashSet::default();
+        // Gives whether the search is over.
+        let mut consider = |case: CaseId, evidence: &mut Evidence| {
+            let own = self.pages.case(case);
+            if !could_be(language, test, own)
+                || self.pages.presence(case) == Presence::Absent
+                || !seen.insert(case)
+            {
+                return false;
+            }
+            let claims = self.claims(case);
+            match claims.iter().find(|claim| claim.test == id) {
+                Some(claim) if claim.is_certain => {
+                    evidence.cases.push(case);
+                    return is_enough(case);
+                }
+                Some(_) => evidence.is_in_doubt = true,
+                // A computed title that may fit does not explain a case.
+                None if claims.iter().all(|it| !it.is_certain && test.title.is_some()) => {
+                    evidence.is_in_doubt |= may_be_unclaimed(self, id, own);
+                }
+                None => {}
+            }
+            false
+        };
+
+        let by_name = match &test.title {
+            Some(title) => {
+                self.rarest(title.own.words()).or_else(|| self.rarest(title.full.words()))
+            }
+            None => self.rarest(words(test.name.trim_start_matches("r#"))),
+        };
+        evidence.is_nameless = by_name.is_none();
+        // Many tests may have one name, so those that also name its home are tried first.
+        let class = outline.around(test.scope).last().map_or("", |(_, scope)| &scope.name);
+        let home = match language {
+            Language::Java | Language::CSharp => class,
+            Language::Go => {
+                id.file.path(self.db).parent().and_then(|it| it.file_name()).unwrap_or_default()
+            }
+            _ => stem(id.file.path(self.db)),
+        };
+        let by_group = test.title.as_ref().and_then(|title| self.rarest(title.full.words()));
+        let by_home =
+            self.rarest(words(home)).filter(|it| !it.is_empty()).or(by_group).unwrap_or_default();
+        let named = by_name.unwrap_or(by_home);
+        let (fewer, more) =
+            if by_home.len() < named.len() { (by_home, named) } else { (named, by_home) };
+        let likely = fewer.iter().filter(|case| more.binary_search(case).is_ok());
+        let displayed =
+            test.display_name.iter().filter_map(|name| self.rarest(words(name))).flatten();
+        if likely.chain(named).chain(displayed).any(|&case| consider(case, &mut evidence)) {
+            return evidence;
+        }
+        if matches!(language, Language::Java | Language::CSharp) && evidence.cases.is_empty() {
+            evidence.is_in_doubt |= classes::may_be_renamed(self, id, by_home);
+        }
+        evidence
+    }
+
+    /// The cases with the rarest of `words`, which include all that have every one of them.
+    fn rarest<'w>(&self, words: impl Iterator<Item = &'w str>) -> Option<&'db [CaseId]> {
+        let lists = words.map(|word| (word, self.pages.with_word(word)));
+        let (word, cases) = lists.min_by_key(|(_, cases)| cases.len())?;
+        self.cx.watch(Pages::word_topic(word));
+        Some(cases)
+    }
+
+    /// The file, and the class in it, that a stand-in is for.
+    pub(crate) fn home_of(&self, case: &Case) -> Option<(File, usize)> {
+        let by_path = || self.files_at(&case.file).first().map(|&file| (file, 0));
+        match case.writer {
+            Writer::Pytest => python::home(self, case),
+            Writer::Go => go::files(self, &case.class).first().map(|&file| (file, 0)),
+            _ => by_path().or_else(|| classes::home(self, case)),
+        }
+    }
+
+    /// The stand-ins for a file or a class in it, with the scope of each.
+    pub(crate) fn stand_ins(&self, file: File) -> Vec<(CaseId, usize)> {
+        let (path, package) = (file.path(self.db), go::package(self.db, file).as_deref());
+        let cases = self.rarest(words(package.unwrap_or(stem(path)))).unwrap_or_default();
+        let cases = cases.iter().filter(|&&case| {
+            self.pages.case(case).is_stand_in && self.pages.presence(case) != Presence::Absent
+        });
+        let scope = |&id: &CaseId| match (self.pages.case(id), package) {
+            (case, Some(package)) => (*case.class == *package).then_some((id, 0)),
+            (case, None) => {
+                self.home_of(case).filter(|home| home.0 == file).map(|home| (id, home.1))
+            }
+        };
+        let mut found: Vec<_> = cases.filter_map(scope).collect();
+        found.sort_by_key(|&(case, _)| self.pages.case(case));
+        found
+    }
+}
+
+/// One claim on each test. It is certain if there is only one.
+fn claim_all(tests: impl IntoIterator<Item = TestId>) -> Claims {
+    let mut claims = Claims::new();
+    for test in tests {
+        claims.extend(
+            claims.iter().all(|it| it.test != test).then_some(Claim { test, is_certain: true }),
+        );
+    }
+    let is_certain = claims.len() == 1;
+    claims.iter_mut().for_each(|claim| claim.is_certain = is_certain);
+    claims
+}
+
+/// One for each way of following a case. JavaScript stands for Ruby too, and Java for C#.
+fn languages(case: &Case) -> &'static [Language] {
+    use Language::*;
+    match case.writer {
+        Writer::Pytest => &[Python],
+        Writer::Go => &[Go],
+        Writer::Nextest => &[Rust],
+        Writer::DotNet => &[Java],
+        Writer::Node | Writer::Titled => &[JavaScript],
+        Writer::Vouchfx => &[],
+        Writer::Other => &[Java, Python, Go, Rust, JavaScript],
+    }
+}
+
+fn is_written_for(case: &Case, language: Language) -> bool {
+    languages(case).contains(&match language {
+        Language::CSharp => Language::Java,
+        Language::Ruby => Language::JavaScript,
+        _ => language,
+    })
+}
+
+/// By their names alone. It holds for every case that the test can claim.
+fn could_be(language: Language, test: &Test, case: &Case) -> bool {
+    match (&test.title, language) {
+        _ if case.is_stand_in || !is_written_for(case, language) => false,
+        (Some(title), _) => titled::could_be(title, case),
+        (None, Language::Go) => go::test_name(case) == test.name,
+        (None, Language::Rust) => rust::could_be(test, case),
+        (None, Language::Python) => python::could_be(test, case),
+        (None, _) => classes::could_be(test, case),
+    }
+}
+
+/// Whether a case that no test claims, and that has the test's name, may be the test all the same.
+fn may_be_unclaimed(matcher: &Matcher<'_, '_>, id: TestId, case: &Case) -> bool {
+    let (_, test) = matcher.test(id);
+    match language(matcher.db, id.file) {
+        // `test_a_b` is only a row of `test_a` if something can have made rows of that.
+        Some(Language::Python) => test.is_parameterised || python::function_name(case) == test.name,
+        _ => true,
+    }
+}

@@ -1,0 +1,54 @@
+//! Following a package's import path to its folder, through `go.mod`.
+
+use lacuna_db::{Db, File, Topic, paths};
+use lacuna_history::reports::Case;
+
+use super::{Claims, Matcher, TestId, claim_all};
+use crate::outline::declared;
+
+const PACKAGE: &str = "go-package";
+const TEST: &str = "go-test";
+
+/// `None` for a file that is not Go, or is in no module.
+#[salsa::tracked]
+pub(super) fn package(db: &dyn Db, file: File) -> Option<String> {
+    let folder = file.path(db).parent().filter(|_| file.path(db).extension() == Some("go"))?;
+    let root = folder.ancestors().find(|root| db.is_file(&root.join("go.mod")))?;
+    let text = &db.file(&root.join("go.mod")).content(db).as_ref().ok()?.text;
+    let module = text.lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
+    let module = module.split_whitespace().next()?.trim_matches(['"', '`']);
+    Some(if folder == root {
+        module.to_owned()
+    } else {
+        format!("{module}/{}", paths::relative(root, folder))
+    })
+}
+
+pub(super) fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
+    let Some(outline) = declared(db, file).filter(|_| file.path(db).as_str().ends_with("_test.go"))
+    else {
+        return Vec::new();
+    };
+    let Some(package) = package(db, file) else { return Vec::new() };
+    let tests =
+        outline.tests.iter().map(|test| Topic::new(TEST, format!("{package} {}", test.name)));
+    tests.chain([Topic::new(PACKAGE, package.as_str())]).collect()
+}
+
+/// A subtest belongs to the function that starts it.
+pub(super) fn test_name(case: &Case) -> &str {
+    case.name.split('/').next().unwrap_or_default()
+}
+
+pub(super) fn files<'db>(matcher: &Matcher<'_, 'db>, package: &str) -> &'db [File] {
+    matcher.cx.files_about(Topic::new(PACKAGE, package))
+}
+
+pub(super) fn claims(matcher: &Matcher<'_, '_>, case: &Case) -> Claims {
+    let name = test_name(case);
+    let files = matcher.cx.files_about(Topic::new(TEST, format!("{} {name}", case.class)));
+    claim_all(files.iter().filter_map(|&file| {
+        let index = matcher.declared(file)?.tests.iter().position(|test| test.name == name)?;
+        Some(TestId { file, index })
+    }))
+}

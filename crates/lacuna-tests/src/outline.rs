@@ -1,0 +1,239 @@
+//! The tests that one source file declares, and what it takes to follow a report's names to them.
+
+mod classes;
+mod go;
+mod javascript;
+mod python;
+mod ruby;
+mod rust;
+mod titled;
+
+use lacuna_db::{Db, File, Position, paths, project_root};
+use lacuna_syntax::{Language, Locator, Pattern, parse, with_line_feeds};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tree_sitter::Node;
+
+use crate::title::Title;
+
+/// Tests nest nowhere near this deep, and the walks are recursive.
+const MAX_DEPTH: usize = 160;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Outline {
+    /// In source order.
+    pub(crate) tests: Vec<Test>,
+    /// The first is the file itself. A scope comes after its parent.
+    pub(crate) scopes: Vec<Scope>,
+    /// Each `.only` or the like, with the title that it focuses on.
+    pub(crate) focused: Vec<(Position, String)>,
+    /// Python's `from … import *`, and Rust's `mod name;`.
+    pub(crate) modules: Vec<String>,
+    /// The names of the files that Rust's `#[path]` leads to.
+    pub(crate) moved_files: Vec<String>,
+    /// Titled tests, by [`Title::key`].
+    pub(crate) by_key: FxHashMap<String, SmallVec<[usize; 1]>>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Test {
+    pub(crate) name: String,
+    pub(crate) scope: usize,
+    /// Of its name.
+    pub(crate) position: Position,
+    offset: usize,
+    /// Why a runner would leave it out, to follow "the likely cause is that".
+    pub(crate) obstacle: Option<&'static str>,
+    /// The line of the definition that replaces it.
+    pub(crate) shadowed_by: Option<u32>,
+    /// It may be a helper or product code, so it is a test only if a report has it.
+    pub(crate) is_doubtful: bool,
+    /// Its cases may have names that its own does not predict.
+    pub(crate) is_parameterised: bool,
+    /// It has no body, whatever a report says.
+    pub(crate) is_todo: bool,
+    pub(crate) display_name: Option<String>,
+    pub(crate) parameters: usize,
+    pub(crate) title: Option<Box<Title>>,
+}
+
+/// A class, module or describe.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Scope {
+    pub(crate) parent: Option<usize>,
+    pub(crate) name: String,
+    pub(crate) position: Position,
+    pub(crate) offset: usize,
+    /// The package or namespace of a class.
+    pub(crate) package: String,
+    /// As written, without arguments.
+    pub(crate) bases: Vec<String>,
+    pub(crate) members: FxHashMap<String, SmallVec<[Binding; 1]>>,
+    pub(crate) is_abstract: bool,
+    pub(crate) obstacle: Option<&'static str>,
+    pub(crate) shadowed_by: Option<u32>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Binding {
+    pub(crate) bound: Bound,
+    /// The offsets at which the name means this.
+    pub(crate) holds: std::ops::Range<usize>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Bound {
+    Test(usize),
+    Class(usize),
+    /// With no member, it is the module itself.
+    Import {
+        module: String,
+        member: Option<String>,
+    },
+    /// A dotted name.
+    Alias(String),
+    Other,
+}
+
+/// `None` if the file cannot be read or parsed. Other files ask for it only to follow a name.
+#[salsa::tracked]
+pub(crate) fn outline(db: &dyn Db, file: File) -> Option<Outline> {
+    let path = paths::relative(project_root(db), file.path(db));
+    Outline::new(&path, &file.content(db).as_ref().ok()?.text)
+}
+
+/// Like [`outline`], but a file that plainly has no test is not parsed.
+pub(crate) fn declared(db: &dyn Db, file: File) -> Option<&Outline> {
+    may_have_tests(db, file).then(|| outline(db, file).as_ref()).flatten()
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn may_have_tests(db: &dyn Db, file: File) -> bool {
+    let text = file.content(db).as_ref().map_or("", |source| &source.text);
+    language(db, file).is_some_and(|language| marker(language).is_in(text))
+}
+
+/// TypeScript counts as JavaScript.
+pub(crate) fn language(db: &dyn Db, file: File) -> Option<Language> {
+    Language::of(file.path(db).as_str()).map(Language::family)
+}
+
+/// It matches every file that declares a test.
+pub(crate) fn marker(language: Language) -> &'static Pattern {
+    static PYTHON: Pattern = Pattern::new(r"def\s+test");
+    static GO: Pattern = Pattern::new(r"func\s+(Test|Fuzz|Example)");
+    static RUST: Pattern = Pattern::new(r"#\s*\[[^\]\n]*(test|quickcheck|path)");
+    static JAVA: Pattern = Pattern::new(r"@[\w.]*(Test|Theory)|void\s+test");
+    static CSHARP: Pattern = Pattern::new(r"[\[,]\s*[\w.]*(Fact|Theory|Test)");
+    static JAVASCRIPT: Pattern =
+        Pattern::new(r"(^|[^.\w])[xf]?(it|test|specify|describe)\b\s*[(.<:,;}]|\btest as\b");
+    static RUBY: Pattern =
+        Pattern::new(r"\b[xf]?(it|its|specify|example|scenario)\b\s*[({'\x22%:d]");
+    match language {
+        Language::Python => &PYTHON,
+        Language::Go => &GO,
+        Language::Rust => &RUST,
+        Language::Java => &JAVA,
+        Language::CSharp => &CSHARP,
+        Language::JavaScript | Language::TypeScript | Language::Tsx => &JAVASCRIPT,
+        Language::Ruby => &RUBY,
+    }
+}
+
+impl Outline {
+    /// `path` is from the project root.
+    pub(crate) fn new(path: &str, text: &str) -> Option<Self> {
+        let (language, text) = (Language::of(path)?, &*with_line_feeds(text));
+        let tree = parse(language, text).ok()?;
+        let mut source = Source { path, text, outline: Self::default(), focused: Vec::new() };
+        source.outline.scopes.push(Scope { position: Position::START, ..Scope::default() });
+        let read = match language.family() {
+            Language::Python => python::read,
+            Language::Go => go::read,
+            Language::Rust => rust::read,
+            Language::Java | Language::CSharp => classes::read,
+            Language::Ruby => ruby::read,
+            Language::JavaScript | Language::TypeScript | Language::Tsx => javascript::read,
+        };
+        read(&mut source, tree.root_node());
+        Some(source.finish())
+    }
+
+    /// From `scope` outwards, without the file.
+    pub(crate) fn around(&self, scope: usize) -> impl Iterator<Item = (usize, &Scope)> {
+        let scopes = std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent);
+        scopes.filter(|&scope| scope > 0).map(|scope| (scope, &self.scopes[scope]))
+    }
+
+    /// From the outermost inwards.
+    pub(crate) fn scope_names(&self, scope: usize) -> Vec<&str> {
+        let names = self.around(scope).map(|(_, scope)| scope.name.as_str());
+        let mut names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
+        names.reverse();
+        names
+    }
+}
+
+/// A file while it is walked.
+struct Source<'t> {
+    path: &'t str,
+    text: &'t str,
+    outline: Outline,
+    focused: Vec<(usize, String)>,
+}
+
+impl<'t> Source<'t> {
+    fn of(&self, node: impl Into<Option<Node<'t>>>) -> &'t str {
+        node.into().and_then(|node| self.text.get(node.byte_range())).unwrap_or_default()
+    }
+
+    fn field(&self, node: Node<'t>, name: &str) -> &'t str {
+        self.of(node.child_by_field_name(name))
+    }
+
+    fn file_name(&self) -> &'t str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Looser than a runner's rule, since a misnamed file is what is looked for.
+    fn is_among_tests(&self) -> bool {
+        static PATH: Pattern =
+            Pattern::new(r"(?i:(^|[^a-z])(tests?|specs?|e2e|cy)([^a-z]|$))|(Test|Spec)s?\.");
+        PATH.is_in(self.path)
+    }
+
+    fn add_test(&mut self, name: Node<'t>, scope: usize) -> &mut Test {
+        let (offset, name) = (name.start_byte(), self.of(name).to_owned());
+        self.outline.tests.push_mut(Test { name, scope, offset, ..Test::default() })
+    }
+
+    fn add_scope(&mut self, name: Node<'t>, parent: usize) -> usize {
+        let (offset, name) = (name.start_byte(), self.of(name).to_owned());
+        self.outline.scopes.push(Scope { name, offset, parent: Some(parent), ..Scope::default() });
+        self.outline.scopes.len() - 1
+    }
+
+    fn bind(&mut self, scope: usize, name: &str, bound: Bound, from: usize) {
+        let bindings = self.outline.scopes[scope].members.entry(name.to_owned()).or_default();
+        bindings.push(Binding { bound, holds: from..usize::MAX });
+    }
+
+    fn finish(self) -> Outline {
+        let Self { text, mut outline, focused, .. } = self;
+        let offsets: Vec<_> = focused.iter().map(|(offset, _)| *offset).collect();
+        outline.focused = focused.into_iter().map(|(_, title)| (Position::START, title)).collect();
+        let tests = outline.tests.iter_mut().map(|test| (test.offset, &mut test.position));
+        let scopes = outline.scopes.iter_mut().map(|scope| (scope.offset, &mut scope.position));
+        let focused = offsets.into_iter().zip(outline.focused.iter_mut().map(|it| &mut it.0));
+        let mut places: Vec<_> = tests.chain(scopes).chain(focused).collect();
+        places.sort_by_key(|(offset, _)| *offset);
+        let mut locator = Locator::new(text);
+        places.into_iter().for_each(|(offset, position)| *position = locator.advance(offset));
+        for (index, test) in outline.tests.iter().enumerate() {
+            if let Some(title) = &test.title {
+                outline.by_key.entry(title.key()).or_default().push(index);
+            }
+        }
+        outline
+    }
+}

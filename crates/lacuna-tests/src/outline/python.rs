@@ -1,0 +1,232 @@
+//! pytest and unittest.
+
+use lacuna_syntax::Pattern;
+use lacuna_syntax::nodes::{children, is_name_character, last_name, path_names};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tree_sitter::Node;
+
+use super::{Bound, MAX_DEPTH, Source};
+
+static RUNNER_IMPORT: Pattern =
+    Pattern::new(r"(?m)^\s*(import|from)\s+(pytest|unittest|django\.test)\b");
+/// With one of these a function is no test, whatever its name.
+const NOT_TESTS: [&str; 5] =
+    ["fixture", "yield_fixture", "property", "cached_property", "overload"];
+/// With one of these a function is kept somewhere, so losing its name does not lose it.
+const KEEPERS: [&str; 3] = ["expand", "register", "setter"];
+
+pub(super) fn read<'t>(source: &mut Source<'t>, root: Node<'t>) {
+    let name = source.file_name();
+    let is_collected = name.starts_with("test_") || name.ends_with("_test.py");
+    if !is_collected {
+        source.outline.scopes[0].obstacle = Some("the file's name is not test_*.py or *_test.py");
+    }
+    let is_likely =
+        name != "conftest.py" && (source.is_among_tests() || RUNNER_IMPORT.is_in(source.text));
+    let (is_sound, definitions, uses) = (!root.has_error(), FxHashSet::default(), None);
+    Walk { source, is_collected, is_likely, is_sound, definitions, uses }.block(root, 0, 0);
+}
+
+struct Walk<'s, 't> {
+    source: &'s mut Source<'t>,
+    /// pytest would collect the file, by its name.
+    is_collected: bool,
+    is_likely: bool,
+    /// After a syntax error, two definitions may only seem to share a scope.
+    is_sound: bool,
+    /// The ends of the tests and classes that are lost if their names are.
+    definitions: FxHashSet<usize>,
+    /// The offsets of each name in the file, found when first needed.
+    uses: Option<FxHashMap<&'t str, Vec<usize>>>,
+}
+
+impl<'t> Walk<'_, 't> {
+    fn block(&mut self, block: Node<'t>, scope: usize, depth: usize) {
+        if depth < MAX_DEPTH {
+            // At the top of a scope a binding replaces all before it, and in a branch only that branch's.
+            let is_body = block.parent().is_none_or(|parent| parent.kind() == "class_definition");
+            let from = if is_body { 0 } else { block.start_byte() };
+            children(block).into_iter().for_each(|it| self.statement(it, scope, from, depth));
+        }
+    }
+
+    fn statement(&mut self, node: Node<'t>, scope: usize, from: usize, depth: usize) {
+        let definition = node.child_by_field_name("definition").unwrap_or(node);
+        match definition.kind() {
+            "function_definition" => self.function(node, definition, scope, from),
+            "class_definition" => self.class(definition, scope, from, depth),
+            "import_statement" | "import_from_statement" => self.import(node, scope, from),
+            "assignment" => self.assignment(node, scope, from),
+            "expression_statement" => {
+                let assignments = children(node).into_iter().filter(|it| it.kind() == "assignment");
+                assignments.for_each(|it| self.assignment(it, scope, from));
+            }
+            "block" => self.block(node, scope, depth + 1),
+            kind if depth < MAX_DEPTH
+                && (kind.ends_with("_statement")
+                    || kind.ends_with("_clause")
+                    || kind == "ERROR") =>
+            {
+                let parts = children(node).into_iter();
+                parts.for_each(|it| self.statement(it, scope, it.start_byte(), depth + 1));
+            }
+            _ => {}
+        }
+    }
+
+    fn function(&mut self, whole: Node<'t>, function: Node<'t>, scope: usize, from: usize) {
+        let Some(name_node) = function.child_by_field_name("name") else { return };
+        let name = self.source.of(name_node);
+        let decorators = children(whole).into_iter().filter(|it| it.kind() == "decorator");
+        let decorators: Vec<_> = decorators
+            .map(|it| last_name(self.source.of(it).trim_start_matches(['@', ' '])))
+            .collect();
+        let has = |names: &[&str]| decorators.iter().any(|it| names.contains(it));
+        let class = &mut self.source.outline.scopes[scope];
+        if name == "__init__" && scope > 0 && class.bases.is_empty() {
+            class.obstacle = Some("the class has an __init__, so pytest does not collect it");
+        }
+        if !name.starts_with("test") || has(&NOT_TESTS) {
+            return self.bind(scope, name, Bound::Other, function, from);
+        }
+        let is_home = scope == 0
+            || class.name.starts_with("Test")
+            || class.bases.iter().any(|it| it.contains("Test"));
+        let is_case = scope > 0 && class.bases.iter().any(|it| it.ends_with("TestCase"));
+        let is_doubtful = !(self.is_collected && is_home
+            || is_case && self.is_likely && name != "test")
+            && (!self.is_likely
+                || !name[4..]
+                    .starts_with(|it: char| it == '_' || it.is_uppercase() || it.is_numeric())
+                || function.child_by_field_name("body").is_some_and(|body| gives_a_value(body, 0))
+                || scope == 0 && self.uses(name).len() > 1);
+        let index = self.source.outline.tests.len();
+        let test = self.source.add_test(name_node, scope);
+        (test.is_doubtful, test.is_parameterised) = (is_doubtful, !decorators.is_empty());
+        self.bind(scope, name, Bound::Test(index), function, from);
+        if !has(&KEEPERS) {
+            self.definitions.insert(function.end_byte());
+        }
+    }
+
+    fn class(&mut self, class: Node<'t>, parent: usize, from: usize, depth: usize) {
+        let Some(name_node) = class.child_by_field_name("name") else { return };
+        let (name, scope) = (self.source.of(name_node), self.source.add_scope(name_node, parent));
+        let bases = children(class.child_by_field_name("superclasses")).into_iter();
+        let bases = bases.filter(|it| it.kind() != "keyword_argument");
+        let bases =
+            bases.map(|it| dotted(self.source.of(it))).filter(|it| it != "object").collect();
+        let own = &mut self.source.outline.scopes[scope];
+        own.bases = bases;
+        if !name.starts_with("Test") && !own.bases.iter().any(|it| it.contains("Test")) {
+            own.obstacle = Some("the class is not named Test*, and no class that ran inherits it");
+        }
+        class
+            .child_by_field_name("body")
+            .into_iter()
+            .for_each(|it| self.block(it, scope, depth + 1));
+        self.bind(parent, name, Bound::Class(scope), class, from);
+        self.definitions.insert(class.end_byte());
+    }
+
+    fn import(&mut self, node: Node<'t>, scope: usize, from: usize) {
+        let module = self.source.field(node, "module_name");
+        if children(node).iter().any(|it| it.kind() == "wildcard_import") {
+            self.source.outline.modules.push(module.to_owned());
+        }
+        for item in node.children_by_field_name("name", &mut node.walk()).collect::<Vec<_>>() {
+            let name = self.source.of(item.child_by_field_name("name").unwrap_or(item));
+            let alias = item.child_by_field_name("alias").map(|it| self.source.of(it));
+            let first = name.split('.').next().unwrap_or_default();
+            let (local, module, member) = match (module, alias) {
+                ("", None) => (first, first, None),
+                ("", Some(alias)) => (alias, name, None),
+                _ => (alias.unwrap_or(name), module, Some(name.to_owned())),
+            };
+            self.bind(
+                scope,
+                local,
+                Bound::Import { module: module.to_owned(), member },
+                node,
+                from,
+            );
+        }
+    }
+
+    fn assignment(&mut self, node: Node<'t>, scope: usize, from: usize) {
+        let Some(right) = node.child_by_field_name("right") else { return };
+        let (name, value) = (self.source.field(node, "left"), self.source.of(right));
+        if name == "__test__" && value == "False" {
+            self.source.outline.scopes[scope].obstacle = Some("`__test__` is False");
+        }
+        let bound = match right.kind() {
+            "identifier" | "attribute" => Bound::Alias(dotted(value)),
+            // As in `test_a = wrap(test_a)`, which is still that test.
+            _ if value.split(|it| !is_name_character(it)).any(|word| word == name) => return,
+            _ => Bound::Other,
+        };
+        self.bind(scope, name, bound, node, from);
+    }
+
+    /// Binds a name from the end of `node`, in place of what it was bound to since `from`.
+    fn bind(&mut self, scope: usize, name: &'t str, bound: Bound, node: Node<'t>, from: usize) {
+        let is_definition = node.kind().ends_with("_definition");
+        let bindings =
+            self.source.outline.scopes[scope].members.get_mut(name).into_iter().flatten();
+        let mut replaced = Vec::new();
+        for earlier in
+            bindings.rev().take_while(|it| it.holds.start >= from && it.holds.end == usize::MAX)
+        {
+            earlier.holds.end = node.end_byte();
+            match earlier.bound {
+                Bound::Test(index) => replaced.push((earlier.holds.start, Ok(index))),
+                Bound::Class(index) => replaced.push((earlier.holds.start, Err(index))),
+                _ => {}
+            }
+        }
+        let line = node.start_position().row as u32 + 1;
+        for (end, earlier) in replaced.into_iter().filter(|_| is_definition) {
+            // Whatever names it before then may have kept it, as a subclass does.
+            let header_end = node.child_by_field_name("body").unwrap_or(node).start_byte();
+            let (text, uses) = (self.source.text, self.uses(name));
+            let after = &uses[uses.partition_point(|&at| at < end)..];
+            let is_defined_at =
+                |at: usize| ["def", "class"].iter().any(|it| text[..at].trim_end().ends_with(it));
+            let is_kept =
+                after.iter().take_while(|&&at| at < header_end).any(|&at| !is_defined_at(at));
+            if self.is_sound && !is_kept && self.definitions.contains(&end) {
+                match earlier {
+                    Ok(test) => self.source.outline.tests[test].shadowed_by = Some(line),
+                    Err(class) => self.source.outline.scopes[class].shadowed_by = Some(line),
+                }
+            }
+        }
+        self.source.bind(scope, name, bound, node.end_byte());
+    }
+
+    /// Where a name stands by itself, and not as an attribute.
+    fn uses(&mut self, name: &str) -> &[usize] {
+        static NAME: Pattern = Pattern::new(r"(?:[^.\w]|^)([A-Za-z_][\w\x80-\xff]*)");
+        let uses = self.uses.get_or_insert_with(|| {
+            let mut uses = FxHashMap::<_, Vec<_>>::default();
+            NAME.find(self.source.text)
+                .for_each(|(at, name)| uses.entry(name).or_default().push(at));
+            uses
+        });
+        uses.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn dotted(text: &str) -> String {
+    path_names(text).collect::<Vec<_>>().join(".")
+}
+
+/// A test returns nothing, so a function that does is a helper.
+fn gives_a_value(node: Node<'_>, depth: usize) -> bool {
+    match node.kind() {
+        "return_statement" => node.named_child_count() > 0,
+        "yield" => true,
+        "function_definition" | "class_definition" | "call" => false,
+        _ => depth < MAX_DEPTH && children(node).into_iter().any(|it| gives_a_value(it, depth + 1)),
+    }
+}

@@ -1,0 +1,116 @@
+//! RSpec.
+
+use lacuna_syntax::Pattern;
+use lacuna_syntax::nodes::children;
+use tree_sitter::Node;
+
+use super::titled::{CONDITIONAL, LOOPED, Place};
+use super::{MAX_DEPTH, Source};
+use crate::title::Template;
+
+const GROUPS: [&str; 4] = ["describe", "context", "feature", "example_group"];
+const EXAMPLES: [&str; 5] = ["it", "its", "specify", "example", "scenario"];
+const SHARED: [&str; 3] = ["shared_examples", "shared_examples_for", "shared_context"];
+static FOCUS: Pattern = Pattern::new(r"^(:focus|focus:\s*true|:focus\s*=>\s*true)$");
+
+pub(super) fn read<'t>(source: &mut Source<'t>, root: Node<'t>) {
+    if !source.path.ends_with("_spec.rb") {
+        source.outline.scopes[0].obstacle = Some("the file's name does not end in _spec.rb");
+    }
+    walk(source, root, &Place::default());
+}
+
+fn walk<'t>(source: &mut Source<'t>, node: Node<'t>, place: &Place) {
+    let inner = match node.kind() {
+        _ if place.depth >= MAX_DEPTH || node.named_child_count() == 0 => return,
+        "call" => return call(source, node, place),
+        "method" | "singleton_method" | "lambda" => {
+            place.shared("nothing calls the method that declares it")
+        }
+        "if" | "unless" | "if_modifier" | "unless_modifier" | "case" => {
+            place.under(Some(CONDITIONAL))
+        }
+        "for" | "while" => place.under(Some(LOOPED)),
+        _ => place.deeper(),
+    };
+    children(node).into_iter().for_each(|child| walk(source, child, &inner));
+}
+
+fn call<'t>(source: &mut Source<'t>, node: Node<'t>, place: &Place) {
+    let (method, receiver) = (source.field(node, "method"), node.child_by_field_name("receiver"));
+    let (arguments, block) =
+        (children(node.child_by_field_name("arguments")), node.child_by_field_name("block"));
+    let is_rspec = matches!(source.of(receiver), "" | "RSpec" | "::RSpec");
+    let is = |names: &[&str]| {
+        is_rspec
+            && (names.contains(&method)
+                || names.contains(&method.strip_prefix(['x', 'f']).unwrap_or_default()))
+    };
+    let (is_group, is_inside) =
+        (is(&GROUPS) && block.is_some(), place.scope > 0 || place.is_shared);
+    let is_example = is(&EXAMPLES)
+        && is_inside
+        && (block.is_some() || arguments.first().is_some_and(|it| it.kind() == "string"));
+    if !is_group && !is_example {
+        receiver.into_iter().for_each(|it| walk(source, it, &place.deeper()));
+        let is_filled =
+            receiver.is_some_and(|it| it.kind().ends_with("array") && it.named_child_count() > 0);
+        let inner = match method {
+            _ if is(&SHARED) => place.shared("no group includes the shared examples that it is in"),
+            _ if method.starts_with("each") || method == "times" => {
+                place.under((!is_filled).then_some(LOOPED))
+            }
+            "proc" | "lambda" | "define_method" => {
+                place.shared("nothing calls the block that declares it")
+            }
+            _ => place.wrapped(Some(CONDITIONAL)),
+        };
+        return block.into_iter().for_each(|block| walk(source, block, &inner));
+    }
+
+    let mut title = Template::default();
+    let is_metadata = |index: usize, it: &Node<'_>| {
+        it.kind() == "pair" || it.kind() == "hash" || index > 0 && it.kind() == "simple_symbol"
+    };
+    let described = arguments.iter().enumerate().take_while(|(index, it)| !is_metadata(*index, it));
+    let described: Vec<_> =
+        described.take(if is_group { 2 } else { 1 }).map(|(_, it)| *it).collect();
+    for (index, part) in described.iter().enumerate() {
+        title.push_text(if index > 0 { " " } else { "" });
+        spell(source, *part, &mut title);
+    }
+    // The runner makes the rest from the matcher.
+    if is_example && (title.shown().is_empty() || method == "its") {
+        title = title.then(&Template::anything("{ … }"));
+    }
+    let has_focus = arguments.iter().any(|it| FOCUS.is_in(source.of(*it)));
+    let is_likely = source.is_among_tests() || source.text.contains("RSpec");
+    if is_likely && (has_focus || method.starts_with('f') && method != "feature") {
+        source.focused.push((node.start_byte(), title.shown().to_owned()));
+    }
+    let is_tagged = arguments.len() > described.len();
+    let place = place.under(
+        is_tagged.then_some("a filter leaves out its tag").filter(|_| place.condition.is_none()),
+    );
+    if is_group {
+        let inner = source.add_group(node, &title, &place);
+        block.into_iter().for_each(|block| walk(source, block, &inner));
+    } else {
+        source.add_titled(node, &title, &place).is_doubtful = !is_likely;
+    }
+}
+
+fn spell<'t>(source: &Source<'t>, node: Node<'t>, title: &mut Template) {
+    let text = source.of(node);
+    match node.kind() {
+        "string" | "chained_string" => {
+            children(node).into_iter().for_each(|it| spell(source, it, title))
+        }
+        // In single quotes, an escape is part of the content.
+        "string_content" => title.push_text(&text.replace("\\'", "'").replace("\\\\", "\\")),
+        "escape_sequence" => title.push_escape(text),
+        "simple_symbol" => title.push_text(text.trim_start_matches(':')),
+        "interpolation" | "constant" | "scope_resolution" => title.push_computed(text),
+        _ => title.push_computed(&format!("#{{{text}}}")),
+    }
+}

@@ -1,0 +1,207 @@
+//! Titles with computed parts, and how they are compared with the names in a report.
+//!
+//! Writers join titles with different separators, and a title may hold any of them. So both sides
+//! are spelled as one run of tokens, with a space on either side of each, and are never split.
+
+use lacuna_history::reports::words;
+
+/// Stands for a computed part. [`spelled`] drops it from real text, like every control character.
+const ANYTHING: char = '\u{1}';
+/// In tokens. Longer endings are looked up by this many.
+const MAX_KEY: usize = 12;
+const MAX_SHOWN: usize = 200;
+
+/// A title as it is put together.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Template {
+    pattern: std::rc::Rc<String>,
+    shown: String,
+}
+
+impl Template {
+    pub(crate) fn anything(shown: &str) -> Self {
+        let mut template = Self::default();
+        template.push_computed(shown);
+        template
+    }
+
+    pub(crate) fn push_text(&mut self, text: &str) {
+        std::rc::Rc::make_mut(&mut self.pattern).extend(text.chars().filter(|it| *it != ANYTHING));
+        self.shown += text;
+    }
+
+    pub(crate) fn push_computed(&mut self, shown: &str) {
+        std::rc::Rc::make_mut(&mut self.pattern).push(ANYTHING);
+        self.shown += &shown[..shown.floor_char_boundary(MAX_SHOWN)];
+    }
+
+    /// Writers disagree on how to show any but a quote or a backslash.
+    pub(crate) fn push_escape(&mut self, escape: &str) {
+        match escape.get(1..) {
+            Some(plain @ ("'" | "\"" | "`" | "\\" | "/" | "$" | "#" | "{" | "}")) => {
+                self.push_text(plain)
+            }
+            _ => self.push_computed(escape),
+        }
+    }
+
+    /// This one, and then the title of something inside it.
+    pub(crate) fn then(&self, inner: &Self) -> Self {
+        let pattern = format!("{} {}", self.pattern, inner.pattern).into();
+        // Only a test's or a group's own title is shown, so a path keeps none.
+        let shown = if inner.is_anything() {
+            format!("{} {}", self.shown, inner.shown)
+        } else {
+            String::new()
+        };
+        Self { pattern, shown: shown.trim().to_owned() }
+    }
+
+    pub(crate) fn shown(&self) -> &str {
+        &self.shown
+    }
+
+    pub(crate) fn is_anything(&self) -> bool {
+        self.pattern.chars().all(|it| it == ANYTHING || it == ' ')
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Title {
+    /// The test's own.
+    pub(crate) own: Glob,
+    /// With those of the groups around it.
+    pub(crate) full: Glob,
+    /// Any file may declare it, under groups of its own.
+    pub(crate) is_shared: bool,
+    /// If its file is loaded, it is declared.
+    pub(crate) is_certain: bool,
+}
+
+impl Title {
+    pub(crate) fn new(path: &Template, own: &Template, is_shared: bool, is_certain: bool) -> Self {
+        let (own, full) = (Glob::new(&own.pattern), Glob::new(&path.then(own).pattern));
+        Self { own, full, is_shared, is_certain }
+    }
+
+    /// One of the [`keys`] of every name that it matches in full.
+    pub(crate) fn key(&self) -> String {
+        let ending = self.full.0.last().map_or("", String::as_str);
+        let starts = ending.match_indices(' ').map(|(at, _)| at);
+        match starts.rev().skip(1).take(MAX_KEY).last() {
+            Some(start) if ending[start..].contains(char::is_alphanumeric) => {
+                ending[start..].to_owned()
+            }
+            _ => self.full.words().max_by_key(|word| word.len()).unwrap_or_default().to_owned(),
+        }
+    }
+}
+
+/// The endings of a spelled name, its words, and the empty key.
+pub(crate) fn keys(name: &str) -> impl Iterator<Item = &str> {
+    let endings = name.match_indices(' ').rev().skip(1).take(MAX_KEY).map(|(at, _)| &name[at..]);
+    endings.chain(words(name)).chain([""])
+}
+
+pub(crate) fn spelled(text: &str) -> String {
+    spell(text.chars().filter(|it| *it != ANYTHING))
+}
+
+fn spell(text: impl Iterator<Item = char>) -> String {
+    let mut spelled = String::from(" ");
+    let separate = |spelled: &mut String| spelled.extend((!spelled.ends_with(' ')).then_some(' '));
+    for character in text {
+        match character {
+            _ if character.is_alphanumeric() || character == ANYTHING => spelled.push(character),
+            _ if character.is_whitespace() || matches!(character, '>' | '›') => {
+                separate(&mut spelled)
+            }
+            _ if character.is_control() || character == char::REPLACEMENT_CHARACTER => {}
+            _ => {
+                separate(&mut spelled);
+                spelled.extend([character, ' ']);
+            }
+        }
+    }
+    separate(&mut spelled);
+    spelled
+}
+
+/// Spelled pieces, with anything between each two.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Glob(Vec<String>);
+
+impl Glob {
+    fn new(pattern: &str) -> Self {
+        Self(spell(pattern.chars()).split(ANYTHING).map(str::to_owned).collect())
+    }
+
+    pub(crate) fn is_literal(&self) -> bool {
+        self.0.len() == 1
+    }
+
+    /// How much of a name it fixes.
+    pub(crate) fn weight(&self) -> usize {
+        self.0.iter().map(|piece| piece.bytes().filter(|it| *it != b' ').count()).sum()
+    }
+
+    /// Those that every name it matches has.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(|piece| {
+            let whole = piece.find(' ').zip(piece.rfind(' '));
+            words(whole.map_or("", |(first, last)| &piece[first..last]))
+        })
+    }
+
+    pub(crate) fn is_all_of(&self, name: &str) -> bool {
+        match &self.0[..] {
+            [only] => name == only,
+            pieces => name.starts_with(&pieces[0]) && self.ends(name),
+        }
+    }
+
+    pub(crate) fn ends(&self, name: &str) -> bool {
+        let Some((last, others)) = self.0.split_last() else { return false };
+        name.ends_with(last) && after(others, name).is_some_and(|rest| rest.len() >= last.len())
+    }
+
+    pub(crate) fn is_in(&self, name: &str) -> bool {
+        after(&self.0, name).is_some()
+    }
+}
+
+/// What follows the pieces. Two share a space where nothing comes between them.
+fn after<'n>(pieces: &[String], name: &'n str) -> Option<&'n str> {
+    pieces.iter().try_fold(name, |rest, piece| {
+        Some(&rest[rest.find(piece.as_str())? + piece.strip_suffix(' ').unwrap_or(piece).len()..])
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_ends_its_names_and_has_one_of_their_keys() {
+        for (pattern, name, expected) in [
+            ("cart adds", "shop > cart > adds", true),
+            ("Cart #total", "Cart#total", true),
+            ("passes", "bypasses", false),
+            ("row *", "rows", false),
+            ("row *", "row 0", true),
+            ("a * b", "a b", true),
+            ("weighs *kg", "weighs 2kg", true),
+            ("*kg of rice", "2kg of rice", true),
+            ("adds * to *.", "adds 1 to 2.", true),
+            ("adds * to *", "adds 1", false),
+            ("*", "", true),
+        ] {
+            let own =
+                Template { pattern: pattern.replace('*', "\u{1}").into(), shown: String::new() };
+            let (title, name) =
+                (Title::new(&Template::default(), &own, false, true), spelled(name));
+            assert_eq!(title.full.ends(&name), expected, "{pattern}");
+            assert!(!expected || keys(&name).any(|key| key == title.key()), "{pattern}");
+        }
+    }
+}
