@@ -64,7 +64,7 @@ pub(crate) struct Matcher<'a, 'db> {
 pub(crate) fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
     let mut topics = files::topics(db, file);
     match language(db, file) {
-        Some(Language::Python) => {}
+        Some(Language::Python) => topics.extend(python::topics(db, file)),
         Some(Language::Go) => topics.extend(go::topics(db, file)),
         Some(Language::Rust) => topics.extend(rust::topics(db, file)),
         Some(Language::Java | Language::CSharp) => topics.extend(classes::topics(db, file)),
@@ -187,6 +187,25 @@ impl<'a, 'db> Matcher<'a, 'db> {
         if likely.chain(named).chain(displayed).any(|&case| consider(case, &mut evidence)) {
             return evidence;
         }
+        for alias in if language == Language::Python {
+            python::aliases(self, &test.name)
+        } else {
+            Vec::new()
+        } {
+            for &case in self.rarest(words(alias)).unwrap_or_default() {
+                let is_named = python::function_name(self.pages.case(case)) == alias;
+                if is_named && self.pages.presence(case) != Presence::Absent && seen.insert(case) {
+                    match self.claims(case)[..] {
+                        [only] if only.test == id && is_enough(case) => {
+                            evidence.cases.push(case);
+                            return evidence;
+                        }
+                        [only] if only.test == id => evidence.cases.push(case),
+                        ref claims => evidence.is_in_doubt |= claims.len() != 1,
+                    }
+                }
+            }
+        }
         if matches!(language, Language::Java | Language::CSharp) && evidence.cases.is_empty() {
             evidence.is_in_doubt |= classes::may_be_renamed(self, id, by_home);
         }
@@ -213,7 +232,8 @@ impl<'a, 'db> Matcher<'a, 'db> {
 
     /// The stand-ins for a file or a class in it, with the scope of each.
     pub(crate) fn stand_ins(&self, file: File) -> Vec<(CaseId, usize)> {
-        let (path, package) = (file.path(self.db), go::package(self.db, file).as_deref());
+        let (path, is_go) = (file.path(self.db), language(self.db, file) == Some(Language::Go));
+        let package = is_go.then(|| go::package(self.db, file).as_deref()).flatten();
         let cases = self.rarest(words(package.unwrap_or(stem(path)))).unwrap_or_default();
         let cases = cases.iter().filter(|&&case| {
             self.pages.case(case).is_stand_in && self.pages.presence(case) != Presence::Absent

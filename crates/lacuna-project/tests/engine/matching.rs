@@ -99,7 +99,7 @@ fn product_code_and_helpers_are_no_tests() {
 
 #[test]
 fn a_file_or_folder_that_never_ran_or_fails_to_load_is_one_finding() {
-    let two = "def test_a(): pass\ndef test_b(): pass\n";
+    let two = "def test_a(): assert 1\ndef test_b(): assert 2\n";
     let paths = [
         "t/test_live.py",
         "t/test_broken.py",

@@ -181,7 +181,8 @@ fn observe(project: &Project) -> String {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    // Each case parses many files, so there are fewer.
+    #![proptest_config(Config { cases: seeded().cases / 4, ..seeded() })]
 
     #[test]
     fn incremental_equals_fresh(first in prop::collection::vec(source(), 8), changes in prop::collection::vec(change(), 1..20)) {

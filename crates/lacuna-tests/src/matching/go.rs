@@ -9,10 +9,10 @@ use crate::outline::declared;
 const PACKAGE: &str = "go-package";
 const TEST: &str = "go-test";
 
-/// `None` for a file that is not Go, or is in no module.
+/// `None` for a file that is in no module.
 #[salsa::tracked]
 pub(super) fn package(db: &dyn Db, file: File) -> Option<String> {
-    let folder = file.path(db).parent().filter(|_| file.path(db).extension() == Some("go"))?;
+    let folder = file.path(db).parent()?;
     let root = folder.ancestors().find(|root| db.is_file(&root.join("go.mod")))?;
     let text = &db.file(&root.join("go.mod")).content(db).as_ref().ok()?.text;
     let module = text.lines().find_map(|line| line.trim_start().strip_prefix("module"))?;

@@ -2,14 +2,15 @@
 
 use std::cell::Cell;
 
-use lacuna_db::File;
+use lacuna_db::{Db, File, Topic};
 use lacuna_history::reports::{Case, Writer};
-use lacuna_syntax::Language;
+use lacuna_syntax::{Language, Pattern};
 
 use super::files::parts;
 use super::{Claims, Matcher, TestId, claim_all};
 use crate::outline::{Bound, Test};
 
+const RENAMED: &str = "python-alias";
 const PYTHON: Option<Language> = Some(Language::Python);
 /// Imports can go round in circles. A name that takes more is left unclaimed.
 const MAX_STEPS: usize = 5000;
@@ -23,6 +24,31 @@ enum Value {
     Test(TestId),
     /// Known, and nothing that leads to a test.
     Other,
+}
+
+/// Each test's name that a file gives another to, with that other. It may find too many.
+fn renamings(db: &dyn Db, file: File) -> impl Iterator<Item = (&str, &str)> {
+    static RENAMING: Pattern =
+        Pattern::new(r"(?m)^[ \t]*test\w*[ \t]*=.*|\btest\w*[ \t]+as[ \t]+test\w*");
+    static NAME: Pattern = Pattern::new(r"\btest\w*");
+    let text = file.content(db).as_ref().map_or("", |source| &source.text);
+    RENAMING.find(text).flat_map(|(_, line)| {
+        let names: Vec<_> = NAME.find(line).map(|(_, name)| name).collect();
+        let pair = |other| if line.contains('=') { (other, names[0]) } else { (names[0], other) };
+        Vec::from_iter(names.iter().skip(1).copied().map(pair))
+    })
+}
+
+pub(super) fn topics(db: &dyn Db, file: File) -> impl Iterator<Item = Topic> {
+    renamings(db, file).map(|(name, _)| Topic::new(RENAMED, name))
+}
+
+/// The other names under which a test may be reported, as after `test_b = test_a`.
+pub(super) fn aliases<'db>(matcher: &Matcher<'_, 'db>, name: &str) -> Vec<&'db str> {
+    let files =
+        matcher.cx.files_about(Topic::new(RENAMED, name)).iter().inspect(|&&it| matcher.watch(it));
+    let renamings = files.flat_map(|&file| renamings(matcher.db, file));
+    renamings.filter(|(own, _)| *own == name).map(|(_, alias)| alias).collect()
 }
 
 pub(super) fn function_name(case: &Case) -> &str {

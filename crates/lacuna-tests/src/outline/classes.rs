@@ -40,7 +40,10 @@ fn members<'t>(source: &mut Source<'t>, list: Node<'t>, scope: usize, package: &
         let inner = |source: &Source<'t>| format!("{package}.{}", source.of(name));
         match (member.kind(), name) {
             ("package_declaration", _) => package = source.of(children(member).pop()).to_owned(),
-            ("file_scoped_namespace_declaration", _) => package = inner(source),
+            ("file_scoped_namespace_declaration", _) => {
+                package = inner(source);
+                members(source, member, scope, &package, depth + 1);
+            }
             ("namespace_declaration", _) => {
                 let package = inner(source);
                 body.into_iter().for_each(|it| members(source, it, scope, &package, depth + 1));

@@ -95,7 +95,7 @@ impl<'t> Walk<'_, 't> {
         let is_case = scope > 0 && class.bases.iter().any(|it| it.ends_with("TestCase"));
         let is_doubtful = !(self.is_collected && is_home
             || is_case && self.is_likely && name != "test")
-            && (!self.is_likely
+            && (!self.is_likely && !self.source.field(function, "body").contains("assert")
                 || !name[4..]
                     .starts_with(|it: char| it == '_' || it.is_uppercase() || it.is_numeric())
                 || function.child_by_field_name("body").is_some_and(|body| gives_a_value(body, 0))

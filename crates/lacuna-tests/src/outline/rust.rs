@@ -52,6 +52,11 @@ fn items<'t>(
                 let inner = body.filter(|body| source.of(*body).contains("test]"));
                 inner.into_iter().for_each(|body| items(source, body, scope, true, depth + 1));
             }
+            ("macro_invocation" | "expression_statement", _)
+                if source.of(item).contains("#[test]") =>
+            {
+                in_macro(source, item, scope, depth);
+            }
             ("mod_item", Some(name)) => match body {
                 Some(body) => {
                     let inner = source.add_scope(name, scope);
@@ -67,6 +72,24 @@ fn items<'t>(
             _ => {}
         }
         attributes.clear();
+    }
+}
+
+/// As in `proptest! { #[test] fn a() {} }`. What a macro makes of it only a report can show.
+fn in_macro<'t>(source: &mut Source<'t>, tokens: Node<'t>, scope: usize, depth: usize) {
+    let (mut is_test, mut before) = (false, "");
+    for token in tokens.children(&mut tokens.walk()).collect::<Vec<_>>() {
+        match (before, source.of(token)) {
+            ("#", "[test]") => is_test = true,
+            ("fn", _) if std::mem::take(&mut is_test) => {
+                source.add_test(token, scope).is_doubtful = true
+            }
+            (_, text) if depth < MAX_DEPTH && text.contains("#[test]") => {
+                in_macro(source, token, scope, depth + 1)
+            }
+            _ => {}
+        }
+        before = source.of(token);
     }
 }
 
