@@ -150,6 +150,9 @@ impl<'a, 'db> Matcher<'a, 'db> {
                     return is_enough(case);
                 }
                 Some(_) => evidence.is_in_doubt = true,
+                None if claims.iter().any(|it| self.may_be_compiled(it.test.file, id.file)) => {
+                    evidence.is_in_doubt = true;
+                }
                 // A computed title that may fit does not explain a case.
                 None if claims.iter().all(|it| !it.is_certain && test.title.is_some()) => {
                     evidence.is_in_doubt |= may_be_unclaimed(self, id, own);
@@ -210,6 +213,14 @@ impl<'a, 'db> Matcher<'a, 'db> {
             evidence.is_in_doubt |= classes::may_be_renamed(self, id, by_home);
         }
         evidence
+    }
+
+    /// Whether a JavaScript file may be what a TypeScript one was compiled to.
+    fn may_be_compiled(&self, output: File, source: File) -> bool {
+        let (output, source) = (output.path(self.db), source.path(self.db));
+        Language::of(output.as_str()) == Some(Language::JavaScript)
+            && Language::of(source.as_str()) != Some(Language::JavaScript)
+            && stem(output) == stem(source)
     }
 
     /// The cases with the rarest of `words`, which include all that have every one of them.
