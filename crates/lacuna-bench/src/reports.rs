@@ -33,6 +33,9 @@ const TESTS: [&str; 10] = [
 /// One file in this many has a class that pytest does not collect.
 const UNCOLLECTED: usize = 20;
 
+/// The file to write in a round, and its text.
+type Change<'a> = &'a dyn Fn(usize) -> (PathBuf, String);
+
 pub(crate) fn table(lacuna: &Path, folder: &Path, rounds: u32) -> Result<String> {
     let root = prepare(folder)?;
     let check = |arguments: &[&str]| {
@@ -76,8 +79,7 @@ pub(crate) fn table(lacuna: &Path, folder: &Path, rounds: u32) -> Result<String>
     };
     let add =
         |round| (root.join(format!("reports/{}.xml", REPORTS + round)), junit(REPORTS + round));
-    let changes: [(&str, &dyn Fn(usize) -> (PathBuf, String)); 2] =
-        [("Edit a test file", &edit), ("Add a report", &add)];
+    let changes: [(&str, Change<'_>); 2] = [("Edit a test file", &edit), ("Add a report", &add)];
     let measured = changes.into_iter().try_for_each(|(label, change)| -> Result<()> {
         let (mut cpu, mut seconds) = (Vec::new(), Vec::new());
         for (path, text) in (0..CHANGES).map(change) {

@@ -68,7 +68,9 @@ impl Judge {
             totals: *totals,
             baseline: accepted.baseline.clone(),
             no_run_read: !has_runs(db)
-                && db.file_set(Wanted::Suites.key()).files(db).next().is_some(),
+                && self.analyses.iter().any(|it| {
+                    it.needs_runs && db.file_set(it.wants.key()).files(db).next().is_some()
+                }),
             obsolete: Vec::new(),
             unused_ignores: ignores
                 .filter(|(_, uses)| **uses == 0)

@@ -17,7 +17,7 @@ pub struct Report {
     pub obsolete: Vec<BaselineEntry>,
     /// The config's lines of the ignores that match nothing, each with whether it has expired.
     pub unused_ignores: Vec<(u32, bool)>,
-    /// There are suites, and no run of any, so only their text was judged.
+    /// There are suites or tests, and no run of any, so only their text was judged.
     pub no_run_read: bool,
     pub(crate) baseline: Arc<Baseline>,
     /// The analyses of whose findings none is known.

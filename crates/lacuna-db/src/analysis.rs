@@ -29,6 +29,8 @@ pub struct Analysis {
     pub explain: fn(&dyn Db, &Finding) -> Explanation,
     /// `None` if the kind has no fix, and an error if this finding has none.
     pub fix: fn(&dyn Db, &Finding) -> Option<Result<Fix, String>>,
+    /// With no run, it has judged only its files' text.
+    pub needs_runs: bool,
     /// Whether it keeps one of its files out of service.
     pub holds: fn(&dyn Db, File) -> Option<Hold>,
     /// Whether a kind matters only while its file is in service.

@@ -50,6 +50,7 @@ pub static ANALYSIS: Analysis = Analysis {
     explain: explain::explain,
     fix,
     needs_service: |kind| !kind.is_about_input(),
+    needs_runs: true,
     lacks_evidence_for: pruning::lacks_evidence_for,
     hiding_a_file: &[&kinds::SUITE_UNANALYSABLE, &kinds::STEP_TYPE_UNKNOWN],
     ..Analysis::DEFAULT

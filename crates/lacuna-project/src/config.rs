@@ -236,7 +236,10 @@ impl Flags {
             );
             named = BTreeMap::from([(*key, paths)]);
         }
-        let written: Written = stored.map(Stored::read).transpose()?.unwrap_or_default();
+        let mut written: Written = stored.map(Stored::read).transpose()?.unwrap_or_default();
+        if self.only.is_some() {
+            (written.suites, written.exclude) = (None, Some(OneOrMany::One("*".to_owned())));
+        }
         let refuse = |key, cause: String| {
             let entry = stored.and_then(|stored| stored.root.as_ref()?.entry(key));
             stored::Error::at(entry.map(|(key, _)| key), format!("{key}: {cause}"))

@@ -7,6 +7,7 @@ use lacuna_db::{
     Absent, Analysis, Context, Database, Db, Explanation, File, Finding, Observation, Topic,
     Unlisted, Wanted, paths, project_root,
 };
+use lacuna_history::health::Diagnosis;
 use lacuna_history::reports::{CaseId, Pages, pages, words};
 use lacuna_history::{Thresholds, now};
 use lacuna_syntax::{is_source, is_test_path};
@@ -30,6 +31,7 @@ pub static ANALYSIS: Analysis = Analysis {
     topic_findings,
     project_findings,
     explain,
+    needs_runs: true,
     lacks_evidence_for,
     hiding_a_file: &[&kinds::TEST_SOURCE_UNREADABLE],
     ..Analysis::DEFAULT
@@ -110,6 +112,9 @@ fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
     let (cx, limits) = (Context::new(db), Thresholds::installed(db));
     let matcher = Matcher::new(&cx);
     let threshold = match DIAGNOSES.iter().find(|(_, kind)| *kind == finding.kind) {
+        Some((Diagnosis::Flaky, _)) => {
+            Some(format!("a pass on retry, or {}", Diagnosis::Flaky.rule(limits)))
+        }
         Some((diagnosis, _)) => Some(diagnosis.rule(limits)),
         None => now(db).filter(|_| *finding.kind == kinds::TEST_STALE).map(|now| {
             format!("more than {} before {now} (--stale-days)", count(limits.stale_days, "day"))

@@ -1,5 +1,6 @@
 //! The health of one group of cases, by the rules for steps, shown at the tests that they belong to.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use lacuna_db::text::count;
@@ -8,7 +9,7 @@ use lacuna_db::{
 };
 use lacuna_history::health::{Diagnosis, Symptom, symptoms};
 use lacuna_history::reports::{Case, CaseId, Presence, ReportRun, Writer};
-use lacuna_history::{History, Observed, Thresholds, Verdict};
+use lacuna_history::{History, Observed, Thresholds, Timestamp, Verdict};
 
 use crate::kinds;
 use crate::matching::{Matcher, TestId};
@@ -222,6 +223,9 @@ impl Site {
     }
 }
 
+/// A case, when it last ran if it ever did, and its newest report.
+type Sourceless<'a> = (&'a Case, Option<Timestamp>, &'a ReportRun);
+
 /// One finding for the stale cases that have no source, and one for those always skipped.
 fn sourceless_gaps(matcher: &Matcher<'_, '_>, group: &Topic) -> Vec<Finding> {
     let (pages, mut stale, mut skipped) = (matcher.pages, Vec::new(), Vec::new());
@@ -242,29 +246,25 @@ fn sourceless_gaps(matcher: &Matcher<'_, '_>, group: &Topic) -> Vec<Finding> {
         }
         // With no source at all, a test that stopped running cannot be told from one that was removed.
         if time.is_some() && !matcher.has_sources() || !is_gone(matcher, id, run) {
-            list.push((time.map(|time| time.instant()), case, time, run));
+            list.push((case, time, run));
         }
     }
     let days = count(Thresholds::installed(matcher.db).stale_days, "day");
-    let finding =
-        |(kind, list): (&'static FindingKind, Vec<(Option<i64>, &Case, Option<_>, &ReportRun)>)| {
-            let &(seen, case, time, run) =
-                list.iter().max_by_key(|(seen, case, ..)| (*seen, std::cmp::Reverse(*case)))?;
-            let time: Option<lacuna_history::Timestamp> = time;
-            let clause = time.map_or("is skipped in every report that has it".to_owned(), |time| {
-                format!("last ran on {}, more than {days} ago", time.date())
-            });
-            let mut message = format!("Test '{}' {clause}.", name_of(case));
-            message.extend((list.len() > 1).then(|| {
-                format!(" It stands for {} like it.", count(list.len() - 1, "more case"))
-            }));
-            let path = paths::relative(project_root(matcher.db), &run.origin.path);
-            let site = Site { source: None, path, subject: group.name.to_string() };
-            let terms = Terms { seen, since: seen, ..Terms::default() };
-            Some(Finding { id: site.id(kind, "", None), message, terms, ..site.bare(kind) })
-        };
-    [(&kinds::TEST_STALE, stale), (&kinds::TEST_ALWAYS_SKIPPED, skipped)]
-        .into_iter()
-        .filter_map(finding)
-        .collect()
+    let finding = |(kind, list): (&'static FindingKind, Vec<Sourceless<'_>>)| {
+        let instant = |time: Option<Timestamp>| time.map(Timestamp::instant);
+        let &(case, time, run) = list.iter().max_by_key(|it| (instant(it.1), Reverse(it.0)))?;
+        let clause = time.map_or("is skipped in every report that has it".to_owned(), |time| {
+            format!("last ran on {}, more than {days} ago", time.date())
+        });
+        let mut message = format!("Test '{}' {clause}.", name_of(case));
+        if list.len() > 1 {
+            message += &format!(" It stands for {} like it.", count(list.len() - 1, "more case"));
+        }
+        let path = paths::relative(project_root(matcher.db), &run.origin.path);
+        let site = Site { source: None, path, subject: group.name.to_string() };
+        let terms = Terms { seen: instant(time), since: instant(time), ..Terms::default() };
+        Some(Finding { id: site.id(kind, "", None), message, terms, ..site.bare(kind) })
+    };
+    let lists = [(&kinds::TEST_STALE, stale), (&kinds::TEST_ALWAYS_SKIPPED, skipped)];
+    lists.into_iter().filter_map(finding).collect()
 }

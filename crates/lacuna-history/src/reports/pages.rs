@@ -34,12 +34,15 @@ pub struct Pages {
     /// The slots that are filled, in order.
     pub(super) order: Vec<u32>,
     /// Every report, with those that are left out as copies, by fingerprint.
-    pub(super) alike: FxHashMap<u64, SmallVec<[(Arc<ReportRun>, Option<u32>); 1]>>,
+    pub(super) alike: FxHashMap<u64, SmallVec<[Placed; 1]>>,
     /// Those still in use, sorted.
     pub(super) jobs: Vec<Box<str>>,
     /// What the runs were last selected by.
     pub(super) settings: Option<(Branches, u32)>,
 }
+
+/// A report, and its slot unless another copy counts in its place.
+type Placed = (Arc<ReportRun>, Option<u32>);
 
 pub(super) struct Page {
     pub(super) case: Arc<Case>,
