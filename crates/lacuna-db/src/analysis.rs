@@ -58,6 +58,7 @@ impl Analysis {
         release: |_, _| {},
         explain: |_, _| Explanation::default(),
         fix: |_, _| None,
+        needs_runs: false,
         holds: |_, _| None,
         needs_service: |_| false,
         lacks_evidence_for: |_, _| false,

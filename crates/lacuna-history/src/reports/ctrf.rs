@@ -28,7 +28,8 @@ struct Found {
 #[serde(rename_all = "camelCase")]
 struct Test {
     name: String,
-    status: String,
+    #[serde(deserialize_with = "verdict")]
+    status: Verdict,
     #[serde(default)]
     duration: Value,
     #[serde(default)]
@@ -41,6 +42,16 @@ struct Test {
     browser: Value,
     file_path: Option<String>,
     message: Option<String>,
+}
+
+/// An unknown status is damage, since it may mean a failure.
+fn verdict<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Verdict, D::Error> {
+    match String::deserialize(deserializer)?.trim().to_ascii_lowercase().as_str() {
+        "passed" => Ok(Verdict::Pass),
+        "failed" => Ok(Verdict::Fail),
+        "skipped" | "pending" | "other" => Ok(Verdict::Skipped),
+        _ => Err(serde::de::Error::custom("an unknown status")),
+    }
 }
 
 /// `None` if it is JSON of another kind.
@@ -102,11 +113,7 @@ impl Test {
         } else if tool == "gotest" {
             case = Identity { file: "", writer: Writer::Go, ..case };
         }
-        let verdict = match self.status.as_str() {
-            "passed" => Verdict::Pass,
-            "failed" => Verdict::Fail,
-            _ => Verdict::Skipped,
-        };
+        let verdict = self.status;
         let is_retried = self.flaky == true || self.retries.as_u64().is_some_and(|count| count > 0);
         let outcome = Outcome::new(verdict, self.duration.as_f64().unwrap_or_default());
         let message = self.message.as_deref().filter(|_| verdict != Verdict::Pass);

@@ -74,6 +74,8 @@ fn damage_keeps_the_cases_before_it_and_no_half_case() {
     let ctrf =
         r#"{"results": {"tool": {"name": "x"}, "tests": [{"name": "a", "status": "pending"}, {"na"#;
     assert_eq!(read(ctrf), ["|a SKIPPED", "it is cut short"]);
+    let odd = ctrf.replace("pending", "broken");
+    assert_eq!(read(odd), ["it is not valid CTRF at line 1"]);
     let deep = format!("<testsuite><testcase name='a'/>{}", "<testsuite>".repeat(300));
     assert_eq!(read(deep), ["|a PASS", "its elements nest more than 256 deep"]);
 }
