@@ -174,6 +174,7 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut tests: A) -> Result<(), A::Error> {
+        self.0.is_ctrf |= self.0.tool.is_object();
         while let Some(mut test) = tests.next_element::<Test>()? {
             test.message = test.message.map(|message| first_line(&message).to_owned());
             self.0.is_ctrf = true;
