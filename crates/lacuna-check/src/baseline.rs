@@ -6,6 +6,7 @@ use lacuna_db::{Content, Db, Finding, FindingId, ReadFault, project_root};
 use lacuna_history::Timestamp;
 use lacuna_yaml::stored::{Error, Stored};
 use lacuna_yaml::{Node, quoted};
+use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,7 @@ pub(crate) const VERSION: u32 = 2;
 pub struct Baseline(pub BTreeSet<BaselineEntry>);
 
 /// Only the id and the time are matched. The rest is for the people who read it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct BaselineEntry {
     pub path: String,
     pub kind: String,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use lacuna_db::{
-    Analysis, Bug, Changes, Context, Database, Db, Finding, Hold, Position, Subject, Topic,
-    contain, paths, project_root,
+    Analysis, Bug, Changes, Context, Database, Db, Finding, Hold, Ownership, Position, Subject,
+    Topic, contain, paths, project_root,
 };
 use lacuna_history::{Timestamp, now};
 use lacuna_yaml::stored::Error;
@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analyses::ANALYSIS_FAILED;
-use crate::judge::Judge;
+use crate::judge::{Judge, Standing};
 use crate::{Agenda, Analyses, Report, Settings};
 
 const PROJECT: &str = "project";
@@ -33,14 +33,15 @@ pub struct Checker {
 struct Share {
     subject: Subject,
     findings: Vec<Arc<Finding>>,
-    is_held: bool,
+    /// `None` unless the subject is the file at that path.
+    standing: Option<Standing>,
 }
 
 #[derive(Default)]
 struct Answer {
     findings: Vec<Arc<Finding>>,
-    /// The path of a file that is not in service.
-    held: Option<String>,
+    /// A file's path and standing, if the standing can matter.
+    own: Option<(String, Standing)>,
 }
 
 impl Checker {
@@ -90,7 +91,7 @@ impl Checker {
         let files = touched.iter().map(|path| {
             let shares = self.shares.get(path).map_or(&[][..], |shares| shares);
             let findings = shares.iter().flat_map(|share| &share.findings);
-            (&**path, findings, shares.iter().any(|share| share.is_held))
+            (&**path, findings, shares.iter().find_map(|share| share.standing.as_ref()))
         });
         self.report.insert(self.judge.report(db, starts_over, files).map(Arc::new)).clone()
     }
@@ -105,16 +106,15 @@ impl Checker {
             }
             touched.insert(path);
         }
-        let Answer { mut findings, held } = answer;
+        let Answer { mut findings, own } = answer;
         findings.sort_by(|left, right| left.path.cmp(&right.path));
         let found = findings.chunk_by(|left, right| left.path == right.path);
-        let found = found.map(|findings| (findings[0].path.as_str(), findings, false));
+        let found = found.map(|findings| (findings[0].path.as_str(), findings, None));
         let mut paths = Vec::new();
-        for (path, findings, is_held) in
-            found.chain(held.as_deref().map(|path| (path, &[][..], true)))
-        {
+        let own = own.as_ref().map(|(path, it)| (path.as_str(), &[][..], Some(it.clone())));
+        for (path, findings, standing) in found.chain(own) {
             let path: Arc<str> = path.into();
-            let share = Share { subject: subject.clone(), findings: findings.to_vec(), is_held };
+            let share = Share { subject: subject.clone(), findings: findings.to_vec(), standing };
             self.shares.entry(path.clone()).or_default().push(share);
             touched.insert(path.clone());
             paths.push(path);
@@ -137,17 +137,17 @@ fn all_subjects(db: &Database, analyses: Analyses) -> Vec<Subject> {
 
 fn answer(cx: &Context<'_>, analyses: Analyses, subject: &Subject) -> Answer {
     let (db, mut answer) = (cx.db, Answer::default());
-    let mut hold = None;
+    let (mut hold, mut ownership) = (None, Ownership::Unstated);
     let asked: SmallVec<[_; 8]> = match subject {
         Subject::File(file) => analyses.wanting(db, *file).collect(),
         Subject::Topic(_) => analyses.iter().collect(),
     };
-    for analysis in asked {
+    for &analysis in &asked {
         let found = contain(|| match subject {
             Subject::File(file) => {
-                if let Some(own) = (analysis.holds)(db, *file) {
-                    hold = Some(own);
-                    answer.held = Some(paths::relative(project_root(db), file.path(db)));
+                hold = (analysis.holds)(db, *file).or(hold);
+                if ownership == Ownership::Unstated {
+                    ownership = (analysis.ownership)(db, *file);
                 }
                 (analysis.file_findings)(cx, *file)
             }
@@ -158,6 +158,13 @@ fn answer(cx: &Context<'_>, analyses: Analyses, subject: &Subject) -> Answer {
             },
         });
         answer.findings.extend(found.unwrap_or_else(|Bug| vec![failure(db, analysis, subject)]));
+    }
+    let standing = Standing { is_held: hold.is_some(), ownership };
+    if let Subject::File(file) = subject
+        && !asked.is_empty()
+        && (standing != Standing::default() || !Settings::installed(db).wanted_owners.is_empty())
+    {
+        answer.own = Some((paths::relative(project_root(db), file.path(db)), standing));
     }
     if let Some(hold) = hold {
         let is_moot = |finding: &Finding| {

@@ -1,10 +1,12 @@
 //! The config's ignores, filed so that a finding meets only those that could match it.
 
-use lacuna_db::{Finding, FindingId, Patterns};
+use camino::Utf8Path;
+use lacuna_db::{Finding, FindingId, Patterns, paths};
 use lacuna_history::Timestamp;
 use lacuna_yaml::Node;
 use lacuna_yaml::stored::Error;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Analyses;
@@ -33,17 +35,26 @@ pub(crate) struct Ignore {
     pub(crate) line: u32,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a mapping with a `reason`, and an `id`, `kind`, `path` or `subject`"
 )]
+#[schemars(extend("required" = ["reason"]))]
 pub(crate) struct WrittenIgnore {
+    /// The id of one finding.
+    #[schemars(extend("type" = ["string", "integer"]))]
     id: Option<String>,
+    /// A kind of finding.
     kind: Option<String>,
+    /// A `.gitignore` pattern.
     path: Option<String>,
+    /// The step, test, service or rule that the finding is about.
+    #[schemars(extend("type" = ["string", "integer"]))]
     subject: Option<String>,
+    /// Why it is left out. Required.
     reason: Option<String>,
+    /// The last day on which the entry holds, in UTC.
     until: Option<String>,
 }
 
@@ -69,18 +80,20 @@ impl Ignores {
     pub(crate) fn matching(
         &self,
         finding: &Finding,
+        root: &Utf8Path,
         now: Option<Timestamp>,
     ) -> impl Iterator<Item = usize> {
         let words = finding.path.split('/').chain([finding.subject.as_str()]);
-        let ids = [finding.id].into_iter().chain(finding.terms.former_id);
+        // An id may have been copied from the report of a folder that lists this project.
+        let above = root.ancestors().filter(|_| !self.by_id.is_empty());
+        let shown = above.map(|folder| finding.id.within(&paths::relative(folder, root)));
+        let ids: Vec<_> = shown.chain(finding.terms.former_id).collect();
         let filed = words
             .filter_map(|word| self.by_word.get(word))
-            .chain(ids.filter_map(|id| self.by_id.get(&id)));
-        filed
-            .flatten()
-            .chain(&self.others)
-            .copied()
-            .filter(move |&it| self.all[it].matches(finding) && !self.all[it].has_expired(now))
+            .chain(ids.clone().into_iter().filter_map(|id| self.by_id.get(&id)));
+        filed.flatten().chain(&self.others).copied().filter(move |&it| {
+            self.all[it].matches(finding, &ids) && !self.all[it].has_expired(now)
+        })
     }
 }
 
@@ -134,9 +147,9 @@ impl Ignore {
         self.expiry.zip(now).is_some_and(|(expiry, now)| now.instant() >= expiry)
     }
 
-    fn matches(&self, finding: &Finding) -> bool {
+    fn matches(&self, finding: &Finding, ids: &[FindingId]) -> bool {
         !finding.terms.is_unacceptable
-            && self.id.is_none_or(|id| id == finding.id || Some(id) == finding.terms.former_id)
+            && self.id.is_none_or(|id| ids.contains(&id))
             && self.kind.is_none_or(|kind| kind == finding.kind.name)
             && self.subject.as_ref().is_none_or(|subject| *subject == finding.subject)
             && (self.path.is_empty() || self.path.matches(&finding.path, false))

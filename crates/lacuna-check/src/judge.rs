@@ -3,22 +3,31 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use lacuna_db::{Absent, Database, Db, Finding, Wanted, paths, project_root};
+use lacuna_db::{Absent, Database, Db, Finding, Ownership, Wanted, Warning, paths, project_root};
 use lacuna_history::{has_runs, now};
 use lacuna_yaml::stored::Error;
 use rustc_hash::FxHashSet;
 
 use crate::accepted::Accepted;
 use crate::analyses::ANALYSIS_FAILED;
+use crate::owners::{CodeOwners, is_among};
 use crate::report::Totals;
 use crate::{
-    Analyses, BaselineEntry, Entry, FileFindings, Report, Settings, Snapshot, stored_baseline,
+    Analyses, BaselineEntry, Entry, FileFindings, Owning, Report, Settings, Snapshot,
+    stored_baseline,
 };
 
 pub(crate) struct Judge {
     analyses: Analyses,
     files: Snapshot<FileFindings>,
     sums: Sums,
+}
+
+/// What the analyses say of one of their files, beside its findings.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Standing {
+    pub(crate) is_held: bool,
+    pub(crate) ownership: Ownership,
 }
 
 /// Of all files. A new baseline or policy starts them again.
@@ -30,6 +39,10 @@ struct Sums {
     ignore_uses: Vec<usize>,
     /// How many files hide each analysis.
     hiders: BTreeMap<&'static str, usize>,
+    /// How many files each owner that is asked for has a stake in.
+    stakes: Vec<usize>,
+    code_owners: Arc<CodeOwners>,
+    owners_fault: Option<Warning>,
 }
 
 impl Judge {
@@ -37,19 +50,21 @@ impl Judge {
         Self { analyses, files: Snapshot::default(), sums: Sums::default() }
     }
 
-    /// `touched` has each path whose findings may differ, with them, and whether its file is held.
+    /// `touched` has each path whose findings may differ, with them and its standing.
     /// When it `starts_over`, that is every path.
     pub(crate) fn report<'a>(
         &mut self,
         db: &Database,
         starts_over: bool,
-        touched: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a Arc<Finding>>, bool)>,
+        touched: impl Iterator<
+            Item = (&'a str, impl Iterator<Item = &'a Arc<Finding>>, Option<&'a Standing>),
+        >,
     ) -> Result<Report, Error> {
         if starts_over {
             self.sums = Sums::new(db);
         }
         let judged: Vec<_> = touched
-            .map(|(path, findings, is_held)| (path, self.judge(db, findings, is_held)))
+            .map(|(path, findings, standing)| (path, self.judge(db, path, findings, standing)))
             .collect();
         let before =
             judged.iter().filter(|_| !starts_over).filter_map(|(path, _)| self.files.get(path));
@@ -60,7 +75,8 @@ impl Judge {
         }
         stored_baseline(db).as_ref().map_err(Clone::clone)?;
 
-        let Sums { totals, accepted, ignore_uses, hiders } = &self.sums;
+        let Sums { totals, accepted, ignore_uses, hiders, stakes, code_owners, owners_fault } =
+            &self.sums;
         let ignores = Settings::installed(db).policy.ignores.iter().zip(ignore_uses);
         let mut report = Report {
             analyses: self.analyses,
@@ -72,6 +88,13 @@ impl Judge {
                     it.needs_runs && db.file_set(it.wants.key()).files(db).next().is_some()
                 }),
             obsolete: Vec::new(),
+            parts: Vec::new(),
+            owning: Owning {
+                code_owners: code_owners.clone(),
+                wanted: Settings::installed(db).wanted_owners.clone(),
+                fault: owners_fault.clone(),
+                has_stake: stakes.iter().map(|files| *files > 0).collect(),
+            },
             unused_ignores: ignores
                 .filter(|(_, uses)| **uses == 0)
                 .map(|(it, _)| (it.line, it.has_expired(now(db))))
@@ -91,14 +114,20 @@ impl Judge {
     fn judge<'a>(
         &self,
         db: &dyn Db,
+        path: &str,
         findings: impl Iterator<Item = &'a Arc<Finding>>,
-        is_held: bool,
+        standing: Option<&Standing>,
     ) -> FileFindings {
-        let policy = &Settings::installed(db).policy;
-        let mut file = FileFindings { is_hidden: is_held, ..FileFindings::default() };
+        let Settings { policy, wanted_owners, .. } = Settings::installed(db);
+        let Standing { is_held, ownership } = standing.cloned().unwrap_or_default();
+        let owners = self.sums.code_owners.of(project_root(db), path, &ownership);
+        let may_own = |name: &str| ownership == Ownership::Unknown || is_among(name, &owners);
+        let stakes = (0..wanted_owners.len()).filter(|&it| may_own(&wanted_owners[it])).collect();
+        let mut file = FileFindings { is_hidden: is_held, stakes, ..FileFindings::default() };
+        let is_wanted = wanted_owners.is_empty() || !file.stakes.is_empty();
         let mut seen = FxHashSet::default();
         for finding in findings.filter(|finding| seen.insert(finding.id)) {
-            let kind = finding.kind;
+            let (kind, hidden) = (finding.kind, file.hidden_analyses.len());
             match self.analyses.of(kind) {
                 Some(own) if own.hiding_all.contains(&kind) => file.hidden_analyses.push(own.name),
                 Some(own) => file.is_hidden |= own.hiding_a_file.contains(&kind),
@@ -108,8 +137,14 @@ impl Judge {
                 ),
             }
             let (ignores, entries) = (file.used_ignores.len(), file.used_entries.len());
-            file.used_ignores.extend(policy.ignores.matching(finding, now(db)));
+            file.used_ignores.extend(policy.ignores.matching(finding, project_root(db), now(db)));
             file.used_entries.extend(self.sums.accepted.accepting(finding));
+            // A lost history, say, leaves everyone's tests unjudged.
+            let is_everyones =
+                kind.is_about_input() && standing.is_none() || file.hidden_analyses.len() > hidden;
+            if !is_wanted && !is_everyones {
+                continue;
+            }
             let baselined = file.used_entries.len() > entries;
             let severity = policy.severity(finding).filter(|_| file.used_ignores.len() == ignores);
             file.hides_suite |= finding.terms.stands_for_suite && (baselined || severity.is_none());
@@ -127,7 +162,13 @@ impl Judge {
                 }),
                 None => finding.clone(),
             };
-            file.entries.push(Entry { finding, severity, baselined });
+            file.entries.push(Entry {
+                finding,
+                severity,
+                baselined,
+                owners: owners.clone(),
+                home: None,
+            });
         }
         // So that the order in which subjects were asked does not show.
         file.entries.sort_unstable_by(Entry::cmp_rank);
@@ -142,8 +183,16 @@ impl Judge {
 
 impl Sums {
     fn new(db: &dyn Db) -> Self {
-        let ignore_uses = vec![0; Settings::installed(db).policy.ignores.iter().len()];
-        Self { accepted: Accepted::new(db), ignore_uses, ..Self::default() }
+        let settings = Settings::installed(db);
+        let code_owners = CodeOwners::read(db, &settings.owner_bases);
+        Self {
+            accepted: Accepted::new(db),
+            ignore_uses: vec![0; settings.policy.ignores.iter().len()],
+            stakes: vec![0; settings.wanted_owners.len()],
+            owners_fault: code_owners.as_ref().err().cloned(),
+            code_owners: Arc::new(code_owners.unwrap_or_default()),
+            ..Self::default()
+        }
     }
 
     /// `sign` is 1 for a file that comes, and -1 for one that goes.
@@ -162,6 +211,7 @@ impl Sums {
         }
         file.used_ignores.iter().for_each(|&ignore| step(&mut self.ignore_uses[ignore]));
         file.hidden_analyses.iter().for_each(|name| step(self.hiders.entry(name).or_default()));
+        file.stakes.iter().for_each(|&owner| step(&mut self.stakes[owner]));
         file.used_entries.iter().for_each(|&entry| self.accepted.count_use(entry, sign));
     }
 }

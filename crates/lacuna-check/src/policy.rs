@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 use lacuna_db::{Database, Db, Finding, Severity, text};
 use lacuna_yaml::Node;
 use lacuna_yaml::stored::{Error, Stored};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Analyses;
@@ -18,13 +19,15 @@ pub struct Policy {
     pub(crate) ignores: Ignores,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct Written {
+    /// `error`, `warning`, `note` or `off`, by kind of finding.
     severities: Option<BTreeMap<String, Level>>,
+    /// Findings to leave out. An entry matches those that agree with all that it names.
     ignore: Option<Vec<WrittenIgnore>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Level {
     Error,
@@ -34,6 +37,11 @@ enum Level {
 }
 
 impl Policy {
+    /// Of its keys in the config.
+    pub fn schema() -> schemars::Schema {
+        lacuna_db::wire::input_schema::<Written>()
+    }
+
     pub fn read(config: &Stored, analyses: Analyses) -> Result<Self, Error> {
         let written: Written = config.read()?;
         let section = |key| config.root.as_ref().and_then(|root| root.get(key));
@@ -85,6 +93,10 @@ pub struct Settings {
     pub policy: Policy,
     /// The files and folders that are analysed. Of baseline entries elsewhere, nothing is known.
     pub scope: Vec<Utf8PathBuf>,
+    /// The folders that may hold a CODEOWNERS file.
+    pub owner_bases: Vec<Utf8PathBuf>,
+    /// If any, only their findings are reported.
+    pub wanted_owners: Vec<String>,
 }
 
 lacuna_db::setting!(SettingsInput: Settings, MEDIUM);

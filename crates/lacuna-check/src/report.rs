@@ -3,8 +3,10 @@
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
-use lacuna_db::{Finding, Identified, Severity};
+use camino::Utf8Path;
+use lacuna_db::{Finding, Identified, Ownership, Severity, Warning, first_by};
 
+use crate::owners::{CodeOwners, is_among};
 use crate::{Analyses, Baseline, BaselineEntry, Snapshot};
 
 #[derive(Debug)]
@@ -19,6 +21,9 @@ pub struct Report {
     pub unused_ignores: Vec<(u32, bool)>,
     /// There are suites or tests, and no run of any, so only their text was judged.
     pub no_run_read: bool,
+    /// If it is made of several projects' reports: those, by their paths from the root.
+    pub parts: Vec<(Arc<str>, Arc<Report>)>,
+    pub owning: Owning,
     pub(crate) baseline: Arc<Baseline>,
     /// The analyses of whose findings none is known.
     pub(crate) hidden_analyses: Vec<&'static str>,
@@ -32,6 +37,46 @@ pub(crate) struct Totals {
     pub(crate) baselined: usize,
     pub(crate) ignored: usize,
     pub(crate) hidden_suites: usize,
+}
+
+impl Totals {
+    pub(crate) fn plus(self, more: Self) -> Self {
+        Self {
+            new: std::array::from_fn(|index| self.new[index] + more.new[index]),
+            baselined: self.baselined + more.baselined,
+            ignored: self.ignored + more.ignored,
+            hidden_suites: self.hidden_suites + more.hidden_suites,
+        }
+    }
+}
+
+/// What one project knows of its owners.
+#[derive(Debug, Default)]
+pub struct Owning {
+    pub(crate) code_owners: Arc<CodeOwners>,
+    pub(crate) wanted: Vec<String>,
+    /// Why CODEOWNERS could not be read.
+    pub fault: Option<Warning>,
+    /// For each owner that is asked for, whether a file here is theirs or may be.
+    pub has_stake: Vec<bool>,
+}
+
+impl Owning {
+    /// `path` is from `root`.
+    pub fn owners(&self, root: &Utf8Path, path: &str, ownership: &Ownership) -> Arc<[String]> {
+        self.code_owners.of(root, path, ownership)
+    }
+
+    /// Whether the file is one of those that `--owner` asks for.
+    pub fn is_wanted(&self, root: &Utf8Path, path: &str, ownership: &Ownership) -> bool {
+        self.wanted.is_empty()
+            || self.wanted.iter().any(|name| is_among(name, &self.owners(root, path, ownership)))
+    }
+
+    /// Whether CODEOWNERS does.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.code_owners.mentions(name)
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -48,6 +93,8 @@ pub struct FileFindings {
     pub(crate) used_ignores: Vec<usize>,
     /// It could not be analysed, so its earlier findings are not resolved.
     pub(crate) is_hidden: bool,
+    /// The positions of the owners that are asked for, and whose file it is or may be.
+    pub(crate) stakes: Vec<usize>,
     pub(crate) hidden_analyses: Vec<&'static str>,
 }
 
@@ -56,12 +103,31 @@ pub struct Entry {
     pub finding: Arc<Finding>,
     pub severity: Severity,
     pub baselined: bool,
+    pub owners: Arc<[String]>,
+    /// `None` unless the report is of several projects.
+    pub(crate) home: Option<Home>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Home {
+    pub(crate) project: Arc<str>,
+    pub(crate) finding: Arc<Finding>,
 }
 
 impl Entry {
+    /// Its project's path from the root, in a report of several.
+    pub fn project(&self) -> Option<&str> {
+        Some(&self.home.as_ref()?.project)
+    }
+
+    /// With the path and the id that it has in its own project.
+    pub fn at_home(&self) -> &Finding {
+        self.home.as_ref().map_or(&self.finding, |home| &home.finding)
+    }
+
     /// New before baselined, then by severity, the kind's rank, path and line.
     pub fn cmp_rank(&self, other: &Self) -> std::cmp::Ordering {
-        fn rank(Entry { finding, severity, baselined }: &Entry) -> impl Ord {
+        fn rank(Entry { finding, severity, baselined, .. }: &Entry) -> impl Ord {
             (baselined, severity, finding.kind.rank, &finding.path, finding.position, finding.id)
         }
         rank(self).cmp(&rank(other))
@@ -96,8 +162,22 @@ impl Report {
     }
 
     /// Whether an earlier finding may be absent only because its input cannot be analysed now.
-    pub fn hides(&self, Entry { finding, .. }: &Entry) -> bool {
-        self.hides_path(finding.kind.analysis, &finding.path)
+    pub fn hides(&self, entry: &Entry) -> bool {
+        let finding = entry.at_home();
+        self.of_project(entry.project().unwrap_or("."))
+            .hides_path(finding.kind.analysis, &finding.path)
+    }
+
+    /// One project's own report. That of a lone project is this one.
+    pub fn of_project(&self, name: &str) -> &Self {
+        let index = self.parts.binary_search_by(|(own, _)| (**own).cmp(name));
+        index.map_or(self, |index| &self.parts[index].1)
+    }
+
+    /// The best of the findings that are not in the baseline, without sorting the rest.
+    pub fn first_entries(&self, most: usize) -> Vec<&Entry> {
+        let entries = self.files.iter().flat_map(|(_, file)| file.entries.iter().take(most));
+        first_by(entries.filter(|it| !it.baselined), most, |a, b| a.cmp_rank(b))
     }
 
     /// What is hidden may be a folder.

@@ -1,15 +1,18 @@
 //! The JSON that `check`, the daemon and the MCP server give.
 
-use lacuna_db::{Explanation, FindingId, Observation, Severity};
+use lacuna_db::{Explanation, FindingId, Observation, Onset, Severity};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{BaselineEntry, Entry, FileFindings, Report, Snapshot};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Document<'a> {
+    #[schemars(extend("const" = 1))]
     schema_version: u32,
     summary: Summary,
+    /// Best first.
     findings: Vec<WireFinding<'a>>,
     obsolete_baseline: &'a [BaselineEntry],
 }
@@ -33,7 +36,7 @@ struct WireFile<'a> {
 }
 
 /// The three severities count only what is not baselined.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Summary {
     errors: usize,
@@ -45,19 +48,24 @@ struct Summary {
     no_run_read: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireFinding<'a> {
     id: FindingId,
     analysis: &'a str,
     kind: &'a str,
     severity: Severity,
     subject: &'a str,
+    /// From the project root.
     path: &'a str,
     line: u32,
     column: u32,
     message: &'a str,
     remedy: &'a str,
     baselined: bool,
+    owners: &'a [String],
+    /// In a report of several projects, the folder of the finding's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -70,6 +78,7 @@ pub struct WireExplanation<'a> {
     /// Redacted, and without line endings.
     source: Vec<SourceLine>,
     verdicts: &'a [Observation],
+    onset: Option<&'a Onset>,
 }
 
 #[derive(Serialize)]
@@ -130,7 +139,8 @@ impl<'a> WireDelta<'a> {
 }
 
 impl<'a> WireFinding<'a> {
-    fn new(Entry { finding, severity, baselined }: &'a Entry) -> Self {
+    fn new(entry: &'a Entry) -> Self {
+        let Entry { finding, severity, baselined, owners, .. } = entry;
         Self {
             id: finding.id,
             analysis: finding.kind.analysis,
@@ -143,6 +153,8 @@ impl<'a> WireFinding<'a> {
             message: &finding.message,
             remedy: &finding.remedy,
             baselined: *baselined,
+            owners,
+            project: entry.project(),
         }
     }
 }
@@ -156,6 +168,11 @@ impl<'a> WireExplanation<'a> {
             threshold: explanation.threshold.as_deref(),
             source: source.into_iter().map(|(line, text)| SourceLine { line, text }).collect(),
             verdicts: &explanation.observations,
+            onset: explanation.onset.as_ref(),
         }
     }
+}
+
+pub fn schema() -> schemars::Schema {
+    lacuna_db::wire::output_schema::<Document<'_>>()
 }

@@ -1,13 +1,12 @@
 //! The command line. Doc comments here are the help text.
 
-mod help;
+pub(crate) mod help;
 mod inputs;
 mod runner;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser, Subcommand};
 
-pub(crate) use self::help::parse;
 pub(crate) use self::inputs::{
     CatalogueArgs, CheckInputArgs, HistoryArgs, InputArgs, PollArgs, RunArgs, SuiteArgs, WatchArgs,
     config_only, parse_time,
@@ -15,7 +14,7 @@ pub(crate) use self::inputs::{
 pub(crate) use self::runner::RunnerArgs;
 use crate::commands::{
     baseline, check, explain, fix, flows, generate, init, list, plan, propose, record, review,
-    rules, scaffold, select, sensitivity, servers, stubs, tests, validate,
+    rules, scaffold, select, sensitivity, servers, stubs, tests, trends, validate,
 };
 
 /// What should I test next?
@@ -41,6 +40,8 @@ pub(crate) enum Command {
     Check(check::CheckArgs),
     /// List the tests in source code, with what their runners' reports show
     Tests(tests::TestsArgs),
+    /// Show the pass rate by day, and the flakiest and slowest steps and tests
+    Trends(trends::TrendsArgs),
     /// Show the evidence for a finding, or the documentation of a kind
     Explain(explain::ExplainArgs),
     /// Add the step that closes a service or dependency gap

@@ -23,5 +23,6 @@ pub(crate) mod servers;
 mod session;
 pub(crate) mod stubs;
 pub(crate) mod tests;
+pub(crate) mod trends;
 pub(crate) mod validate;
 mod watch;

@@ -6,7 +6,10 @@ mod commands;
 mod exit;
 mod logging;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod terminal;
+mod window;
 
 use std::process::ExitCode;
 
@@ -16,12 +19,13 @@ use crate::args::Command;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = args::parse().unwrap_or_else(|error| commands::flows::refuse_usage(error));
+    let cli = args::help::parse().unwrap_or_else(|error| commands::flows::refuse_usage(error));
     logging::install(cli.verbose);
     let outcome = match cli.command {
         Command::Plan(args) => commands::plan::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Tests(args) => commands::tests::run(&args),
+        Command::Trends(args) => commands::trends::run(&args),
         Command::Explain(args) => commands::explain::run(&args),
         Command::Baseline(command) => commands::baseline::run(&command),
         Command::Record(args) => commands::record::run(&args),

@@ -33,6 +33,8 @@ pub struct Analysis {
     pub needs_runs: bool,
     /// Whether it keeps one of its files out of service.
     pub holds: fn(&dyn Db, File) -> Option<Hold>,
+    /// Whom one of its files names as its owners.
+    pub ownership: fn(&dyn Db, File) -> Ownership,
     /// Whether a kind matters only while its file is in service.
     pub needs_service: fn(&FindingKind) -> bool,
     /// Whether a finding could be absent only for want of evidence, so that its entry must stay.
@@ -60,6 +62,7 @@ impl Analysis {
         fix: |_, _| None,
         needs_runs: false,
         holds: |_, _| None,
+        ownership: |_, _| Ownership::Unstated,
         needs_service: |_| false,
         lacks_evidence_for: |_, _| false,
         hiding_a_file: &[],
@@ -91,18 +94,30 @@ pub enum Hold {
     KeepingFailures,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Ownership {
+    #[default]
+    Unstated,
+    Named(Arc<[String]>),
+    /// The file may name someone, and cannot be read.
+    Unknown,
+}
+
 /// Which files an analysis wants. A `key` is one of the config's, and names a [`crate::FileSet`].
+/// `about` documents that key.
 #[derive(Clone, Copy)]
 pub enum Wanted {
     Suites,
     /// The files at or under the paths of this key, judged by name.
     Under {
         key: &'static str,
+        about: &'static str,
         is_wanted: fn(&str) -> bool,
     },
     /// It finds its own from what this key says. `may_read` judges the name of any file.
     Named {
         key: &'static str,
+        about: &'static str,
         may_read: fn(&str) -> bool,
     },
 }

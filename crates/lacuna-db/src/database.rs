@@ -53,7 +53,8 @@ pub struct Database {
     pub(crate) index: Arc<Index>,
     sets: Arc<RwLock<Vec<(&'static str, FileSet)>>>,
     changes: Arc<Mutex<Changes>>,
-    executions: Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>,
+    /// `None` unless they are recorded.
+    executions: Option<Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>>,
 }
 
 impl Database {
@@ -66,13 +67,19 @@ impl Database {
             index: Arc::default(),
             sets: Arc::default(),
             changes: Arc::new(Mutex::new(Changes::everything())),
-            executions: Arc::default(),
+            executions: None,
         }
     }
 
     /// To be called before any file is read.
     pub fn hosted_by(self, host: Host) -> Self {
         Self { host, ..self }
+    }
+
+    /// An empty database that is set up as this one is.
+    pub fn sibling(&self) -> Self {
+        let new = if self.executions.is_some() { Self::recording } else { Self::new };
+        new(self.system.clone()).hosted_by(self.host)
     }
 
     /// What has changed since the last call. At first that is everything.
@@ -105,7 +112,7 @@ impl Database {
     /// A database that remembers which queries ran, for [`Database::take_executions`].
     pub fn recording(system: Arc<dyn System>) -> Self {
         let mut db = Self::new(system);
-        let executions = db.executions.clone();
+        let executions = db.executions.insert(Arc::default()).clone();
         db.storage = salsa::Storage::new(Some(Box::new(move |event| {
             if let salsa::EventKind::WillExecute { database_key } = event.kind {
                 executions.lock().unwrap().push(database_key);
@@ -116,7 +123,8 @@ impl Database {
 
     /// The names of the queries that ran since the last call, in order.
     pub fn take_executions(&self) -> Vec<String> {
-        let keys = std::mem::take(&mut *self.executions.lock().unwrap());
+        let recorded = self.executions.as_ref().expect("a recording database");
+        let keys = std::mem::take(&mut *recorded.lock().unwrap());
         let name = |key: &salsa::DatabaseKeyIndex| {
             salsa::Database::ingredient_debug_name(self, key.ingredient_index()).into_owned()
         };

@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::Hash;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -56,7 +57,9 @@ impl FindingKind {
 }
 
 /// Most severe first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -152,8 +155,9 @@ impl<T: Identified> Identified for std::sync::Arc<T> {
 }
 
 /// A hash of what a finding is about. Baselines store it, so how it is made must never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FindingId(u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+#[schemars(inline, description = "")]
+pub struct FindingId(#[schemars(with = "String", pattern("^[0-9a-f]{12}$"))] u64);
 
 impl FindingId {
     const DIGITS: usize = 12;
@@ -169,6 +173,11 @@ impl FindingId {
                 .iter()
                 .fold(0, |id, &byte| id << 8 | u64::from(byte)),
         )
+    }
+
+    /// The id as it is shown from a folder above its project. Two projects may have the same ids.
+    pub fn within(self, project: &str) -> Self {
+        if project == "." { self } else { Self::new(&[project, &self.to_string()]) }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
@@ -187,23 +196,6 @@ impl Serialize for FindingId {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
-}
-
-/// What stands behind a finding, beyond its source lines.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Explanation {
-    /// The rule that it met, with the project's numbers in it.
-    pub threshold: Option<String>,
-    /// Oldest first.
-    pub observations: Vec<Observation>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Observation {
-    pub verdict: &'static str,
-    pub run_id: String,
-    pub time: String,
 }
 
 crate::setting!(ProjectRoot: Utf8PathBuf, HIGH);

@@ -9,6 +9,7 @@ mod changes;
 mod content;
 mod context;
 mod database;
+mod explanation;
 mod file_set;
 mod files;
 mod finding;
@@ -16,6 +17,7 @@ mod line_index;
 mod named;
 pub mod paths;
 mod patterns;
+mod ranking;
 mod setting;
 mod system;
 mod terms;
@@ -25,20 +27,21 @@ mod topics;
 mod warning;
 pub mod wire;
 
-pub use analysis::{Analysis, Fix, Hold, Insertion, Wanted};
+pub use analysis::{Analysis, Fix, Hold, Insertion, Ownership, Wanted};
 pub use bug::{Bug, contain};
 pub use changes::{Changes, Subject};
 pub use content::{Content, ReadFault, Source, is_quotable, read_bounded, read_content};
 pub use context::{Context, Needs};
 pub use database::{Database, Db, Host};
+pub use explanation::{Explanation, Observation, Onset};
 pub use file_set::{FileSet, Group, Unlisted};
 pub use files::{File, Listing};
 pub use finding::{
-    Explanation, Finding, FindingId, FindingKind, Identified, Observation, Severity, project_root,
-    set_project_root,
+    Finding, FindingId, FindingKind, Identified, Severity, project_root, set_project_root,
 };
 pub use line_index::{Line, LineIndex, Position, lines};
 pub use patterns::Patterns;
+pub use ranking::first_by;
 pub use system::{DirEntry, FileKind, ReadSeek, Signature, Stat, System};
 pub use terms::{Absent, Cover, Terms};
 pub use topics::Topic;

@@ -27,6 +27,14 @@ pub fn relative(base: &Utf8Path, path: &Utf8Path) -> String {
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }
 
+/// A path from a project's root, as seen from `root`. A name such as `<stdin>` is no path.
+pub fn rebased(root: &Utf8Path, project: &Utf8Path, path: &str) -> String {
+    if root == project || path.starts_with('<') {
+        return path.to_owned();
+    }
+    relative(root, &resolve(project, path))
+}
+
 /// How a person working in `cwd` would name `path`: relative if that is shorter.
 pub fn display(cwd: &Utf8Path, path: &Utf8Path) -> String {
     let relative = relative(cwd, path);

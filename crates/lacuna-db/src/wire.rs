@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter, PrettyFormatter};
 
@@ -25,6 +27,17 @@ pub fn to_string(value: &impl Serialize, layout: Layout) -> String {
         Layout::Indented => write(value, PrettyFormatter::new()),
         Layout::OneLine => write(value, CompactFormatter),
     }
+}
+
+/// Of a document that lacuna writes.
+pub fn output_schema<T: JsonSchema>() -> Schema {
+    SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+/// Of a file that lacuna reads. Its parts are spelled out in place, for editors to show.
+pub fn input_schema<T: JsonSchema>() -> Schema {
+    let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<T>()
 }
 
 struct Ascii<F>(F);

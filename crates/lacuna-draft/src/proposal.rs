@@ -1,27 +1,34 @@
 //! A checklist of tests to write. Whoever made it, it passes the same guards.
 
+mod across;
 mod context;
 mod guards;
 mod offline;
 mod targets;
 
 use lacuna_db::File;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::across::{Chain, Flow, across};
 pub use self::context::Context;
 pub(crate) use self::context::{MAX_BUSINESS, MAX_TEXT, shared};
 pub(crate) use self::guards::path_fault;
 pub use self::offline::offline;
 pub(crate) use self::targets::{Declared, SERVICE, declared};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
+// Only the items are read back.
+#[schemars(extend("required" = ["items"]))]
 pub struct Proposal {
     pub items: Vec<Item>,
+    pub chains: Vec<Chain>,
+    pub flows: Vec<Flow>,
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Item {
     pub name: String,
     pub intent: String,
@@ -32,6 +39,9 @@ pub struct Item {
     pub path: Option<String>,
     #[serde(default)]
     pub rules: Vec<String>,
+    /// In a proposal for several projects, the folder of the item's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
 }
 
 /// A service or dependency that its suite does not check. Only that suite can close it.
@@ -55,7 +65,7 @@ impl Proposal {
         {
             let mut members = item.as_object().cloned().unwrap_or_default();
             members.retain(|_, value| !value.is_null());
-            let known = ["name", "intent", "target", "path", "rules"];
+            let known = ["name", "intent", "target", "path", "rules", "project"];
             for key in members.keys().filter(|key| !known.contains(&key.as_str())) {
                 proposal.warnings.push(format!("item {number}: ignored the unknown key '{key}'"));
             }

@@ -1,6 +1,6 @@
 //! A proposal, and what became of its items.
 
-use crate::proposal::{Item, Proposal};
+use crate::proposal::{Chain, Flow, Item, Proposal};
 use lacuna_db::text::{count, printable};
 use lacuna_rules::Run;
 use serde::Serialize;
@@ -97,10 +97,61 @@ pub fn checklist(proposal: &Proposal, has_model: bool) -> String {
     let warnings: String = proposal.warnings.iter().map(warning).collect();
     let items: String = proposal.items.iter().zip(1..).map(item).collect();
     let gap = if warnings.is_empty() { "" } else { "\n" };
+    let besides = besides(proposal);
     match proposal.items.len() {
-        0 => warnings + "Nothing to propose.\n",
-        size => format!("{warnings}{gap}{items}\n{} proposed. {next}\n", count(size, "test")),
+        0 if besides.is_empty() => {
+            warnings
+                + "Nothing to propose.
+"
+        }
+        0 => format!("{warnings}{gap}{}", besides.trim_start()),
+        size => format!(
+            "{warnings}{gap}{items}{besides}
+{} proposed. {next}
+",
+            count(size, "test")
+        ),
     }
+}
+
+/// What is for a person to write, and has no number.
+fn besides(Proposal { chains, flows, .. }: &Proposal) -> String {
+    const NAMED: usize = 5;
+    let chain = |Chain { name, intent, .. }: &Chain| {
+        format!(
+            "     [ ] {BOLD}{}{BOLD:#}
+         {}
+",
+            printable(name),
+            printable(intent)
+        )
+    };
+    let flow = |Flow { steps, suites }: &Flow| {
+        let steps = Vec::from_iter(steps.iter().map(|step| &*step.id)).join(", ");
+        let more = if suites.len() > NAMED { ", …" } else { "" };
+        let (all, named) =
+            (count(suites.len(), "suite"), suites[..suites.len().min(NAMED)].join(", "));
+        format!(
+            "     [ ] {BOLD}{}{BOLD:#}
+         In {all}: {}{more}
+",
+            printable(&steps),
+            printable(&named)
+        )
+    };
+    let section = |title: &str, rows: String| {
+        if rows.is_empty() {
+            rows
+        } else {
+            format!(
+                "
+{title}
+{rows}"
+            )
+        }
+    };
+    section("Chains across projects:", chains.iter().map(chain).collect())
+        + &section("Opening steps worth sharing:", flows.iter().map(flow).collect())
 }
 
 /// One line.
@@ -108,11 +159,12 @@ pub fn label(item: &Item) -> String {
     format!("{}  ({})", printable(&item.name), about(item))
 }
 
-fn about(Item { target, path, rules, .. }: &Item) -> String {
+fn about(Item { target, path, rules, project, .. }: &Item) -> String {
     let words = [target.clone()]
         .into_iter()
         .chain(path.clone())
-        .chain(rules.iter().map(|id| lacuna_rules::citation(id)));
+        .chain(rules.iter().map(|id| lacuna_rules::citation(id)))
+        .chain(project.iter().map(|it| format!("in {it}")));
     printable(&words.collect::<Vec<_>>().join(" ")).into_owned()
 }
 

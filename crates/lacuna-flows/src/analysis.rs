@@ -23,7 +23,11 @@ use crate::{Mode, Problem, Report, Selection, report};
 pub static ANALYSIS: Analysis = Analysis {
     name: "flows",
     kinds: kinds::ALL,
-    wants: Wanted::Named { key: KEY, may_read },
+    wants: Wanted::Named {
+        key: KEY,
+        about: "Stories: manifests, folders with an `app.yaml`, or patterns for either.",
+        may_read,
+    },
     project_findings: |cx| findings(cx.db),
     prime: prime_checked,
     explain,

@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 use lacuna_db::{Db, File};
 use lacuna_replay::{AnsweredBy, Hits, StopKind, Trace, replay};
 use lacuna_story::{BranchKey, EffectKey, Fixture, Map, Story, Turn, Value, fixtures, story};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::quirks::claims;
@@ -40,7 +41,7 @@ pub(crate) struct Credit {
 }
 
 /// How many of the fixtures that were run came to each end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Verdicts {
     pub passed: usize,
     pub failed: usize,

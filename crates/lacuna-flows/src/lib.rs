@@ -25,4 +25,4 @@ pub use report::{Problem, Report, Tally, report};
 pub use request::Request;
 pub use rows::{Row, Table, rows};
 pub use selection::{FixtureFile, Selection};
-pub use wire::to_json;
+pub use wire::{schema, to_json};

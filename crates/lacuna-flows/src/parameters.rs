@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lacuna_story::{Map, Story};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::quirks;
@@ -13,7 +14,7 @@ const MOST_COMBINATIONS: usize = 1 << 16;
 type Values = BTreeMap<String, Vec<String>>;
 
 /// One state's one intent. It is written to JSON as it is.
-#[derive(Debug, Default, PartialEq, Serialize)]
+#[derive(Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub(crate) struct ParameterCheck {
     pub(crate) state: String,
     pub(crate) intent: String,

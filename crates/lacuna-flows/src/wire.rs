@@ -4,6 +4,7 @@ mod script;
 
 use lacuna_db::wire::Layout;
 use lacuna_story::{Map, Value};
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use self::script::WireScript;
@@ -53,7 +54,7 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireReport<'a> {
     app: &'a str,
     app_path: &'a str,
@@ -78,10 +79,11 @@ struct WireReport<'a> {
     passed: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireTally {
     covered: usize,
     total: usize,
+    #[schemars(with = "f64")]
     percent: Value,
 }
 
@@ -92,6 +94,8 @@ impl From<Tally> for WireTally {
 }
 
 /// Some of the fixture files, written as their names.
+#[derive(JsonSchema)]
+#[schemars(with = "Vec<String>", description = "")]
 struct Names<'a>(&'a [FixtureFile], &'a Files);
 
 impl Names<'_> {
@@ -107,7 +111,7 @@ impl Serialize for Names<'_> {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireBranch<'a> {
     id: &'a str,
     state: &'a str,
@@ -139,7 +143,7 @@ impl<'a> WireBranch<'a> {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireEffect<'a> {
     id: &'a str,
     state: &'a str,
@@ -165,14 +169,18 @@ struct WireEffect<'a> {
     flow_files: Names<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireHostRun<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "serde_json::Value")]
     cmd: Option<&'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "serde_json::Value")]
     args: Option<&'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "serde_json::Value")]
     cwd: Option<&'a Value>,
+    #[schemars(with = "serde_json::Value")]
     bind: Option<Value>,
 }
 
@@ -200,4 +208,8 @@ impl<'a> WireEffect<'a> {
             flow_files,
         }
     }
+}
+
+pub fn schema() -> schemars::Schema {
+    lacuna_db::wire::output_schema::<WireReport<'_>>()
 }

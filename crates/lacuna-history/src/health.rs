@@ -1,9 +1,10 @@
 //! A test's health, from its verdicts alone.
 
-use lacuna_db::text::{count, truncate_utf16};
+use lacuna_db::text::{count, duration, truncate_utf16};
 use lacuna_db::{Cover, FindingId, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::trends::median;
 use crate::{Observed, Thresholds, Timestamp, Verdict};
 
 pub const FAILING_FAILURES: usize = 2;
@@ -11,6 +12,12 @@ pub const REGRESSED_FAILURES: usize = 3;
 /// How many good verdicts it takes for trouble to be forgotten.
 pub const AFTER_ONE_STRETCH: usize = 5;
 pub const AFTER_MANY: usize = 20;
+/// A slowdown sets the newest few of this many passes against the oldest.
+const TIMED_PASSES: usize = 30;
+const SLOW_PASSES: usize = 3;
+const EARLIER_PASSES: std::ops::RangeInclusive<usize> = 5..=10;
+/// Less than this is noise on a shared machine.
+const SLOWDOWN_MS: u32 = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Diagnosis {
@@ -25,6 +32,7 @@ pub enum Diagnosis {
     Fragile,
     /// It was flaky or inconclusive-prone, and that is forgotten.
     Recovered,
+    Slower,
 }
 
 pub struct Symptom<'a> {
@@ -67,8 +75,13 @@ impl Symptom<'_> {
 /// FAIL. An environment error says nothing of the test itself, except while it is the newest.
 /// Nor does a skip, but as the newest it sets a failure aside.
 pub fn symptoms<'a>(verdicts: &'a [Observed<'a>], limits: Thresholds) -> Vec<Symptom<'a>> {
+    let passes = verdicts.iter().rev().filter(|it| it.verdict == Verdict::Pass && !it.is_retried);
+    let slower = slowdown(passes.filter_map(|it| it.duration_ms)).map(|(before, now)| {
+        let [before, now] = [before, now].map(|it| duration(it.into()));
+        Symptom::new(Diagnosis::Slower, format!("now takes {now}, and used to take {before}"))
+    });
     if verdicts.iter().all(|it| it.verdict == Verdict::Pass && !it.is_retried) {
-        return Vec::new();
+        return Vec::from_iter(slower);
     }
     let is_own = |it: &&Observed<'_>| !matches!(it.verdict, Verdict::EnvError | Verdict::Skipped);
     let own: Vec<_> = verdicts.iter().filter(is_own).collect();
@@ -91,7 +104,22 @@ pub fn symptoms<'a>(verdicts: &'a [Observed<'a>], limits: Thresholds) -> Vec<Sym
             format!("had {} lately", count(outages, "environment error")),
         ));
     }
+    let is_failing = symptoms.iter().any(|it| it.newest.is_some());
+    symptoms.extend(slower.filter(|_| !is_failing));
     symptoms
+}
+
+/// What a test took and takes, if it has become much slower. `durations` are of its clean passes,
+/// newest first.
+pub(crate) fn slowdown(durations: impl Iterator<Item = u32>) -> Option<(u32, u32)> {
+    let mut durations = durations.take(TIMED_PASSES).peekable();
+    durations.peek().filter(|newest| **newest >= SLOWDOWN_MS)?;
+    let durations: Vec<_> = durations.collect();
+    let (newest, earlier) = durations.split_at_checked(SLOW_PASSES)?;
+    let oldest: Vec<_> = earlier.iter().rev().take(*EARLIER_PASSES.end()).copied().collect();
+    let before = Some(oldest).filter(|it| EARLIER_PASSES.contains(&it.len())).and_then(median)?;
+    let bar = before.saturating_add(before.max(SLOWDOWN_MS));
+    median(newest.to_vec()).filter(|_| newest.iter().all(|it| *it >= bar)).map(|now| (before, now))
 }
 
 fn is_failure(observed: &Observed<'_>) -> bool {
@@ -270,6 +298,9 @@ impl Diagnosis {
                 limits.fragile_min_env_errors
             ),
             Self::Recovered => forgetting,
+            Self::Slower => format!(
+                "each of the newest {SLOW_PASSES} passes took twice as long as the oldest of the last {TIMED_PASSES}, and {SLOWDOWN_MS} ms more"
+            ),
         }
     }
 
@@ -281,7 +312,7 @@ impl Diagnosis {
             .filter(|it| it.verdict == Verdict::Pass && Some(it.time.instant()) >= seen);
         match self {
             Self::Failed | Self::Failing | Self::Regressed => passes.count() > 0,
-            Self::Flaky | Self::InconclusiveProne | Self::Fragile => {
+            Self::Flaky | Self::InconclusiveProne | Self::Fragile | Self::Slower => {
                 passes.count() >= AFTER_ONE_STRETCH
             }
             Self::Recovered => !verdicts.is_empty(),

@@ -13,10 +13,14 @@ pub fn fix_now(db: &mut Database, time: Option<Timestamp>) {
 
 /// The fixed time, or else the newest event or report that can be believed.
 pub fn now(db: &dyn Db) -> Option<Timestamp> {
+    FixedNow::current(db).or_else(|| newest_run_time(db))
+}
+
+pub fn newest_run_time(db: &dyn Db) -> Option<Timestamp> {
     let totals = totals(db);
     let of_events = totals.far_future.as_ref().map(|stray| stray.credible).or(totals.last);
     let times = of_events.into_iter().chain(crate::reports::pages(db).last_time());
-    FixedNow::current(db).or_else(|| times.max_by_key(|time| time.instant()))
+    times.max_by_key(|time| time.instant())
 }
 
 /// Whether `time` is more than `days` times 24 hours before `now`. Findings that ask this way

@@ -36,7 +36,7 @@ pub(crate) struct Completed<'a> {
     pub(crate) step: &'a str,
     pub(crate) verdict: Verdict,
     pub(crate) time: Timestamp,
-    duration_ms: i64,
+    pub(crate) duration_ms: i64,
     pub(crate) has_captured: bool,
     pub(crate) location: Location<'a>,
 }

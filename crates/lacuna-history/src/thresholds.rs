@@ -1,10 +1,11 @@
 //! When a test's history makes it unhealthy.
 
 use lacuna_db::{Database, Db};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Always in range: see [`Thresholds::new`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Thresholds {

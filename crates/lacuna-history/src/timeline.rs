@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use lacuna_db::{Database, Db};
+use lacuna_db::{Database, Db, Observation};
 use rustc_hash::FxHashMap;
 
 use crate::chunk::Location;
+use crate::observed::Said;
 use crate::pages::owned_runs;
-use crate::reports::{CaseId, ReportRun};
 use crate::run::Run;
-use crate::{Record, Thresholds, Timestamp, Verdict, first_stray_day};
+use crate::{Observed, Record, Thresholds, Timestamp, Verdict, first_stray_day};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Branches {
@@ -20,6 +20,15 @@ pub struct Branches {
     pub default: Option<String>,
 }
 
+/// Whose runs are asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Branch {
+    /// All that count for the judged branch.
+    Judged,
+    /// Only those recorded on the default branch, however new.
+    Default,
+}
+
 lacuna_db::setting!(BranchesInput: Branches, HIGH);
 
 impl Branches {
@@ -27,8 +36,17 @@ impl Branches {
         BranchesInput::install(db, self);
     }
 
-    pub(crate) fn installed(db: &dyn Db) -> &Self {
+    pub fn installed(db: &dyn Db) -> &Self {
         BranchesInput::current(db)
+    }
+
+    /// The default branch, given those that have runs.
+    pub(crate) fn default_among<'b>(
+        &self,
+        mut branches: impl Iterator<Item = Option<&'b str>>,
+    ) -> &str {
+        let usual = || if branches.any(|it| it == Some("main")) { "main" } else { "master" };
+        self.default.as_deref().unwrap_or_else(usual)
     }
 
     /// Of runs in order, keeps the judged branch's, after those of the default branch that came
@@ -38,8 +56,7 @@ impl Branches {
         runs: &mut Vec<T>,
         branch_of: impl Fn(&T) -> Option<&'b str>,
     ) {
-        let has_main = runs.iter().any(|run| branch_of(run) == Some("main"));
-        let default = self.default.as_deref().unwrap_or(if has_main { "main" } else { "master" });
+        let default = self.default_among(runs.iter().map(&branch_of));
         let (judged, mut has_branched) = (self.judged.as_deref().unwrap_or(default), false);
         runs.retain(|run| {
             has_branched |= branch_of(run) == Some(judged);
@@ -92,41 +109,12 @@ pub struct Execution<'db> {
     start: Location<'db>,
 }
 
-/// One completion of a step, or one report's outcome for a case.
-#[derive(Clone, Copy)]
-pub struct Observed<'db> {
-    pub verdict: Verdict,
-    pub time: Timestamp,
-    pub run_id: &'db str,
-    pub record: Option<&'db Record>,
-    /// An earlier attempt in the same run failed.
-    pub is_retried: bool,
-    pub(crate) said: Said<'db>,
-}
-
-/// Where the runner's own words are.
-#[derive(Clone, Copy)]
-pub(crate) enum Said<'db> {
-    Event(Location<'db>),
-    Report(&'db ReportRun, CaseId),
-}
-
-impl<'db> Observed<'db> {
-    /// What the runner observed, redacted.
-    pub fn note(&self) -> Option<String> {
-        match self.said {
-            Said::Event(location) => location.note(),
-            Said::Report(run, case) => run.note(case),
-        }
-    }
-
-    fn location(&self) -> Option<Location<'db>> {
-        if let Said::Event(location) = self.said { Some(location) } else { None }
-    }
-}
-
 impl<'db> Timeline<'db> {
     pub fn new(db: &'db dyn Db, scenario: &Arc<str>) -> Self {
+        Self::on(Branch::Judged, db, scenario)
+    }
+
+    pub fn on(branch: Branch, db: &'db dyn Db, scenario: &Arc<str>) -> Self {
         let mut stray_day = first_stray_day(db).unwrap_or(i64::MAX);
         let execution = |run: &'db Run| {
             let (_, started, start) = run.owner()?;
@@ -135,7 +123,14 @@ impl<'db> Timeline<'db> {
         let mut runs: Vec<_> = owned_runs(db, scenario).filter_map(execution).collect();
         runs.sort_by_key(|run| (run.started.instant(), run.start));
 
-        Branches::installed(db).select(&mut runs, Execution::branch);
+        let branches = Branches::installed(db);
+        match branch {
+            Branch::Judged => branches.select(&mut runs, Execution::branch),
+            Branch::Default => {
+                let default = branches.default_among(runs.iter().map(Execution::branch));
+                runs.retain(|run| run.branch() == Some(default));
+            }
+        }
         // The date may be right after all, and doubt must not hide a failure.
         let strays = runs.iter().filter(|run| run.started.utc_day() >= stray_day);
         let newest: FxHashMap<_, _> = strays.map(|run| (run.job(), run)).collect();
@@ -180,6 +175,7 @@ impl<'db> Timeline<'db> {
                         run_id,
                         record,
                         is_retried: false,
+                        duration_ms: u32::try_from(done.duration_ms).ok().filter(|it| *it > 0),
                         said,
                     });
                 }
@@ -204,6 +200,16 @@ impl<'db> Execution<'db> {
     /// That of the whole run, if it has ended with one.
     pub fn verdict(&self) -> Option<Verdict> {
         self.run.end()?.0
+    }
+
+    pub fn observation(&self) -> Observation {
+        Observation {
+            verdict: self.verdict().map_or("UNFINISHED", Verdict::token),
+            run_id: self.id().to_owned(),
+            time: self.started.to_string(),
+            commit: self.record.and_then(|it| it.labels.commit.as_deref()).map(String::from),
+            retried: false,
+        }
     }
 
     /// The steps that it completed, in read order.

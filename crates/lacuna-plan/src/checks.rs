@@ -23,7 +23,7 @@ use lacuna_suite::{Gap, declared, scenario_topic};
 pub use self::history::set_named_history;
 use self::history::{history_findings, in_history};
 pub use self::orphans::track_orphans;
-pub use self::overview::{StepOverview, SuiteOverview, Verification, overview};
+pub use self::overview::{Verification, tracks, verified_targets};
 pub use self::pruning::files_that_end;
 use crate::part::scenario_finding;
 use crate::triage::locate;

@@ -20,5 +20,5 @@ pub use assembly::{Counts, Report};
 pub use finding::{About, Finding, Kind};
 pub use inventory::Inventory;
 pub use part::{Part, part};
-pub use triage::{Action, Located, triage};
-pub use wire::to_json;
+pub use triage::{Action, Located, triage, triage_first};
+pub use wire::{schema, to_json};

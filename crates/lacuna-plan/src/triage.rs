@@ -78,13 +78,19 @@ pub fn triage<'a>(findings: impl Iterator<Item = &'a Located> + Clone) -> Vec<Ac
         };
         actions.push(Action { located, folded_steps });
     }
-    actions.sort_by_cached_key(|&Action { located, .. }| {
-        (
-            RANKING.iter().position(|&kind| kind == located.finding.kind),
-            located.path.as_str(),
-            located.position,
-            located.finding.subject(),
-        )
-    });
+    actions.sort_by_cached_key(|action| rank(action.located));
     actions
+}
+
+/// The start of [`triage`], from the best `most` findings, without sorting the rest.
+pub fn triage_first<'a>(
+    findings: impl Iterator<Item = &'a Located>,
+    most: usize,
+) -> Vec<Action<'a>> {
+    triage(lacuna_db::first_by(findings, most, |a, b| rank(a).cmp(&rank(b))).into_iter())
+}
+
+fn rank(located: &Located) -> impl Ord {
+    let kind = RANKING.iter().position(|&kind| kind == located.finding.kind);
+    (kind, located.path.as_str(), located.position, located.finding.subject())
 }

@@ -1,6 +1,7 @@
 //! The frozen v1 report. The order of these fields is part of the contract.
 
 use lacuna_db::wire::{self, Layout};
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -19,17 +20,19 @@ pub fn to_json(report: &Report, layout: Layout) -> String {
     wire::to_string(&document, layout)
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Document<'a> {
+    #[schemars(extend("const" = 1))]
     schema_version: u32,
     engine_version: &'a str,
     thresholds: Thresholds,
     inventory: WireInventory<'a>,
+    #[schemars(with = "Vec<WireFinding<'a>>")]
     findings: Findings<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct WireInventory<'a> {
     suites: Vec<WireSuite<'a>>,
@@ -45,7 +48,7 @@ struct WireInventory<'a> {
     unmappable_dependencies: Vec<WireDependency<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct WireSuite<'a> {
     path: &'a str,
@@ -54,7 +57,7 @@ struct WireSuite<'a> {
     step_count: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireDependency<'a> {
     name: &'a str,
     r#type: &'a str,
@@ -63,13 +66,13 @@ struct WireDependency<'a> {
     suite: &'a str,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireUnanalysable<'a> {
     path: &'a str,
     error: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct WireFinding<'a> {
     kind: &'a str,
@@ -86,7 +89,7 @@ struct WireFinding<'a> {
     related_suites: Vec<&'a str>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct WireHistory {
     pass_count: u32,
@@ -99,7 +102,9 @@ struct WireHistory {
 }
 
 /// Unlike other strings, a timestamp keeps its `+` unescaped.
-struct Time(Timestamp);
+#[derive(JsonSchema)]
+#[schemars(inline, description = "")]
+struct Time(#[schemars(with = "String")] Timestamp);
 
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -183,4 +188,8 @@ fn finding<'a>(report: &Report, finding: &'a Finding) -> WireFinding<'a> {
         detail: report.detail(finding),
         related_suites: finding.related_suites(),
     }
+}
+
+pub fn schema() -> schemars::Schema {
+    lacuna_db::wire::output_schema::<Document<'_>>()
 }

@@ -9,7 +9,7 @@ use lacuna_history::reports::pages;
 use lacuna_plan::checks::set_named_history;
 use lacuna_rules::LEDGER_FILE;
 
-use crate::{CONFIG_FILE, Error, Events, Inputs, Project};
+use crate::{CONFIG_FILE, CheckInputs, Error, Events, Inputs, Project};
 
 impl Project {
     /// Needs [`crate::Options::check`].
@@ -78,6 +78,7 @@ impl Project {
             };
             Warning::at(&root.join(CONFIG_FILE), line, message)
         };
+        warnings.extend(report.owning.fault.clone());
         warnings.extend(report.unused_ignores.iter().map(unused));
         warnings
     }
@@ -110,6 +111,7 @@ pub(crate) fn install_options(db: &mut Database, inputs: &Inputs) {
             }
         }
     }
-    let policy = inputs.options.check.as_ref().map(|check| check.policy.clone());
-    Settings { policy: policy.unwrap_or_default(), scope }.install(db);
+    let CheckInputs { policy, owner_bases, wanted_owners, .. } =
+        inputs.options.check.clone().unwrap_or_default();
+    Settings { policy, scope, owner_bases, wanted_owners }.install(db);
 }

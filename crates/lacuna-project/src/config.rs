@@ -1,5 +1,7 @@
 //! `lacuna.yaml`, and how it and the flags make a project's inputs. Flags win.
 
+mod written;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -10,13 +12,15 @@ use lacuna_history::{Branches, Thresholds, Timestamp};
 use lacuna_suite::Catalogue;
 use lacuna_yaml::Node;
 use lacuna_yaml::stored::{self, Stored};
-use serde::Deserialize;
 
+pub use self::written::config_schema;
+use self::written::{KEYS, OneOrMany, Written};
 use crate::catalogues::Catalogues;
 use crate::links::rooted;
+use crate::members::{List, Listed};
 use crate::{
-    CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, ModelConfig, Options, OsSystem,
-    checkout, database,
+    CheckInputs, DEFAULT_MAX_HISTORY_SIZE, Error, Events, Inputs, Options, OsSystem, checkout,
+    database, repository_root,
 };
 
 pub const CONFIG_FILE: &str = "lacuna.yaml";
@@ -39,6 +43,10 @@ pub struct Flags {
     /// Test reports are read even without `check`.
     pub reports: bool,
     pub only: Option<Only>,
+    /// If any, only their findings are reported.
+    pub owners: Vec<String>,
+    /// Set for a project that another config lists.
+    pub listed: Option<Listed>,
 }
 
 /// The files of one analysis are wanted, and no other's.
@@ -47,58 +55,6 @@ pub struct Only {
     pub key: &'static str,
     /// It is added to what the config says under the key. With neither, it is the working folder.
     pub path: Option<Utf8PathBuf>,
-}
-
-/// Beside these, each analysis may have a key of its own.
-const KEYS: &[&str] = &[
-    "version",
-    "suites",
-    "events",
-    "catalogues",
-    "exclude",
-    "maxHistorySize",
-    "thresholds",
-    "rules",
-    "requireReview",
-    "runner",
-    "context",
-    "model",
-    "defaultBranch",
-    "severities",
-    "ignore",
-];
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a mapping of settings")]
-struct Written {
-    suites: Option<Utf8PathBuf>,
-    events: Option<OneOrMany>,
-    catalogues: Option<OneOrMany>,
-    exclude: Option<OneOrMany>,
-    max_history_size: Option<String>,
-    thresholds: Option<WrittenThresholds>,
-    rules: Option<Utf8PathBuf>,
-    require_review: Option<bool>,
-    runner: Option<String>,
-    default_branch: Option<String>,
-    context: Option<Utf8PathBuf>,
-    model: Option<ModelConfig>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a path, or a list of paths")]
-enum OneOrMany {
-    One(String),
-    Many(Vec<String>),
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a mapping of thresholds")]
-struct WrittenThresholds {
-    stale_days: Option<i64>,
-    flaky_min_runs: Option<i64>,
-    fragile_min_env_errors: Option<i64>,
-    inconclusive_min: Option<i64>,
 }
 
 /// A config that is being followed.
@@ -114,7 +70,7 @@ pub(crate) struct Config {
 impl Config {
     pub(crate) fn load(db: &Database, flags: Flags) -> Result<(Self, Inputs), Error> {
         let inputs = flags.resolve(db)?;
-        let seen = nearest(db, &flags.cwd).map(|(path, content)| (path, content.clone()));
+        let seen = nearest(db, &flags).map(|(path, content)| (path, content.clone()));
         let head = (flags.branch.is_none() && inputs.options.check.is_some())
             .then(|| db.member(&checkout::head_file(&inputs.root)));
         let head = head.map(|file| (file, file.content(db).clone()));
@@ -123,7 +79,7 @@ impl Config {
 
     /// The new inputs, if the config or the branch has changed, and the config is good.
     pub(crate) fn refresh(&mut self, db: &Database) -> Option<Inputs> {
-        let found = nearest(db, &self.flags.cwd);
+        let found = nearest(db, &self.flags);
         let has_switched = self
             .head
             .as_mut()
@@ -146,8 +102,15 @@ impl Config {
 }
 
 /// Asks for every place on the way up, so that a config written later is noticed.
-fn nearest<'db>(db: &'db Database, cwd: &Utf8Path) -> Option<(Utf8PathBuf, &'db Content)> {
-    let candidates = cwd.ancestors().map(|folder| folder.join(CONFIG_FILE));
+pub(crate) fn nearest<'db>(
+    db: &'db Database,
+    flags: &Flags,
+) -> Option<(Utf8PathBuf, &'db Content)> {
+    if let Some(listed) = &flags.listed {
+        let path = listed.folder.join(CONFIG_FILE);
+        return Some((path.clone(), db.file(&path).content(db)));
+    }
+    let candidates = flags.cwd.ancestors().map(|folder| folder.join(CONFIG_FILE));
     let contents = candidates.map(|path| (db.file(&path).content(db), path));
     contents
         .map(|(content, path)| (path, content))
@@ -170,6 +133,8 @@ impl Flags {
             branch: None,
             reports: false,
             only: None,
+            owners: Vec::new(),
+            listed: None,
             now,
         }
     }
@@ -177,7 +142,9 @@ impl Flags {
     /// The catalogue that these flags and the config give, without opening the project.
     pub fn catalogue(&self) -> Result<Catalogue, Error> {
         let mut db = database(Arc::new(OsSystem));
-        match Catalogues::load(&mut db, &self.inputs()?).fault {
+        // Step types can be listed wherever the command runs.
+        let inputs = self.inputs().or_else(|_| self.resolve(&db))?;
+        match Catalogues::load(&mut db, &inputs).fault {
             Some(fault) => Err(fault),
             None => Ok(lacuna_suite::catalogue(&db).clone()),
         }
@@ -185,18 +152,32 @@ impl Flags {
 
     /// The inputs that these flags and the nearest config give now.
     pub fn inputs(&self) -> Result<Inputs, Error> {
-        self.resolve(&database(Arc::new(OsSystem)))
+        let db = database(Arc::new(OsSystem));
+        self.of_sole_project(&db)?.resolve(&db)
+    }
+
+    /// Those of the nearest config, and then of each project that it lists.
+    pub fn all_inputs(&self) -> Result<Vec<Inputs>, Error> {
+        let db = database(Arc::new(OsSystem));
+        let (_, members) = self.members(&db)?;
+        let listed = members.iter().map(|it| &it.flags).filter(|it| it.listed.is_some());
+        [self].into_iter().chain(listed).map(|flags| flags.resolve(&db)).collect()
+    }
+
+    pub(crate) fn config_error(&self, root: &Utf8Path, error: stored::Error) -> Error {
+        let path = root.join(CONFIG_FILE);
+        Error::Stored {
+            path: paths::display(&self.cwd, &path),
+            error: crate::options::discreet(root, &path, error),
+        }
     }
 
     fn resolve(&self, db: &Database) -> Result<Inputs, Error> {
-        let found = nearest(db, &self.cwd);
+        let found = nearest(db, self);
         let root = found.as_ref().and_then(|(path, _)| path.parent()).unwrap_or(&self.cwd);
         let stored = found.as_ref().map(|(_, content)| Stored::new(content)).transpose();
         let inputs = stored.and_then(|stored| self.over(stored.as_ref(), root));
-        inputs.map_err(|error| Error::Stored {
-            path: paths::display(&self.cwd, &root.join(CONFIG_FILE)),
-            error: crate::options::discreet(root, &root.join(CONFIG_FILE), error),
-        })
+        inputs.map_err(|error| self.config_error(root, error))
     }
 
     /// What the config says under the analyses' own keys. It refuses a key that nobody knows.
@@ -274,6 +255,13 @@ impl Flags {
             .clone()
             .map(|path| rooted(root, path))
             .unwrap_or_else(|| paths::resolve(root, written.suites.unwrap_or_default()));
+        let mut excludes = list(written.exclude);
+        let listed = stored.map(|it| List::read(it, self.analyses)).transpose()?.flatten();
+        excludes.extend(listed.iter().flat_map(List::patterns));
+        let top = self.listed.as_ref().map_or(root, |listed| &listed.top);
+        let mut owner_bases =
+            vec![repository_root(top).to_owned(), top.to_owned(), root.to_owned()];
+        owner_bases.dedup();
         let names_history = self.events.is_some()
             || written
                 .events
@@ -282,8 +270,7 @@ impl Flags {
         Ok(Inputs {
             root: root.to_owned(),
             analyses: self.analyses,
-            excludes: Patterns::new(list(written.exclude))
-                .map_err(|cause| refuse("exclude", cause))?,
+            excludes: Patterns::new(excludes).map_err(|cause| refuse("exclude", cause))?,
             events: self
                 .events
                 .clone()
@@ -310,6 +297,8 @@ impl Flags {
                     named,
                     suites_are_optional,
                     is_partial: self.only.is_some(),
+                    owner_bases,
+                    wanted_owners: self.owners.clone(),
                 }),
                 rules: lacuna_rules::Settings {
                     book: written.rules.map(|path| paths::resolve(root, path)),

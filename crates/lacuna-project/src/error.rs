@@ -43,6 +43,13 @@ impl Error {
         Self::Stored { path: if path == "-" { "<stdin>".into() } else { path.to_string() }, error }
     }
 
+    pub(crate) fn several<'a>(projects: impl Iterator<Item = &'a str>) -> Self {
+        let names = Vec::from_iter(projects).join(", ");
+        Self::Environment(format!(
+            "this works on one project, and lacuna.yaml lists several ({names}); run it in one of their folders, or name a path in one"
+        ))
+    }
+
     pub fn is_incomplete_catalogue(&self) -> bool {
         matches!(self, Self::Catalogue { error: CatalogueError::Incomplete { .. }, .. })
     }

@@ -61,7 +61,7 @@ pub fn survey_tests<R: Ord + Send>(
     TestSurvey { files, folders: Vec::from_iter(folders), runners, reports: reports(root) }
 }
 
-fn is_sample(path: &str) -> bool {
+pub(crate) fn is_sample(path: &str) -> bool {
     path.split('/').any(|folder| SAMPLES.contains(&folder))
 }
 

@@ -5,11 +5,12 @@ mod named;
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_check::{BASELINE_FILE, Policy};
+use lacuna_check::{BASELINE_FILE, CODEOWNERS_FILES, Policy};
 use lacuna_db::{FileKind, System, Wanted, paths, text};
 use lacuna_history::{Branches, Timestamp};
 use lacuna_rules::{LEDGER_FILE, Rule};
 use lacuna_yaml::stored;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::named::is_named_by_a_suite;
@@ -55,18 +56,25 @@ pub struct CheckInputs {
     pub suites_are_optional: bool,
     /// It is only the one analysis that a command of its own asks for.
     pub is_partial: bool,
+    /// The folders that may hold a CODEOWNERS file.
+    pub owner_bases: Vec<Utf8PathBuf>,
+    pub wanted_owners: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     rename_all = "camelCase",
     expecting = "a mapping with `endpoint` and `name`"
 )]
 pub struct ModelConfig {
+    /// The base URL of an OpenAI-compatible API.
     pub endpoint: String,
+    /// The model's name at that endpoint.
     pub name: String,
+    /// How long one request may take.
     pub timeout_seconds: Option<u32>,
+    /// The longest reply to ask for.
     pub max_tokens: Option<u32>,
 }
 
@@ -84,12 +92,13 @@ impl Inputs {
         STORED_FILES.iter().any(|name| is_in(&self.root.join(name), false))
             || self.options.context.iter().chain([&self.rule_book()]).any(|it| is_in(it, false))
             || is_in(&self.suites, false)
+            || self.owner_files().any(|it| is_in(&it, false))
             || has_suffix(&path) || has_suffix(named)
             || (is_history(path.as_str()) && holds_events(&path))
             || (OsSystem.stat(&path).is_ok_and(|it| it.kind == FileKind::File) && self.analyses.iter().any(|analysis| match analysis.wants {
                 Wanted::Suites => false,
                 Wanted::Under { is_wanted, .. } => is_wanted(path.as_str()),
-                Wanted::Named { key, may_read } => !self.named(key).is_empty() && may_read(path.as_str()),
+                Wanted::Named { key, may_read, .. } => !self.named(key).is_empty() && may_read(path.as_str()),
             }))
             || self.catalogues.iter().any(|catalogue| is_in(catalogue, false))
             || self.events.iter().any(|events| matches!(events, Events::Path(root) if is_in(root, is_history(path.as_str()) || is_report_name(path.as_str()) && holds_report(&path))))
@@ -114,6 +123,12 @@ impl Inputs {
 
     pub(crate) fn roots(&self, key: &str) -> Vec<Utf8PathBuf> {
         self.named(key).iter().map(|path| paths::resolve(&self.root, path)).collect()
+    }
+
+    /// Where CODEOWNERS may be.
+    pub fn owner_files(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let bases = self.options.check.iter().flat_map(|check| &check.owner_bases);
+        bases.flat_map(|base| CODEOWNERS_FILES.map(|name| base.join(name)))
     }
 
     pub fn rule_book(&self) -> Utf8PathBuf {

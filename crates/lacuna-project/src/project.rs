@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{Checker, map_in_parallel};
-use lacuna_db::{Database, Warning, contain};
+use lacuna_db::{Changes, Database, Warning, contain};
 use lacuna_history::reports::Names;
 use lacuna_history::{History, totals};
 use lacuna_suite::{parsed, suite_set};
@@ -35,6 +35,8 @@ pub struct Project {
     /// Each works when it is asked, on all that has changed since it last was.
     planner: Mutex<Planner>,
     checker: Mutex<Checker>,
+    /// What the live page has not been told of.
+    unshown: Mutex<Changes>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +49,16 @@ pub enum Lifetime {
 impl Project {
     /// Opens the project that the nearest config and the flags describe, and follows that config.
     pub fn discover(
+        db: Database,
+        flags: Flags,
+        lifetime: Lifetime,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
+        let flags = flags.of_sole_project(&db)?;
+        Self::follow(db, flags, lifetime, progress)
+    }
+
+    pub(crate) fn follow(
         db: Database,
         flags: Flags,
         lifetime: Lifetime,
@@ -99,6 +111,7 @@ impl Project {
             sources: Sources::of_project(&mut db, &inputs),
             checker: Mutex::new(Checker::new(inputs.analyses)),
             planner: Mutex::default(),
+            unshown: Mutex::default(),
             index: Index::default(),
             config: None,
             db,
@@ -139,6 +152,11 @@ impl Project {
 
     pub fn plan(&self) -> Result<Arc<Plan>, Error> {
         self.fault().map_or_else(|| Ok(locked(&self.planner).plan(&self.db)), Err)
+    }
+
+    /// What has changed since the last call. It has one caller, the live page.
+    pub fn take_unshown_changes(&self) -> Changes {
+        std::mem::take(&mut locked(&self.unshown))
     }
 
     pub(crate) fn checker(&self) -> MutexGuard<'_, Checker> {
@@ -187,6 +205,7 @@ impl Project {
         }
         locked(&self.planner).note(&changes);
         self.checker().note(&changes);
+        locked(&self.unshown).add(&changes);
     }
 }
 
@@ -244,7 +263,7 @@ impl Workspace for Project {
 }
 
 /// Analyses run under [`contain`], so no panic leaves one of these half changed.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

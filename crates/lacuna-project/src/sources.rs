@@ -49,7 +49,7 @@ impl Sources {
         mut roots: Vec<Utf8PathBuf>,
         gitignore_top: Option<&Utf8Path>,
     ) -> Option<Self> {
-        let Wanted::Under { key, is_wanted } = wants else { return None };
+        let Wanted::Under { key, is_wanted, .. } = wants else { return None };
         let (set, search) =
             (db.file_set(key), Search { is_wanted, gitignore_top: gitignore_top.map(Into::into) });
         set.describe(db, base, &[]);

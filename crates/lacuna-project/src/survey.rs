@@ -8,15 +8,19 @@ use lacuna_db::{FileKind, Patterns, System, paths, text};
 use lacuna_suite::SUFFIX;
 use lacuna_yaml::quoted;
 
-use crate::OsSystem;
+use crate::evidence::is_sample;
 use crate::history::is_history;
+use crate::members::folder_pattern;
 use crate::tree::{Excludes, Tree};
+use crate::{CONFIG_FILE, OsSystem};
 
 /// It often holds other people's suites, but not so surely that every walk passes over it.
 const VENDORED: &str = "vendor/";
 const SNIFFED_BYTES: u64 = 4096;
 
 pub struct Survey {
+    /// The outermost folders that have a config of their own. The rest is about what is outside them.
+    pub projects: Vec<String>,
     pub suite_count: usize,
     /// These are from the surveyed folder.
     pub suites: String,
@@ -28,7 +32,9 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(root: &Utf8Path) -> Self {
-        let patterns = Patterns::new(vec![VENDORED.to_owned()]).expect("valid patterns");
+        let projects = nested_projects(root);
+        let left_out = projects.iter().map(|it| folder_pattern(it)).chain([VENDORED.to_owned()]);
+        let patterns = Patterns::new(left_out.collect()).expect("valid patterns");
         let wanted = |name: &str| name.ends_with(SUFFIX) || is_history(name);
         let tree = Tree::walk_excluding(
             &OsSystem,
@@ -60,6 +66,7 @@ impl Survey {
             .iter()
             .filter(|path| !path.ancestors().skip(1).any(|folder| sources.contains(folder)));
         Self {
+            projects,
             suite_count: suites.len(),
             tests: None,
             suites: paths::relative(root, suite_root),
@@ -77,11 +84,20 @@ impl Survey {
         let list = |items: &mut dyn Iterator<Item = &str>| {
             items.map(quoted).collect::<Vec<_>>().join(", ")
         };
+        let projects = match list(&mut self.projects.iter().map(String::as_str)) {
+            none if none.is_empty() => none,
+            folders => format!(
+                "# Each has its own {CONFIG_FILE}, history and baseline.\nprojects: [{folders}]\n"
+            ),
+        };
+        if !self.projects.is_empty() && self.suite_count == 0 {
+            return format!("version: 1\n{projects}");
+        }
         format!(
             "\
 # Paths start at this file's folder. Flags win over what is set here.
 version: 1
-{}suites: {}
+{projects}{}suites: {}
 # Folders to search for tests in source code.
 {}
 # Files or folders of run history: test reports, or what `vouchfx run --events` writes.
@@ -114,6 +130,20 @@ exclude: [{}]
             list(&mut self.exclude.into_iter()),
         )
     }
+}
+
+fn nested_projects(root: &Utf8Path) -> Vec<String> {
+    let configs = Tree::walk(&OsSystem, root, |name| name == CONFIG_FILE).files;
+    let folders: BTreeSet<_> =
+        configs.iter().filter_map(|it| it.parent()).filter(|it| *it != root).collect();
+    let outermost =
+        folders.iter().filter(|it| !it.ancestors().skip(1).any(|it| folders.contains(it)));
+    let inside =
+        outermost.filter(|it| crate::links::real(it).starts_with(crate::links::real(root)));
+    inside
+        .map(|folder| paths::relative(root, folder))
+        .filter(|it| !Utf8Path::new(it).parent().is_some_and(|above| is_sample(above.as_str())))
+        .collect()
 }
 
 /// Plenty of JSON Lines files are not run history.

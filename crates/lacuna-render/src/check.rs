@@ -1,5 +1,6 @@
 //! `check`'s findings in each format. None of them names an analysis.
 
+mod branch;
 mod ci;
 mod explain;
 mod hover;
@@ -10,43 +11,44 @@ mod snippet;
 mod text;
 
 use camino::Utf8Path;
-use lacuna_check::{Document, Report};
-use lacuna_db::text::count;
+use lacuna_check::{Checked, Document, Entry, Report};
+use lacuna_db::text::{count, printable};
 use lacuna_db::wire::{self, Layout};
-use lacuna_db::{Db, Finding, FindingId, Severity, paths, project_root};
+use lacuna_db::{Finding, FindingId, Severity, paths, project_root};
 
 pub use self::explain::{explanation, explanation_json, kind, kinds};
 pub use self::hover::step_health;
-pub use self::html::html;
-pub use self::text::{text, update};
+pub use self::html::{Page, PageDelta, Pieces, html};
+pub use self::text::{screen, text, update};
 pub use self::{ci::github, ci::gitlab, markdown::markdown, sarif::sarif, sarif::uri_path};
 
 /// A report, and what it takes to show it.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub db: &'a dyn Db,
-    /// Of the database's current revision.
-    pub report: &'a Report,
-    /// What paths are shown from: the working folder for a person, the repository for CI.
-    pub base: &'a Utf8Path,
+    checked: &'a Checked<'a>,
+    report: &'a Report,
+    base: &'a Utf8Path,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// Paths are shown from `base`: the working folder for a person, the repository for CI.
+    pub fn new(checked: &'a Checked<'a>, base: &'a Utf8Path) -> Self {
+        Self { checked, report: &checked.report, base }
+    }
+
     fn path(&self, finding: &Finding) -> String {
-        let root = project_root(self.db);
-        // A name such as `<stdin>` is no path.
-        if root == self.base || finding.path.starts_with('<') {
-            return finding.path.clone();
-        }
-        paths::relative(self.base, &paths::resolve(root, &finding.path))
+        self.shown(&finding.path)
+    }
+
+    /// `path` is from the root.
+    pub(crate) fn shown(&self, path: &str) -> String {
+        paths::rebased(self.base, self.checked.root, path)
     }
 
     /// An id is unique in its project, and a repository may hold several.
-    fn fingerprint(&self, finding: &Finding) -> FindingId {
-        match paths::relative(self.base, project_root(self.db)).as_str() {
-            "." => finding.id,
-            project => FindingId::new(&[project, &finding.id.to_string()]),
-        }
+    fn fingerprint(&self, entry: &Entry) -> FindingId {
+        let project = paths::relative(self.base, project_root(self.checked.db(entry)));
+        entry.at_home().id.within(&project)
     }
 }
 
@@ -68,6 +70,9 @@ fn totals(report: &Report) -> String {
     }
     if report.no_run_read {
         totals += "; no run was read";
+        let projects = report.parts.iter().filter(|(_, it)| it.no_run_read);
+        let names: Vec<_> = projects.map(|(name, _)| printable(name)).collect();
+        totals.extend((!names.is_empty()).then(|| format!(" in {}", names.join(", "))));
     }
     totals
 }

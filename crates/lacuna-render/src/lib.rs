@@ -8,10 +8,14 @@ pub mod check;
 pub mod flows;
 pub mod plan;
 pub mod rules;
+mod screen;
 pub mod stubs;
 pub mod style;
 pub mod tests;
+mod tracks;
+pub mod trends;
 mod update;
 pub mod validate;
 
+pub use screen::Screen;
 pub use update::Update;

@@ -7,8 +7,9 @@ use lacuna_check::Turnover;
 use lacuna_db::paths;
 use lacuna_db::text::{count, printable};
 use lacuna_history::Timestamp;
-use lacuna_plan::{Action, Counts, Inventory, Located, Report, triage};
+use lacuna_plan::{Action, Counts, Inventory, Located, Report, triage, triage_first};
 
+use crate::screen::{MOST_FINDINGS, Screen};
 use crate::style::{BOLD, DIM, ERROR, WARNING};
 use crate::update::{Mark, Update};
 
@@ -91,8 +92,8 @@ pub fn first_actions(counts: &Counts, findings: &[&Located], cwd: &Utf8Path) -> 
 pub fn update(counts: &Counts, turnover: &Turnover<Located>, cwd: &Utf8Path) -> Update {
     let Turnover { appeared, resolved, unknown } = turnover;
     let summary = format!(
-        "{BOLD}{}{BOLD:#} {} appeared, {} resolved, {} analysed.",
-        totals(counts),
+        "{} {} appeared, {} resolved, {} analysed.",
+        verdict(counts),
         appeared.len(),
         resolved.len(),
         count(counts.runs, "run"),
@@ -106,6 +107,33 @@ pub fn update(counts: &Counts, turnover: &Turnover<Located>, cwd: &Utf8Path) -> 
         .list(Mark::Unknown, &unknown, |&findings| {
             format!("{} in suites that cannot be analysed now", count(findings, "finding"))
         })
+}
+
+pub fn screen<'a>(
+    counts: &Counts,
+    findings: impl Iterator<Item = &'a Located>,
+    cwd: &Utf8Path,
+) -> Screen {
+    let block =
+        |action: &Action<'_>| format!("{}\n{}", heading(action, cwd), advice(counts, action));
+    Screen::new(
+        format!("{} {} analysed.", verdict(counts), count(counts.runs, "run")),
+        triage_first(findings, MOST_FINDINGS).iter().map(block).collect(),
+        counts.findings > MOST_FINDINGS,
+        "`lacuna plan --json` lists them all.",
+    )
+}
+
+/// A suite that cannot be analysed has no findings, which must not read as good news.
+fn verdict(counts: &Counts) -> String {
+    let totals = format!("{BOLD}{}{BOLD:#}", totals(counts));
+    match counts.unanalysable {
+        0 => totals,
+        suites => format!(
+            "{ERROR}Incomplete: {} cannot be analysed.{ERROR:#} {totals}",
+            count(suites, "suite")
+        ),
+    }
 }
 
 fn heading(Action { located, folded_steps }: &Action<'_>, cwd: &Utf8Path) -> String {

@@ -3,10 +3,11 @@
 use anstyle::Style;
 use camino::Utf8Path;
 use lacuna_db::paths;
-use lacuna_db::text::{count, printable};
+use lacuna_db::text::{count, duration, printable};
 use lacuna_tests::{Cases, Listed, Listing, Status};
 use rustc_hash::FxHashSet;
 
+use crate::screen::{MOST_FINDINGS, Screen};
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
 use crate::update::{Mark, Update};
 
@@ -31,7 +32,10 @@ pub fn listing(listing: &Listing, folders: Folders<'_>) -> String {
             let (style, status) = label(test.status);
             let line =
                 if has_source { format!("{DIM}{:>5}{DIM:#}  ", test.line) } else { String::new() };
-            let (gap, time) = (" ".repeat(width - test.verdicts.len()), duration(test.duration_ms));
+            let (gap, time) = (
+                " ".repeat(width - test.verdicts.len()),
+                test.duration_ms.map(duration).unwrap_or_default(),
+            );
             let (strip, name) = (strip(&test.verdicts), printable(&test.full_name));
             let cause =
                 test.cause.map(|cause| format!("  {DIM}({cause}){DIM:#}")).unwrap_or_default();
@@ -46,12 +50,6 @@ pub fn listing(listing: &Listing, folders: Folders<'_>) -> String {
 
 /// One update of `--watch`: the tests that start or stop lacking a run.
 pub fn update(before: &Listing, after: &Listing, folders: Folders<'_>) -> Option<Update> {
-    fn lacking(listing: &Listing) -> impl Iterator<Item = &Listed> {
-        listing
-            .tests
-            .iter()
-            .filter(|test| test.status != Status::Ran || test.verdicts.ends_with('F'))
-    }
     fn only_in<'a>(listing: &'a Listing, other: &Listing) -> Vec<&'a Listed> {
         let known: FxHashSet<_> =
             lacking(other).map(|it| (&it.path, &it.full_name, label(it.status).1)).collect();
@@ -59,17 +57,29 @@ pub fn update(before: &Listing, after: &Listing, folders: Folders<'_>) -> Option
             .filter(|it| !known.contains(&(&it.path, &it.full_name, label(it.status).1)))
             .collect()
     }
-    let line = |test: &&Listed| {
-        let status = if test.status == Status::Ran { "failed" } else { label(test.status).1 };
-        format!("{}:{}  {status}  {}", folders.show(test), test.line, printable(&test.full_name))
-    };
+    let line = |test: &&Listed| folders.line(test);
     Update::new(summary(after))
         .list(Mark::Resolved, &only_in(before, after), line)
         .list(Mark::Appeared, &only_in(after, before), line)
         .unless_as(&summary(before))
 }
 
+pub fn screen(listing: &Listing, folders: Folders<'_>) -> Screen {
+    let mut lines = lacking(listing).map(|test| folders.line(test));
+    let open = lines.by_ref().take(MOST_FINDINGS).collect();
+    Screen::new(summary(listing), open, lines.next().is_some(), "`lacuna tests` lists them all.")
+}
+
+fn lacking(listing: &Listing) -> impl Iterator<Item = &Listed> {
+    listing.tests.iter().filter(|test| test.status != Status::Ran || test.verdicts.ends_with('F'))
+}
+
 impl Folders<'_> {
+    fn line(self, test: &Listed) -> String {
+        let status = if test.status == Status::Ran { "failed" } else { label(test.status).1 };
+        format!("{}:{}  {status}  {}", self.show(test), test.line, printable(&test.full_name))
+    }
+
     fn show(self, test: &Listed) -> String {
         printable(&paths::display(self.cwd, &paths::resolve(self.root, &test.path))).into_owned()
     }
@@ -123,12 +133,4 @@ fn strip(verdicts: &str) -> String {
         format!("{style}{}{style:#}", String::from_utf8_lossy(streak))
     };
     verdicts.as_bytes().chunk_by(u8::eq).map(paint).collect()
-}
-
-fn duration(milliseconds: Option<u64>) -> String {
-    match milliseconds {
-        None => String::new(),
-        Some(short @ ..1000) => format!("{short} ms"),
-        Some(long) => format!("{:.1} s", long as f64 / 1000.0),
-    }
 }

@@ -15,14 +15,15 @@ pub(crate) enum Mark {
 }
 
 pub struct Update {
-    lists: String,
+    /// The first line of each is a heading.
+    pub(crate) changes: Vec<String>,
     summary: String,
 }
 
 impl Update {
     /// `summary` is how things stand now.
     pub fn new(summary: String) -> Self {
-        Self { lists: String::new(), summary }
+        Self { changes: Vec::new(), summary }
     }
 
     pub(crate) fn list<T>(
@@ -43,18 +44,19 @@ impl Update {
             .map(describe)
             .chain(more.map(|more| format!("and {more} more")))
         {
-            self.lists += &format!("{style}{label}{style:#}  {}\n", text.trim_end());
+            self.changes.push(format!("{style}{label}{style:#}  {}\n", text.trim_end()));
         }
         self
     }
 
     /// `None` if it lists nothing, and the summary is as it was.
     pub(crate) fn unless_as(self, summary_before: &str) -> Option<Self> {
-        (!self.lists.is_empty() || self.summary != summary_before).then_some(self)
+        (!self.changes.is_empty() || self.summary != summary_before).then_some(self)
     }
 
     pub fn text(&self, took: Duration) -> String {
-        let (Self { lists, summary }, milliseconds) = (self, took.as_secs_f64() * 1000.0);
+        let (lists, summary, milliseconds) =
+            (self.changes.concat(), &self.summary, took.as_secs_f64() * 1000.0);
         let gap = if summary.ends_with('\n') { "" } else { " " };
         format!("\n{lists}{summary}{gap}{DIM}Updated in {milliseconds:.1} ms.{DIM:#}\n")
     }

@@ -10,6 +10,7 @@ use lacuna_db::{Content, Db, Position, ReadFault, text};
 use lacuna_yaml::Node;
 use lacuna_yaml::stored::{Error, Stored};
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -123,23 +124,28 @@ fn unknown<'a>(id: &str, known: impl Iterator<Item = &'a str>) -> String {
     format!("the rule book has no rule '{id}'{}", hint.unwrap_or_default())
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a mapping with `version` and `rules`")]
 struct Written {
     #[serde(rename = "version")]
+    #[schemars(with = "Option<u32>", extend("const" = 1))]
     _version: Option<IgnoredAny>,
     rules: Option<Vec<WrittenRule>>,
 }
 
 /// What the book must have is optional here, because an import may leave it out.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a mapping with `id`, `text`, `status` and `source`")]
+#[schemars(description = "", extend("required" = ["id", "text", "status", "source"]))]
 struct WrittenRule {
+    #[schemars(extend("type" = ["string", "integer"]))]
     id: Option<String>,
     text: Option<String>,
     status: Option<Status>,
     source: Option<Source>,
     #[serde(rename = "evidence")]
+    /// Where the rule can be seen: a text or a list.
+    #[schemars(with = "Option<serde_json::Value>")]
     _evidence: Option<IgnoredAny>,
     kind: Option<Kind>,
     field: Option<Constraints>,
@@ -188,4 +194,8 @@ fn evidence(rule: &Node) -> Option<String> {
         |piece: &Node| piece.as_str().map_or_else(|| piece.to_flow(), Into::into).trim().to_owned();
     let pieces: Vec<_> = pieces.iter().filter(|piece| !is_blank(piece)).map(text).collect();
     (!pieces.is_empty()).then(|| pieces.join("; "))
+}
+
+pub fn book_schema() -> schemars::Schema {
+    lacuna_db::wire::input_schema::<Written>()
 }

@@ -24,7 +24,9 @@ pub mod wire;
 pub use analysis::ANALYSIS;
 pub use board::{Bucket, Citer, Row, rule_board};
 pub use book::constraints::{Constraints, FieldType};
-pub use book::{Kind, Rule, Source, Status, approved_rule, approved_rules, edit, rule_book};
+pub use book::{
+    Kind, Rule, Source, Status, approved_rule, approved_rules, book_schema, edit, rule_book,
+};
 pub use gate::{Review, held, held_summary, review};
 pub use hash::{StepsHash, reviewed_part, steps_hash};
 pub use ledger::{Decision, Entry, Fact, LEDGER_FILE, Ledger, ledger_key, stored_ledger};

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use lacuna_db::{Db, File, paths, project_root};
 use lacuna_suite::suites;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::sensitivity::{Finished, Standing, Verdict};
 use crate::{Bucket, Item, Kind, Rule, Settings, Source, Status, StepsHash};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Versioned<T> {
+    #[schemars(extend("const" = 1))]
     schema_version: u32,
     #[serde(flatten)]
     body: T,
@@ -21,7 +23,7 @@ fn versioned(body: impl Serialize) -> impl Serialize {
     Versioned { schema_version: 1, body }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireRule<'a> {
     id: &'a str,
     text: &'a str,
@@ -47,29 +49,33 @@ pub fn rules<'a>(rules: impl Iterator<Item = &'a Rule>) -> impl Serialize {
     versioned(Rules { rules: rules.map(WireRule::new).collect() })
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Board<'a> {
+    summary: BTreeMap<Bucket, usize>,
+    /// Worst first.
+    rules: Vec<Row<'a>>,
+}
+#[derive(Serialize, JsonSchema)]
+struct Row<'a> {
+    #[serde(flatten)]
+    rule: WireRule<'a>,
+    bucket: Bucket,
+    reason: &'a str,
+    suites: Vec<Citer<'a>>,
+    held: &'a [String],
+}
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Citer<'a> {
+    path: &'a str,
+    sensitivity: Option<Verdict>,
+    /// It has a verdict, but for other steps.
+    lapsed: bool,
+    #[schemars(extend("enum" = ["passed", "not_passed", "never"]))]
+    latest_run: &'static str,
+}
+
 pub fn board(rows: &[crate::Row]) -> impl Serialize {
-    #[derive(Serialize)]
-    struct Board<'a> {
-        summary: BTreeMap<Bucket, usize>,
-        rules: Vec<Row<'a>>,
-    }
-    #[derive(Serialize)]
-    struct Row<'a> {
-        #[serde(flatten)]
-        rule: WireRule<'a>,
-        bucket: Bucket,
-        reason: &'a str,
-        suites: Vec<Citer<'a>>,
-        held: &'a [String],
-    }
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Citer<'a> {
-        path: &'a str,
-        sensitivity: Option<Verdict>,
-        lapsed: bool,
-        latest_run: &'static str,
-    }
     let total = |&bucket| (bucket, rows.iter().filter(|row| row.bucket == bucket).count());
     let rules = rows.iter().map(|row| {
         let suites = row.suites.iter().map(|suite| Citer {
@@ -190,4 +196,8 @@ pub fn sensitivities(db: &dyn Db, checks: &[(File, Finished)]) -> impl Serialize
     }
     let suites = checks.iter().map(|(file, check)| Check::new(db, *file, check));
     versioned(Checks { suites: suites.collect() })
+}
+
+pub fn board_schema() -> schemars::Schema {
+    lacuna_db::wire::output_schema::<Versioned<Board<'_>>>()
 }

@@ -1,18 +1,20 @@
 //! `lacuna serve`: the main loop's snapshots over HTTP, on the loopback interface only.
 
 mod guard;
+mod page;
 mod routes;
 mod snapshot;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use lacuna_project::{Error, Handle, Jobs, MainLoop, Project};
+use lacuna_project::{Error, Handle, Jobs, MainLoop, Projects};
 use serde_json::json;
 use tokio::sync::watch;
 
 use self::guard::Guard;
+use self::page::LivePage;
 use self::snapshot::{Published, Snapshot};
 use crate::failure;
 
@@ -24,7 +26,10 @@ pub struct Daemon {
 /// What every request can reach.
 struct Shared {
     published: watch::Receiver<Arc<Published>>,
-    jobs: Jobs<Project>,
+    jobs: Jobs<Projects>,
+    page: Mutex<LivePage>,
+    /// Sent after each batch of changes. The page shows more than a snapshot has.
+    batches: watch::Receiver<()>,
 }
 
 impl Daemon {
@@ -41,7 +46,7 @@ impl Daemon {
     /// `warn` each snapshot's warnings.
     pub fn run(
         self,
-        main_loop: MainLoop<Project>,
+        main_loop: MainLoop<Projects>,
         announce: impl FnOnce(&str) -> Result<(), Error>,
         mut warn: impl FnMut(&[lacuna_db::Warning]),
     ) -> Result<(), Error> {
@@ -50,14 +55,20 @@ impl Daemon {
         let (sender, published) = watch::channel(Arc::new(first));
         let url = format!("http://127.0.0.1:{}", self.guard.port);
         let address = json!({"url": url, "token": self.guard.token, "page": format!("{url}/?token={}", self.guard.token)});
-        self.listen(Shared { published, jobs: main_loop.jobs() }, main_loop.handle())?;
+        let ((batch, batches), page) =
+            (watch::channel(()), Mutex::new(LivePage::new(random_hex::<8>()?)));
+        self.listen(
+            Shared { published, jobs: main_loop.jobs(), page, batches },
+            main_loop.handle(),
+        )?;
         announce(&address.to_string())?;
 
-        main_loop.run(|project, _| {
-            let snapshot = Snapshot::of(project);
+        main_loop.run(|projects, _| {
+            let snapshot = Snapshot::of(projects);
             warn(&snapshot.warnings);
             let next = sender.borrow().next(snapshot);
             next.into_iter().for_each(|next| drop(sender.send_replace(Arc::new(next))));
+            batch.send_replace(());
             ControlFlow::Continue(())
         });
         Ok(())

@@ -98,7 +98,7 @@ fn converse(connection: &Connection, main_loop: MainLoop<Session>, client: &Clie
                     is_shut_down = request.method == "shutdown";
                     let client = client.clone();
                     jobs.ask(move |session| {
-                        requests::answer(session.project.as_ref().ok(), &client, request)
+                        requests::answer(session.projects.as_ref().ok(), &client, request)
                     });
                 }
                 Message::Notification(notification) if notification.method == "exit" => break,

@@ -6,7 +6,7 @@ mod bounds;
 mod budget;
 mod catalogue;
 mod drafting;
-mod projects;
+mod session;
 mod tools;
 mod validation;
 
@@ -22,12 +22,12 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
 use self::bounds::{MAX_BYTES, bounded};
-use self::projects::Projects;
+use self::session::Session;
 use crate::failure;
 
 /// Speaks on stdio until the client leaves.
 pub fn serve_mcp(flags: Flags) -> Result<(), Error> {
-    let server = Server(Arc::new(Mutex::new(Projects::new(flags)?)));
+    let server = Server(Arc::new(Mutex::new(Session::new(flags)?)));
     crate::runtime()?.block_on(async {
         let running = server
             .serve(rmcp::transport::stdio())
@@ -37,7 +37,7 @@ pub fn serve_mcp(flags: Flags) -> Result<(), Error> {
     })
 }
 
-struct Server(Arc<Mutex<Projects>>);
+struct Server(Arc<Mutex<Session>>);
 
 /// A call that failed, under vouchfx-mcp's code for the case.
 struct Failure(u16, String);
@@ -81,14 +81,14 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::all().into_iter().find(|tool| tool.description.name == request.name);
         let call = tool.ok_or_else(|| ErrorData::invalid_params("no such tool", None))?.call;
-        let (projects, arguments) =
+        let (session, arguments) =
             (self.0.clone(), Value::Object(request.arguments.unwrap_or_default()));
         let result = tokio::task::spawn_blocking(move || {
-            let mut projects = projects.lock().unwrap_or_else(PoisonError::into_inner);
-            match call(&mut projects, arguments) {
+            let mut session = session.lock().unwrap_or_else(PoisonError::into_inner);
+            match call(&mut session, arguments) {
                 Ok(result) => {
                     let mut result = bounded(result, MAX_BYTES);
-                    result["meta"] = json!({"schemaVersion": "v1", "serverVersion": lacuna_db::VERSION, "workspaceRoot": projects.root()});
+                    result["meta"] = json!({"schemaVersion": "v1", "serverVersion": lacuna_db::VERSION, "workspaceRoot": session.root()});
                     CallToolResult::structured(result)
                 }
                 Err(Failure(code, message)) => CallToolResult::structured_error(bounded(

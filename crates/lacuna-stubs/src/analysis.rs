@@ -25,7 +25,11 @@ pub static ANALYSIS: Analysis = Analysis {
         &PASS_BODIED_ABSTRACT,
         &TODO_COMMENT,
     ],
-    wants: Wanted::Under { key: KEY, is_wanted: is_source },
+    wants: Wanted::Under {
+        key: KEY,
+        about: "Folders to scan for unfinished code.",
+        is_wanted: is_source,
+    },
     file_findings,
     project_findings,
     prime,

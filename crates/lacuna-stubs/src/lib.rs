@@ -22,7 +22,7 @@ pub use analysis::ANALYSIS;
 pub use assembly::{Report, report};
 pub use set::be_strict;
 pub use stub::{Cause, Kind, Stub, Unscanned};
-pub use wire::to_json;
+pub use wire::{schema, to_json};
 
 /// The code that a fail-closed finding is reported under.
 pub const GATE_CODE: &str = "build.unimplemented_surface";

@@ -6,12 +6,15 @@ use std::{fmt, io};
 
 use camino::Utf8PathBuf;
 use lacuna_db::{File, FindingId, Identified, Position, ReadFault};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const LANGUAGES: &str = "Python, JavaScript, TypeScript, Go, Rust, Java, C# or Ruby";
 
 /// In the order that literate-ai lists them for one file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     NotImplemented,

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use lacuna_db::wire::{self, Layout};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{GATE_CODE, Kind, Report, Stub};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Document<'a> {
+    #[schemars(extend("const" = 1))]
     schema_version: u32,
+    #[schemars(extend("enum" = ["clean", "incomplete", "not-scanned", "blocked"]))]
     status: &'static str,
     code: Option<&'static str>,
     files_scanned: usize,
@@ -19,7 +22,7 @@ pub(crate) struct Document<'a> {
     not_scanned: Vec<NotScanned>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Finding<'a> {
     pub(crate) path: &'a str,
@@ -28,11 +31,12 @@ pub(crate) struct Finding<'a> {
     pub(crate) kind: Kind,
     pub(crate) fail_closed: bool,
     pub(crate) message: String,
+    /// Why it is silenced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) reason: Option<&'a str>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct NotScanned {
     path: String,
     reason: String,
@@ -79,4 +83,8 @@ fn findings<'a>(stubs: &'a [Arc<Stub>]) -> Vec<Finding<'a>> {
         reason: stub.silenced.as_deref(),
     };
     stubs.iter().map(finding).collect()
+}
+
+pub fn schema() -> schemars::Schema {
+    lacuna_db::wire::output_schema::<Document<'_>>()
 }

@@ -43,13 +43,13 @@ pub use inputs::{Wiring, step_hashes, wiring};
 pub use keys::named_files;
 pub use mask::{masked, masked_name, masked_suite};
 pub use model::{Dependency, Spans, Step, Suite, Target, Unanalysable};
-pub use read::{Parsed, declared, folded_id, parsed, spans, suite_warnings, tags};
+pub use read::{Parsed, declared, folded_id, ownership, parsed, spans, suite_warnings, tags};
 pub use refusals::duration_ms;
 pub use scaffold::{ScaffoldError, scaffold};
 pub use set::{scenario_topic, suite_root, suite_set, suites, suites_named};
 pub use validate::{
     ANALYSIS, Code, Diagnostic, Stage, Validation, validate_draft, validate_edited,
-    validate_while_reading, validation, validation_json,
+    validate_while_reading, validation, validation_json, validation_schema,
 };
 
 /// What a suite's file name ends with.

@@ -59,6 +59,22 @@ fn value_in(name: &str) -> Option<usize> {
     assigned.into_iter().chain(address.or(password)).min()
 }
 
+/// A guard that compares only names, small numbers and flags holds no secret.
+fn is_plain_comparison(text: &str) -> bool {
+    let is_operator = |word: &str| ["==", "!=", "<=", ">="].contains(&word);
+    let is_harmless = |word: &str| {
+        let word = word.trim_matches(['(', ')', '!']);
+        is_operator(word)
+            || ["", "=", "<", ">", "&&", "||", "true", "false", "nil", "''", "\"\""].contains(&word)
+            || word.len() < 6 && word.parse::<f64>().is_ok()
+            || ["world.", "slots."].iter().any(|scope| {
+                word.strip_prefix(scope)
+                    .is_some_and(|it| it.chars().all(|c| is_name_character(c) || c == '.'))
+            })
+    };
+    text.split(' ').any(is_operator) && text.split(' ').all(is_harmless)
+}
+
 /// Whether what is in braces is a placeholder or an attempt at one, and not a key such as a GUID.
 pub(crate) fn is_wordy(name: &str) -> bool {
     is_placeholder_name(name) || name.bytes().filter(u8::is_ascii_digit).count() < 2
@@ -167,7 +183,13 @@ impl Masker {
         if written.contains(['\n', '\r']) || (written != text && !has_escapes) {
             return;
         }
-        self.show_redacted(range, &written[..value_in(&written).unwrap_or(written.len())]);
+        if is_plain_comparison(&written) {
+            return self.show(range);
+        }
+        let start = value_in(&written).unwrap_or(written.len());
+        // The second half of `==` is no part of the value.
+        let end = written.len() - written[start..].trim_start_matches(['=', ' ']).len();
+        self.show_redacted(range, &written[..end]);
     }
 
     /// `text` is what `range` starts with.

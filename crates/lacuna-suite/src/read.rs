@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use lacuna_db::{Db, File, Position, Warning, paths, text};
+use lacuna_db::{Db, File, Ownership, Position, Warning, paths, text};
 use lacuna_yaml::{self as yaml, Document, Node};
 use rustc_hash::FxHashMap;
 
@@ -37,6 +37,11 @@ pub fn tags(db: &dyn Db, file: File) -> &[(String, Position)] {
     &reading(db, file).tags
 }
 
+/// From `metadata.owner`.
+pub fn ownership(db: &dyn Db, file: File) -> Ownership {
+    reading(db, file).ownership.clone()
+}
+
 /// Includes the reason why the suite is unanalysable, if it is.
 pub fn suite_warnings(db: &dyn Db, file: File) -> &[Warning] {
     &reading(db, file).warnings
@@ -52,6 +57,7 @@ struct Reading {
     parsed: Parsed,
     spans: Spans,
     tags: Vec<(String, Position)>,
+    ownership: Ownership,
     warnings: Vec<Warning>,
     validation: Option<Validation>,
 }
@@ -68,11 +74,20 @@ fn reading(db: &dyn Db, file: File) -> Reading {
     let metadata = document.as_ref().ok().and_then(|it| it.root.as_ref()?.get("metadata"));
     let tags = metadata.map_or(&[][..], |metadata| metadata.list("tags")).iter();
     let tags = tags.filter_map(|tag| Some((tag.as_str()?.to_owned(), tag.start))).collect();
+    let owners = metadata.and_then(|it| it.get("owner")).filter(|it| !it.is_null());
+    let owners = owners.into_iter().flat_map(Node::texts).flat_map(|text| text.split(','));
+    let owners: Vec<_> =
+        owners.map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect();
+    let ownership = match document {
+        Err(_) => Ownership::Unknown,
+        Ok(_) if owners.is_empty() => Ownership::Unstated,
+        Ok(_) => Ownership::Named(owners.into()),
+    };
     let suite = document.and_then(|document| reader.suite(document, &path)).map(Arc::new);
     let Reader { spans, warnings, unknown_type, .. } = reader;
     let (fault, partial) = match (suite, unknown_type) {
         (Ok(suite), None) => {
-            return Reading { parsed: Ok(suite), spans, tags, warnings, validation };
+            return Reading { parsed: Ok(suite), spans, tags, ownership, warnings, validation };
         }
         (suite, Some(first)) => (first, suite.ok()),
         (Err(fault), None) => (fault, None),
@@ -82,7 +97,7 @@ fn reading(db: &dyn Db, file: File) -> Reading {
     let warnings = vec![Warning { line, ..Warning::new(file.path(db), message) }];
     let spans = if partial.is_some() { spans } else { Spans::default() };
     let parsed = Err(Arc::new(Unanalysable { file, path, fault, partial }));
-    Reading { parsed, spans, tags, warnings, validation }
+    Reading { parsed, spans, tags, ownership, warnings, validation }
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -29,7 +29,7 @@ use self::environment::Targets;
 use self::place::{Place, Source};
 use self::placeholders::Variables;
 use self::steps::Steps;
-pub use self::wire::validation_json;
+pub use self::wire::{validation_json, validation_schema};
 use crate::{Catalogue, Fault, Language, catalogue, parsed, read};
 
 /// Its existence is the flag.

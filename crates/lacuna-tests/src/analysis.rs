@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use lacuna_db::text::count;
 use lacuna_db::{
-    Absent, Analysis, Context, Database, Db, Explanation, File, Finding, Observation, Topic,
-    Unlisted, Wanted, paths, project_root,
+    Absent, Analysis, Context, Database, Db, Explanation, File, Finding, Topic, Unlisted, Wanted,
+    paths, project_root,
 };
 use lacuna_history::health::Diagnosis;
 use lacuna_history::reports::{CaseId, Pages, pages, words};
-use lacuna_history::{Thresholds, now};
+use lacuna_history::{Branch, Thresholds, now, onset};
 use lacuna_syntax::{is_source, is_test_path};
 
 use crate::health::{DIAGNOSES, group_findings, subject_of};
 use crate::matching::{self, Folder, Matcher, TestId};
 use crate::outline::{may_have_tests, outline};
 use crate::status::test_name;
+use crate::tracks::on_branch;
 use crate::{gaps, kinds};
 
 /// The config's key for the folders to search.
@@ -24,7 +25,11 @@ pub const KEY: &str = "tests";
 pub static ANALYSIS: Analysis = Analysis {
     name: "tests",
     kinds: kinds::ALL,
-    wants: Wanted::Under { key: KEY, is_wanted: is_source },
+    wants: Wanted::Under {
+        key: KEY,
+        about: "Folders to search for tests in source code.",
+        is_wanted: is_source,
+    },
     topics: matching::topics,
     other_topics: |db| pages(db).topics().cloned().collect(),
     file_findings,
@@ -121,14 +126,12 @@ fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
         }),
     };
     let cases = cases(&matcher, finding.file, &finding.subject).unwrap_or_default();
-    let observations = crate::listing::by_run(matcher.pages, &cases, usize::MAX).into_iter().map(
-        |(run, outcome, _)| Observation {
-            verdict: outcome.verdict().token(),
-            run_id: paths::relative(project_root(db), &run.origin.path),
-            time: run.time.map_or("undated".to_owned(), |time| time.to_string()),
-        },
-    );
-    Explanation { threshold, observations: observations.collect() }
+    let verdicts = on_branch(db, cases, Branch::Judged);
+    Explanation {
+        threshold,
+        onset: onset(db, &verdicts, finding.terms.seen).filter(|_| finding.kind.is_about_failure()),
+        observations: verdicts.iter().map(|it| it.observation(db)).collect(),
+    }
 }
 
 fn lacks_evidence_for(db: &Database, absent: &Absent<'_>) -> bool {

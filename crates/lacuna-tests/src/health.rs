@@ -16,11 +16,12 @@ use crate::matching::{Matcher, TestId};
 use crate::status::{is_stale, test_name};
 
 /// The gravest comes first.
-pub(crate) static DIAGNOSES: [(Diagnosis, &FindingKind); 4] = [
+pub(crate) static DIAGNOSES: [(Diagnosis, &FindingKind); 5] = [
     (Diagnosis::Regressed, &kinds::TEST_REGRESSED),
     (Diagnosis::Failing, &kinds::TEST_FAILING),
     (Diagnosis::Failed, &kinds::TEST_FAILED),
     (Diagnosis::Flaky, &kinds::TEST_FLAKY),
+    (Diagnosis::Slower, &kinds::TEST_SLOWER),
 ];
 
 /// Where a case's findings go.
@@ -36,11 +37,11 @@ pub(crate) fn group_findings(matcher: &Matcher<'_, '_>, group: &Topic) -> Vec<Fi
     let (pages, limits) = (matcher.pages, Thresholds::installed(matcher.db));
     let cases = pages.in_group(group).iter();
     let mut troubled: Vec<_> = cases
-        .flat_map(|&case| pages.troubled_jobs(case).into_iter().map(move |job| (case, job)))
+        .flat_map(|&case| pages.jobs_to_judge(case).into_iter().map(move |job| (case, job)))
         .collect();
     troubled.sort_by_key(|&(case, job)| (pages.case(case), job));
 
-    // The rows of one test are one finding, or two if some fail and some are flaky.
+    // The rows of one test are one finding for failing, one for flaky and one for slower.
     let mut folded = BTreeMap::<_, (usize, usize, Finding)>::new();
     for (case, job) in troubled {
         let verdicts = pages.verdicts(case, job);
@@ -59,7 +60,7 @@ pub(crate) fn group_findings(matcher: &Matcher<'_, '_>, group: &Topic) -> Vec<Fi
                 site.source.map(|_| site.path.clone()),
                 site.subject.clone(),
                 job,
-                symptom.diagnosis == Diagnosis::Flaky,
+                symptom.newest.is_none().then_some(gravity),
             );
             match folded.get_mut(&key) {
                 None => _ = folded.insert(key, (gravity, 0, finding)),
@@ -108,7 +109,7 @@ pub(crate) fn owner(matcher: &Matcher<'_, '_>, case: CaseId) -> Option<TestId> {
 
 /// Whether a case that was last in `run` has since been removed or renamed, so that its last
 /// verdict must not stand for ever. A declared test that merely stopped running keeps its verdict.
-fn is_gone(matcher: &Matcher<'_, '_>, id: CaseId, run: &ReportRun) -> bool {
+pub(crate) fn is_gone(matcher: &Matcher<'_, '_>, id: CaseId, run: &ReportRun) -> bool {
     let (pages, case) = (matcher.pages, matcher.pages.case(id));
     let is_superseded = || {
         matcher.cx.watch(History::topic());

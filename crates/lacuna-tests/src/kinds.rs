@@ -42,4 +42,8 @@ lacuna_db::finding_kinds! {
         "A test has not run for a long time"
         "The test last ran more than the threshold before now, which is the newest run unless --now is given."
         "Make the runner collect it again, or remove it.";
+    TEST_SLOWER "test-slower" Warning 66
+        "A test has become much slower"
+        "Each of its newest 3 passes took twice as long as it used to, and at least half a second more."
+        "Find what changed before the first slow run. The warning goes once the new time is the usual one.";
 }

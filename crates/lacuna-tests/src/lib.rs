@@ -13,8 +13,10 @@ mod outline;
 mod runners;
 mod status;
 mod title;
+mod tracks;
 
 pub use analysis::{ANALYSIS, KEY};
 pub use listing::{Cases, Listed, Listing, listing, warnings};
 pub use runners::{Runner, runner_of};
 pub use status::Status;
+pub use tracks::{sourceless_tracks, tracks};

@@ -2,34 +2,39 @@
 
 use camino::Utf8Path;
 use lacuna_db::{Context, Db, Warning, paths, project_root, text};
-use lacuna_history::Verdict;
-use lacuna_history::reports::{CaseId, Outcome, Pages, ReportRun, Writer};
+use lacuna_history::reports::{CaseId, Pages, Writer};
+use lacuna_history::trends::usual_duration;
+use lacuna_history::{Observed, Verdict};
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::analysis::fault;
 use crate::health::name_of;
 use crate::matching::{Matcher, TestId};
 use crate::status::{Judged, State, full_name};
+use crate::tracks::by_run;
 use crate::{KEY, Status};
 
 /// How many runs a strip shows.
 const STRIP: usize = 20;
 
-/// It is written as it is, so its members are a contract.
-#[derive(Debug, PartialEq, Eq, Serialize)]
+// It is written as it is, so its members are a contract.
+#[derive(Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
+    #[schemars(extend("const" = 1))]
     schema_version: u32,
     /// By path and line.
     pub tests: Vec<Listed>,
     /// The cases that no test in the source explains, by name.
     pub unmatched: Vec<Listed>,
     pub cases: Cases,
+    /// How many were read. A copy counts once.
     pub reports: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Listed {
     /// From the project root. An unmatched case has its newest report's.
@@ -43,11 +48,12 @@ pub struct Listed {
     pub verdicts: String,
     /// The median over those runs.
     pub duration_ms: Option<u64>,
+    /// The likely reason that it is in no report.
     pub cause: Option<&'static str>,
 }
 
 /// The distinct cases, by their newest outcome.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Cases {
     pub passed: usize,
     pub failed: usize,
@@ -142,37 +148,15 @@ pub fn warnings(db: &dyn Db) -> Vec<Warning> {
     warnings
 }
 
-/// The newest runs of some cases, oldest first, each with its worst outcome and the time they took.
-pub(crate) fn by_run<'p>(
-    pages: &'p Pages,
-    cases: &[CaseId],
-    most: usize,
-) -> Vec<(&'p ReportRun, Outcome, u64)> {
-    let mut all: Vec<_> =
-        cases.iter().flat_map(|&case| pages.outcomes(case).rev().take(most)).collect();
-    all.sort_by(|(a, _), (b, _)| {
-        a.is_after(b).cmp(&b.is_after(a)).then_with(|| a.origin.cmp(&b.origin))
-    });
-    let runs = all.chunk_by(|(a, _), (b, _)| std::ptr::eq(*a, *b)).filter_map(|outcomes| {
-        let &(run, worst) = outcomes
-            .iter()
-            .max_by_key(|(_, it)| (it.has_run(), it.verdict() != Verdict::Pass, it.is_retried()))?;
-        Some((run, worst, outcomes.iter().map(|(_, it)| u64::from(it.duration_ms())).sum()))
-    });
-    let mut runs: Vec<_> = runs.collect();
-    runs.split_off(runs.len().saturating_sub(most))
-}
-
 /// The strip, and the usual duration.
 fn history(pages: &Pages, cases: &[CaseId]) -> (String, Option<u64>) {
-    let runs = by_run(pages, cases, STRIP);
-    let letter = |outcome: Outcome| match outcome.verdict() {
-        Verdict::Pass if outcome.is_retried() => 'R',
+    let runs = by_run(cases, |case| pages.outcomes(case).rev().take(STRIP));
+    let runs = &runs[runs.len().saturating_sub(STRIP)..];
+    let letter = |observed: &Observed<'_>| match observed.verdict {
+        Verdict::Pass if observed.is_retried => 'R',
         Verdict::Pass => 'P',
         Verdict::Skipped => 'S',
         _ => 'F',
     };
-    let mut durations: Vec<_> = runs.iter().filter(|it| it.1.has_run()).map(|it| it.2).collect();
-    durations.sort_unstable();
-    (runs.iter().map(|it| letter(it.1)).collect(), durations.get(durations.len() / 2).copied())
+    (runs.iter().map(letter).collect(), usual_duration(runs).map(u64::from))
 }

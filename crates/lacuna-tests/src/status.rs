@@ -4,13 +4,14 @@ use lacuna_db::File;
 use lacuna_history::reports::{CaseId, Presence};
 use lacuna_history::{Thresholds, Timestamp, has_runs, is_older_than, now};
 use lacuna_syntax::Language;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::health::is_failing_now;
 use crate::matching::{Matcher, TestId, is_orphan};
 use crate::outline::{Outline, language};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Ran,

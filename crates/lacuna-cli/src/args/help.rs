@@ -6,7 +6,7 @@ use super::Cli;
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("What to test next", &["plan", "check", "tests"]),
-    ("Findings and evidence", &["explain", "fix", "baseline", "record"]),
+    ("Findings and evidence", &["explain", "trends", "fix", "baseline", "record"]),
     ("Writing suites", &["validate", "scaffold", "list", "propose", "generate"]),
     ("Business rules and review", &["rules", "sensitivity", "review", "select"]),
     ("Other analyses", &["flows", "stubs"]),
@@ -15,6 +15,10 @@ const GROUPS: [(&str, &[&str]); 7] = [
 ];
 
 pub(crate) fn parse() -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches(&command().try_get_matches()?)
+}
+
+pub(crate) fn command() -> clap::Command {
     let command = Cli::command();
     let (header, literal) = (command.get_styles().get_header(), command.get_styles().get_literal());
     let line = |name: &&str| {
@@ -31,7 +35,7 @@ pub(crate) fn parse() -> Result<Cli, clap::Error> {
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{}{header}Options:{header:#}\n{{options}}",
         GROUPS.map(group).concat()
     );
-    Cli::from_arg_matches(&command.help_template(template).try_get_matches()?)
+    command.help_template(template)
 }
 
 #[cfg(test)]

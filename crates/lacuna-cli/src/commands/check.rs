@@ -5,8 +5,8 @@ use std::sync::Arc;
 use clap::{Args, ValueEnum};
 use lacuna_check::{Entry, Report, Unresolved};
 use lacuna_db::wire::Layout;
-use lacuna_project::{Error, Project, Workspace, repository_root};
-use lacuna_render::{Update, check as render};
+use lacuna_project::{Error, Flags, Projects, Workspace, repository_root};
+use lacuna_render::{Screen, Update, check as render};
 
 use super::output_file::OutputFile;
 use super::session;
@@ -29,6 +29,9 @@ pub(crate) struct CheckArgs {
     #[arg(long, value_name = "FILE")]
     output: Option<String>,
 
+    /// Report and gate only on the findings of this owner. May be repeated
+    #[arg(long, value_name = "NAME")]
+    owner: Vec<String>,
     #[command(flatten)]
     watch: WatchArgs,
 
@@ -48,13 +51,14 @@ enum Format {
 }
 
 pub(crate) fn run(args: &CheckArgs) -> Result<Exit, Error> {
-    let (flags, trigger) = (args.inputs.flags()?, args.watch.trigger());
+    let flags = Flags { owners: args.owner.clone(), ..args.inputs.flags()? };
+    let trigger = args.watch.trigger();
     let output = OutputFile::new(args.output.as_deref(), &flags)?;
     let format = if args.json { Format::Json } else { args.format };
     let layout =
         if trigger.is_some() && output.is_none() { Layout::OneLine } else { Layout::Indented };
     let command = CheckCommand { format, layout, output, unresolved: Unresolved::default() };
-    session::run(trigger, session::project(flags), command)
+    session::run(trigger, session::projects(flags), command)
 }
 
 struct CheckCommand {
@@ -72,13 +76,13 @@ struct Snapshot {
 }
 
 impl Command for CheckCommand {
-    type Workspace = Project;
+    type Workspace = Projects;
     type Snapshot = Snapshot;
 
-    fn snapshot(&self, project: &Project) -> Result<Snapshot, Error> {
-        let report = project.check()?;
-        let view = render::View { db: project.db(), report: &report, base: project.cwd() };
-        let in_ci = || render::View { base: repository_root(&project.inputs().root), ..view };
+    fn snapshot(&self, projects: &Projects) -> Result<Snapshot, Error> {
+        let checked = projects.checked()?;
+        let (report, view) = (checked.report.clone(), render::View::new(&checked, projects.cwd()));
+        let in_ci = || render::View::new(&checked, repository_root(checked.root));
         let is_wanted = self.format != Format::Text || self.output.is_some();
         let document = is_wanted.then(|| match self.format {
             Format::Text => terminal::unstyled(render::text(view).trim_end()),
@@ -87,7 +91,7 @@ impl Command for CheckCommand {
             Format::Github => render::github(in_ci()),
             Format::Gitlab => render::gitlab(in_ci()),
             Format::Markdown => render::markdown(in_ci()),
-            Format::Html => render::html(view, None),
+            Format::Html => render::html(&checked),
         });
         Ok(Snapshot { report, document })
     }
@@ -101,8 +105,12 @@ impl Command for CheckCommand {
         snapshot.document.as_ref().filter(|_| self.output.is_none()).cloned()
     }
 
-    fn text(&self, project: &Project, Snapshot { report, .. }: &Snapshot) -> String {
-        render::text(render::View { db: project.db(), report, base: project.cwd() })
+    fn text(&self, projects: &Projects, _: &Snapshot) -> String {
+        shown(projects, render::text)
+    }
+
+    fn screen(&self, projects: &Projects, _: &Snapshot) -> Screen {
+        shown(projects, render::screen)
     }
 
     fn update(&mut self, before: &Snapshot, after: &Snapshot) -> Option<Update> {
@@ -118,4 +126,9 @@ impl Command for CheckCommand {
     fn exit(&self, snapshot: &Snapshot) -> Exit {
         if snapshot.report.fails() { Exit::GateFailed } else { Exit::Analysed }
     }
+}
+
+/// To be called once there is a snapshot, and so a report.
+fn shown<T: Default>(projects: &Projects, render: fn(render::View<'_>) -> T) -> T {
+    projects.checked().map(|it| render(render::View::new(&it, projects.cwd()))).unwrap_or_default()
 }

@@ -26,10 +26,14 @@ pub(crate) fn run(args: &ExplainArgs) -> Result<Exit, Error> {
         None => render::kinds(ANALYSES),
         Some((_, Some(kind))) => render::kind(kind),
         Some((id, None)) if id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            let (project, report) = session::checked(args.inputs.flags()?)?;
-            let entry = report.find(id).map_err(Error::Environment)?;
-            let view = render::View { db: project.db(), report: &report, base: project.cwd() };
-            render::explanation(view, entry, &ANALYSES.explain(project.db(), &entry.finding))
+            let projects = session::checked(args.inputs.flags()?)?;
+            let checked = projects.checked()?;
+            let entry = checked.report.find(id).map_err(Error::Environment)?;
+            render::explanation(
+                render::View::new(&checked, projects.cwd()),
+                entry,
+                &checked.explain(entry),
+            )
         }
         Some((word, None)) => {
             let hint = nearest(word, ANALYSES.kinds().map(|kind| kind.name));

@@ -7,7 +7,6 @@ use lacuna_project::{Error, replace_text};
 use lacuna_suite::{masked_diff, unified_diff};
 
 use super::session;
-use crate::analyses::ANALYSES;
 use crate::args::CheckInputArgs;
 use crate::exit::Exit;
 use crate::terminal;
@@ -26,8 +25,10 @@ pub(crate) struct FixArgs {
 }
 
 pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
-    let (project, report) = session::checked(args.inputs.flags()?)?;
-    let finding = &report.find(&args.id).map_err(Error::Environment)?.finding;
+    let projects = session::checked(args.inputs.flags()?)?;
+    let checked = projects.checked()?;
+    let entry = checked.report.find(&args.id).map_err(Error::Environment)?;
+    let (project, finding) = (projects.named(entry.project())?, entry.at_home());
     let path = paths::resolve(&project.inputs().root, &finding.path);
     let shown = project.inputs().display(&path);
     let no_fix = || {
@@ -36,8 +37,8 @@ pub(crate) fn run(args: &FixArgs) -> Result<Exit, Error> {
             finding.kind.name, finding.remedy
         )
     };
-    let (text, fix) = ANALYSES
-        .fix(project.db(), finding)
+    let (text, fix) = checked
+        .fix(entry)
         .ok_or_else(|| Error::Environment(no_fix()))?
         .map_err(|refusal| Error::Environment(format!("{shown}: {refusal}")))?;
 

@@ -6,8 +6,8 @@ use lacuna_db::Warning;
 use lacuna_db::wire::Layout;
 use lacuna_flows::{Gates, Mode, Request};
 use lacuna_project::{Error, Scan, absolute, current_dir, write_atomically};
-use lacuna_render::Update;
 use lacuna_render::flows::{self as render, Coverage};
+use lacuna_render::{Screen, Update};
 
 use super::output_file::configured_inputs;
 use super::session;
@@ -153,7 +153,7 @@ pub(crate) fn run(args: &FlowsArgs) -> Result<Exit, Error> {
     };
     let is_input = |shown| {
         let inputs = configured_inputs(&cwd);
-        inputs.is_some_and(|it| absolute(&cwd, shown).is_ok_and(|path| it.would_read(&path)))
+        inputs.iter().any(|it| absolute(&cwd, shown).is_ok_and(|path| it.would_read(&path)))
     };
     let output = match args.json.as_deref() {
         None | Some("") => Output::Tables,
@@ -221,6 +221,7 @@ impl Command for Flows<'_> {
         self.request.warnings(scan.db(), self.cwd)
     }
 
+    #[expect(clippy::disallowed_methods, reason = "it writes")]
     fn write_file(&self, snapshot: &Self::Snapshot) -> Result<(), Error> {
         let Output::TablesAndFile { path, shown } = &self.output else { return Ok(()) };
         let json = self.json(snapshot, Layout::Indented) + "\n";
@@ -235,6 +236,10 @@ impl Command for Flows<'_> {
 
     fn text(&self, _: &Scan, (coverage, _): &Self::Snapshot) -> String {
         render::report(coverage, self.lists_hits, self.cwd)
+    }
+
+    fn screen(&self, scan: &Scan, snapshot: &Self::Snapshot) -> Screen {
+        Screen::starting_with_verdict(&self.text(scan, snapshot))
     }
 
     fn update(&mut self, before: &Self::Snapshot, after: &Self::Snapshot) -> Option<Update> {

@@ -78,11 +78,13 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
         let message = "a tick list needs a terminal; name a proposal, such as `lacuna propose --output` writes";
         return Err(Error::Environment(message.to_owned()));
     }
-    let (mut project, _) = session::checked(args.inputs.check_flags()?)?;
-    let (numbers, items): (Vec<_>, _) = chosen(&project, args)?.into_iter().unzip();
+    let mut projects = session::checked(args.inputs.check_flags()?)?;
+    projects.sole()?;
+    let project = projects.named_mut(None)?;
+    let (numbers, items): (Vec<_>, _) = chosen(project, args)?.into_iter().unzip();
     let (db, inputs) = (project.db(), project.inputs());
-    let jobs = Job::for_items(db, items, &open_gaps(&project)?).map_err(Error::Environment)?;
-    let business = business_context(&project)?.map(str::to_owned);
+    let jobs = Job::for_items(db, items, &open_gaps(project)?).map_err(Error::Environment)?;
+    let business = business_context(project)?.map(str::to_owned);
     if args.show_prompt {
         for job in &jobs {
             let prompt = job.prompt(db, business.as_deref()).map_err(Error::Environment)?;
@@ -102,8 +104,7 @@ pub(crate) fn run(args: &GenerateArgs) -> Result<Exit, Error> {
         terminal::note("Stopping after this request. Ctrl-C again leaves at once.");
     })?;
 
-    let drafter =
-        Drafter { project: &mut project, model, runner, business, edits_suites: args.write };
+    let drafter = Drafter { project, model, runner, business, edits_suites: args.write };
     let batch = drafter.draft_all(numbers.into_iter().zip(&jobs), |progress| match progress {
         Progress::Starting(place, job) => {
             terminal::note(&format!("[{place}/{}] {}", jobs.len(), job.item.name));

@@ -24,9 +24,35 @@ pub(crate) struct InitArgs {
 pub(crate) fn run(args: &InitArgs) -> Result<Exit, Error> {
     let root = current_dir()?;
     let path = root.join(CONFIG_FILE);
-    let failed = |cause: String| Error::Write { path: CONFIG_FILE.into(), cause };
     let mut survey = Survey::of(&root);
-    let tests = survey_tests(&root, &lacuna_tests::ANALYSIS, |path, text, nearest| {
+    let said =
+        if survey.projects.is_empty() { add_tests(&root, &mut survey) } else { projects(&survey) };
+    let failed = |cause: String| Error::Write { path: CONFIG_FILE.into(), cause };
+    let write = if args.force { write_atomically } else { write_new };
+    write(&path, survey.to_yaml().as_bytes()).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => failed("it exists; --force replaces it".into()),
+        _ => failed(error.to_string()),
+    })?;
+    terminal::print_line(&(said + "Next: lacuna check"))?;
+    Ok(Exit::Analysed)
+}
+
+fn projects(Survey { projects, suite_count, .. }: &Survey) -> String {
+    let (all, names) =
+        (count(projects.len(), "project"), printable(&projects.join(", ")).into_owned());
+    let rest = match *suite_count {
+        0 => "Nothing outside them is checked".to_owned(),
+        suites => format!("It also checks {} outside them", count(suites, "suite")),
+    };
+    format!(
+        "Wrote {CONFIG_FILE}: {all} ({names}). {rest}.
+"
+    )
+}
+
+/// Gives what was found, and what to do if no test has a report yet.
+fn add_tests(root: &Utf8Path, survey: &mut Survey) -> String {
+    let tests = survey_tests(root, &lacuna_tests::ANALYSIS, |path, text, nearest| {
         runner_of(path, text, nearest)
     });
     // Beside suites, tests that have no report yet would only fail a check that works.
@@ -43,11 +69,6 @@ pub(crate) fn run(args: &InitArgs) -> Result<Exit, Error> {
     if needs_report || !tests.reports.is_empty() {
         survey.tests = Some(tests.folders.clone());
     }
-    let write = if args.force { write_atomically } else { write_new };
-    write(&path, survey.to_yaml().as_bytes()).map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => failed("it exists; --force replaces it".into()),
-        _ => failed(error.to_string()),
-    })?;
     let history = match history.as_str() {
         "" if needs_report => "no report yet".to_owned(),
         "" => "no history yet; name its folder under `events`".to_owned(),
@@ -67,6 +88,5 @@ pub(crate) fn run(args: &InitArgs) -> Result<Exit, Error> {
             if command.contains(folder) { format!("mkdir -p {folder} && ") } else { String::new() };
         said += &format!("Have {name} write a report:\n  {prepare}{command}\n");
     }
-    terminal::print_line(&(said + "Next: lacuna check"))?;
-    Ok(Exit::Analysed)
+    said
 }

@@ -1,7 +1,8 @@
 //! The file that `--output` names.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_project::{CONFIG_FILE, Error, Flags, Inputs, absolute, write_atomically};
+use lacuna_db::System;
+use lacuna_project::{CONFIG_FILE, Error, Flags, Inputs, OsSystem, absolute, write_atomically};
 
 use crate::analyses::ANALYSES;
 
@@ -17,12 +18,12 @@ impl OutputFile {
             return Ok(None);
         };
         let file = Self { path: absolute(&flags.cwd, argument)?, shown: argument.to_owned() };
-        let inputs = flags.inputs()?;
+        let inputs = flags.all_inputs()?;
         let configured = configured_inputs(&flags.cwd);
         let has_paths =
             flags.suites.is_some() || flags.events.is_some() || flags.catalogues.is_some();
-        let own = (has_paths || configured.is_none()).then_some(inputs);
-        if own.iter().chain(&configured).any(|inputs| inputs.would_read(&file.path)) {
+        let own = (has_paths || configured.is_empty()).then_some(inputs);
+        if own.iter().flatten().chain(&configured).any(|inputs| inputs.would_read(&file.path)) {
             return Err(file.error("it would be one of the inputs"));
         }
         Ok(Some(file))
@@ -39,7 +40,10 @@ impl OutputFile {
 
 /// What `check` would read with no flags, if there is a config. Those files are the project's even
 /// where this command, or its flags, set them aside.
-pub(super) fn configured_inputs(cwd: &Utf8Path) -> Option<Inputs> {
-    let inputs = Flags { check: true, ..Flags::new(cwd.to_owned(), ANALYSES) }.inputs().ok()?;
-    inputs.root.join(CONFIG_FILE).is_file().then_some(inputs)
+pub(super) fn configured_inputs(cwd: &Utf8Path) -> Vec<Inputs> {
+    let all = Flags { check: true, ..Flags::new(cwd.to_owned(), ANALYSES) }.all_inputs();
+    all.into_iter()
+        .flatten()
+        .filter(|it| OsSystem.stat(&it.root.join(CONFIG_FILE)).is_ok())
+        .collect()
 }

@@ -9,7 +9,7 @@ use lacuna_db::text::count;
 use lacuna_db::wire::Layout;
 use lacuna_plan::{Located, to_json};
 use lacuna_project::{Error, Plan, Project};
-use lacuna_render::{Update, plan as render};
+use lacuna_render::{Screen, Update, plan as render};
 
 use super::output_file::OutputFile;
 use super::session;
@@ -74,6 +74,10 @@ impl Command for PlanCommand<'_> {
     fn text(&self, _: &Project, plan: &Arc<Plan>) -> String {
         render::summary(plan.report())
             + &render::first_actions(&plan.counts, &Vec::from_iter(plan.located()), &self.cwd)
+    }
+
+    fn screen(&self, _: &Project, plan: &Arc<Plan>) -> Screen {
+        render::screen(&plan.counts, plan.located(), &self.cwd)
     }
 
     fn farewell(&self, plan: &Arc<Plan>) -> String {

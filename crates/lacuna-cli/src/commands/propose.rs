@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Args, ValueHint};
 use lacuna_db::wire::{self, Layout};
-use lacuna_draft::proposal::{Context, Proposal, offline};
+use lacuna_draft::proposal::{Context, Item, Proposal, across, offline};
 use lacuna_draft::{Ceilings, Model, business_context, estimate, open_gaps, request_body};
 use lacuna_project::{Error, Project, read_argument};
 use lacuna_yaml::stored;
@@ -47,24 +47,45 @@ pub(crate) struct ProposeArgs {
 pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
     let flags = args.inputs.check_flags()?;
     let output = OutputFile::new(args.output.as_deref(), &flags)?;
-    let (project, _) = session::checked(flags)?;
-    let (inputs, goal) = (project.inputs(), args.goal.as_deref());
+    let (projects, goal) = (session::checked(flags)?, args.goal.as_deref());
     if args.show_prompt {
-        let gaps = open_gaps(&project)?;
-        let context = Context::new(project.db(), &gaps, goal, business_context(&project)?);
-        context.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-        terminal::print_document(&request_body(inputs.options.model.as_ref(), &context.prompt()))?;
+        projects.iter().try_for_each(|(_, project)| show_prompt(project, goal))?;
         return Ok(Exit::Analysed);
     }
+
     let mut proposal = match &args.from {
-        Some(file) => read(&project, file)?,
-        None if args.no_model || inputs.options.model.is_none() => made(&project, None, goal)?,
-        None => made(&project, Some(&mut session::model(inputs, Ceilings::default())?), goal)?,
+        Some(file) if projects.are_listed() => parse(file)?,
+        _ => Proposal::default(),
     };
-    let has_model = inputs.options.model.is_some();
-    if has_model && !proposal.items.is_empty() {
-        proposal.warnings.push(estimate(inputs, proposal.items.len()));
+    let mut given = std::mem::take(&mut proposal.items);
+    for (name, project) in projects.iter() {
+        let inputs = project.inputs();
+        let mut own = match &args.from {
+            Some(_) if projects.are_listed() => {
+                let items =
+                    given.extract_if(.., |it| it.project.as_deref() == Some(name)).collect();
+                Proposal { items, ..Proposal::default() }.guarded(project.board()?)
+            }
+            Some(file) => read(project, file)?,
+            None if args.no_model || inputs.options.model.is_none() => made(project, None, goal)?,
+            None => made(project, Some(&mut session::model(inputs, Ceilings::default())?), goal)?,
+        };
+        if inputs.options.model.is_some() && !own.items.is_empty() {
+            own.warnings.push(estimate(inputs, own.items.len()));
+        }
+        if projects.are_listed() {
+            own.items.iter_mut().for_each(|item| item.project = Some(name.to_owned()));
+            own.warnings.iter_mut().for_each(|warning| *warning = format!("{name}: {warning}"));
+        }
+        proposal.items.extend(own.items);
+        proposal.warnings.extend(own.warnings);
     }
+    let stray =
+        |item: &Item| format!("refused '{}': its `project` is none that is listed", item.name);
+    proposal.warnings.extend(given.iter().map(stray));
+    (proposal.chains, proposal.flows) = across(&projects.checked()?);
+
+    let has_model = projects.iter().any(|(_, project)| project.inputs().options.model.is_some());
     let json = wire::to_string(&proposal, Layout::Indented) + "\n";
     output.iter().try_for_each(|output| output.write(&json))?;
     terminal::print_styled(&if args.json {
@@ -75,14 +96,26 @@ pub(crate) fn run(args: &ProposeArgs) -> Result<Exit, Error> {
     Ok(Exit::Analysed)
 }
 
+fn show_prompt(project: &Project, goal: Option<&str>) -> Result<(), Error> {
+    let gaps = open_gaps(project)?;
+    let context = Context::new(project.db(), &gaps, goal, business_context(project)?);
+    context.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let request = request_body(project.inputs().options.model.as_ref(), &context.prompt());
+    terminal::print_document(&request).map(drop)
+}
+
 /// A proposal from elsewhere, guarded.
 pub(super) fn read(project: &Project, file: &Utf8Path) -> Result<Proposal, Error> {
-    project.board()?;
+    let db = project.board()?;
+    Ok(parse(file)?.guarded(db))
+}
+
+fn parse(file: &Utf8Path) -> Result<Proposal, Error> {
     let refuse = |line, message| Error::in_argument(file, stored::Error { line, message });
     let source = read_argument(file).map_err(|fault| refuse(None, fault.to_string()))?;
     let json = serde_json::from_str(&source.text)
         .map_err(|error| refuse(Some(error.line() as u32), format!("it is not JSON: {error}")))?;
-    Ok(Proposal::from_json(&json).map_err(|cause| refuse(None, cause))?.guarded(project.db()))
+    Proposal::from_json(&json).map_err(|cause| refuse(None, cause))
 }
 
 /// A new proposal, guarded.

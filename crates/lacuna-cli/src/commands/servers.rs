@@ -45,7 +45,7 @@ pub(crate) fn serve(args: &ServeArgs) -> Result<Exit, Error> {
     let flags =
         if args.exit_with_stdin { without_stdin(&args.inputs)? } else { args.inputs.flags()? };
     let (cwd, daemon) = (flags.cwd.clone(), Daemon::bind(args.port)?);
-    let main_loop = session::start(args.poll.trigger(), session::project(flags))?;
+    let main_loop = session::start(args.poll.trigger(), session::projects(flags))?;
     if args.exit_with_stdin {
         let handle = main_loop.handle();
         std::thread::spawn(move || {

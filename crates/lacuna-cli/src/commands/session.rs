@@ -3,13 +3,12 @@
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, OnceLock};
 
-use lacuna_check::Report;
 use lacuna_db::Database;
 use lacuna_db::wire::Layout;
 use lacuna_draft::{Ceilings, Model};
 use lacuna_project::{
-    Error, Flags, Handle, Inputs, Lifetime, MainLoop, OsSystem, Progress, Project, Trigger,
-    Workspace, database,
+    Error, Flags, Handle, Inputs, Lifetime, MainLoop, OsSystem, Progress, Project, Projects,
+    Trigger, Workspace, database,
 };
 
 use super::watch::{self, Command};
@@ -53,12 +52,19 @@ pub(super) fn project(
     |db, lifetime, progress| Project::discover(db, flags, lifetime, progress)
 }
 
-/// The project that `check` sees, with its warnings shown.
-pub(super) fn checked(flags: Flags) -> Result<(ManuallyDrop<Project>, Arc<Report>), Error> {
-    let project = load(project(flags))?;
-    let report = project.check()?;
-    logging::warn(&project.warnings(), project.cwd());
-    Ok((project, report))
+/// The same, for what works on all the projects that a config lists.
+pub(super) fn projects(
+    flags: Flags,
+) -> impl FnOnce(Database, Lifetime, &Progress) -> Result<Projects, Error> {
+    |db, lifetime, progress| Projects::discover(db, flags, lifetime, progress)
+}
+
+/// The projects that `check` sees, with their warnings shown.
+pub(super) fn checked(flags: Flags) -> Result<ManuallyDrop<Projects>, Error> {
+    let projects = load(projects(flags))?;
+    projects.check()?;
+    logging::warn(&projects.warnings(), projects.cwd());
+    Ok(projects)
 }
 
 /// Opens a workspace to be watched, in a loop that Ctrl-C stops.

@@ -5,7 +5,7 @@ use clap::{Args, ValueHint};
 use lacuna_db::Warning;
 use lacuna_db::wire::{self, Layout};
 use lacuna_project::{Error, Flags, Only, Project, Workspace, absolute};
-use lacuna_render::{Update, tests as render};
+use lacuna_render::{Screen, Update, tests as render};
 use lacuna_tests::{KEY, Listing, listing};
 
 use super::session;
@@ -87,6 +87,10 @@ impl Command for TestsCommand {
 
     fn text(&self, _: &Project, snapshot: &Snapshot) -> String {
         render::listing(&snapshot.listing, snapshot.folders())
+    }
+
+    fn screen(&self, _: &Project, snapshot: &Snapshot) -> Screen {
+        render::screen(&snapshot.listing, snapshot.folders())
     }
 
     fn update(&mut self, before: &Snapshot, after: &Snapshot) -> Option<Update> {

@@ -1,16 +1,18 @@
 //! What a command that can watch must say, and the one view that shows it.
 
+use std::io::IsTerminal;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
 use lacuna_db::wire::Layout;
 use lacuna_db::{Warning, contain};
 use lacuna_project::{Error, MainLoop, Workspace};
-use lacuna_render::Update;
+use lacuna_render::{Screen, Update};
 
 use crate::exit::Exit;
 use crate::logging::Warned;
 use crate::terminal::{self, Reader};
+use crate::window::Window;
 
 pub(super) trait Command {
     type Workspace: Workspace;
@@ -33,6 +35,11 @@ pub(super) trait Command {
 
     fn text(&self, workspace: &Self::Workspace, snapshot: &Self::Snapshot) -> String;
 
+    /// What a terminal shows while watching.
+    fn screen(&self, workspace: &Self::Workspace, snapshot: &Self::Snapshot) -> Screen {
+        Screen::ending_with_verdict(&self.text(workspace, snapshot))
+    }
+
     /// What follows the text of a one-shot run.
     fn farewell(&self, _: &Self::Snapshot) -> String {
         String::new()
@@ -52,6 +59,8 @@ struct View<C: Command> {
     /// Those that stand, so that each is given once.
     errors: Vec<String>,
     is_first: bool,
+    /// `None` unless text goes to a terminal. Elsewhere it is a log.
+    window: Option<(Window, Screen)>,
 }
 
 pub(super) fn run<C: Command>(
@@ -59,7 +68,7 @@ pub(super) fn run<C: Command>(
     command: C,
 ) -> Result<Exit, Error> {
     let (shown, document, warned, errors) = Default::default();
-    let mut view = View { command, shown, document, warned, errors, is_first: true };
+    let mut view = View { command, shown, document, warned, errors, is_first: true, window: None };
     let mut outcome = Ok(Exit::Analysed);
     main_loop.run(|workspace, began| match view.refresh(workspace, began) {
         Ok(Reader::Present) => ControlFlow::Continue(()),
@@ -75,7 +84,16 @@ impl<C: Command> View<C> {
     fn refresh(&mut self, workspace: &C::Workspace, began: Instant) -> Result<Reader, Error> {
         let snapshot = contain(|| self.command.snapshot(workspace))
             .unwrap_or_else(|bug| Err(Error::Environment(bug.to_string())));
-        self.warned.update(&self.command.warnings(workspace), workspace.cwd());
+        let warnings = self.command.warnings(workspace);
+        let is_text = |it| self.command.document(it, Layout::OneLine).is_none();
+        if self.shown.is_none() && snapshot.as_ref().is_ok_and(is_text) {
+            self.window = Window::open().map(|window| (window, Screen::default()));
+        }
+        // The screen has the warnings and errors, and a line on stderr would be drawn over.
+        let logs = self.window.is_none() || !std::io::stderr().is_terminal();
+        if logs {
+            self.warned.update(&warnings, workspace.cwd());
+        }
         let rejected = workspace.rejected_edit();
         let mut errors =
             Vec::from_iter(rejected.map(|it| format!("{it}; the last good one stays in force")));
@@ -87,10 +105,11 @@ impl<C: Command> View<C> {
             Ok(Err(error)) => errors.push(error.to_string()),
             Err(error) => errors.push(format!("{error}; waiting for a change")),
         }
-        let new = errors.iter().filter(|error| !self.errors.contains(error));
+        let new = errors.iter().filter(|error| logs && !self.errors.contains(error));
         new.for_each(|error| tracing::error!("{error}"));
         (self.errors, self.is_first) = (errors, false);
-        Ok(Reader::Present)
+        let Some((window, screen)) = &self.window else { return Ok(Reader::Present) };
+        window.show(screen.with(&self.errors, warnings.iter().map(|it| it.render(workspace.cwd()))))
     }
 
     fn show(
@@ -106,6 +125,14 @@ impl<C: Command> View<C> {
         let written = self.command.write_file(&snapshot);
         if self.is_first {
             written.clone()?;
+        }
+        if let Some((_, screen)) = &mut self.window {
+            let update =
+                self.shown.as_ref().and_then(|before| self.command.update(before, &snapshot));
+            let next = self.command.screen(workspace, &snapshot);
+            screen.advance(next, update.as_ref().map(|update| (update, began.elapsed())));
+            self.shown = Some(snapshot);
+            return written.map(|()| Reader::Present);
         }
         let reader = match (self.command.document(&snapshot, Layout::OneLine), &self.shown) {
             (Some(document), _) if self.document.as_ref() == Some(&document) => Ok(Reader::Present),

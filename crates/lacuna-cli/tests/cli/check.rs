@@ -43,18 +43,6 @@ fn explains_a_finding_or_a_kind() {
     case.run("explain step-flakey").assert_refused(2, "did you mean step-flaky?");
 }
 
-#[test]
-fn the_manual_names_every_kind() {
-    let manual: String = fs::read_dir(repository().join("docs"))
-        .unwrap()
-        .filter_map(|page| fs::read_to_string(page.unwrap().path()).ok())
-        .collect();
-    for line in Case::new(&[]).run("explain").stdout.lines() {
-        let kind = line.split_whitespace().next().unwrap();
-        assert!(manual.contains(&format!("`{kind}`")), "{kind}");
-    }
-}
-
 /// A project below its repository's root, whose names try to be markup and whose lines hold secrets.
 fn awkward() -> Case {
     Case::new(&[

@@ -43,27 +43,6 @@ pub(crate) fn shape(value: &Value) -> String {
 }
 
 #[test]
-fn the_help_of_every_command() {
-    let (case, mut pending, mut pages) = (Case::new(&[]), vec![String::new()], String::new());
-    while let Some(command) = pending.pop() {
-        let help = case.run(&format!("{command} -h")).stdout;
-        let listed = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        let is_command =
-            |word: &&str| word.starts_with(|c: char| c.is_ascii_lowercase()) && *word != "help";
-        pending.extend(listed.filter(is_command).map(|word| format!("{command} {word}")).rev());
-        pages += &format!("$ lacuna{command} -h\n{help}\n");
-    }
-    insta::assert_snapshot!(pages);
-}
-
-#[test]
-fn the_name_and_severity_of_every_kind() {
-    let kinds = Case::new(&[]).run("explain").stdout;
-    let start = |line: &str| line.split_whitespace().take(2).collect::<Vec<_>>().join(" ") + "\n";
-    insta::assert_snapshot!(kinds.lines().map(start).collect::<String>());
-}
-
-#[test]
 fn the_shape_of_every_report_and_its_schema() {
     let (stored, shop, story) =
         (Case::example(STORED), Case::shop(), Case::example("fixtures/lending"));
@@ -80,6 +59,7 @@ fn the_shape_of_every_report_and_its_schema() {
     let mut shapes = String::new();
     for (case, command, schema) in [
         (&shop, "plan --events history --json", "plan"),
+        (&shop, "trends --events history --json", "trends"),
         (&shop, "validate --json", "validate"),
         (&shop, "list --json", ""),
         (&story, "flows app.yaml --exact --json -", "flows"),

@@ -24,11 +24,15 @@ mod review;
 mod rule_book;
 mod scaffold;
 mod schema;
+#[cfg(unix)]
+mod screen;
 mod secrets;
 mod sensitivity;
 mod serve;
 mod stubs;
+mod team;
 mod tests;
+mod trends;
 #[cfg(unix)]
 mod unix;
 mod validate;
@@ -114,6 +118,10 @@ impl Case {
             command.env_remove(name);
         }
         command
+    }
+
+    fn run_in(&self, folder: &str, arguments: &str) -> Ran {
+        self.command(arguments).current_dir(self.path(folder)).output().unwrap().into()
     }
 
     fn run(&self, arguments: &str) -> Ran {

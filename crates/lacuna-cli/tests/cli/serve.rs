@@ -23,7 +23,11 @@ impl Drop for Served {
 }
 
 fn serve(case: &Case) -> Served {
-    let mut command = case.command("serve suites --events history --exit-with-stdin");
+    serve_with(case, "suites --events history")
+}
+
+fn serve_with(case: &Case, arguments: &str) -> Served {
+    let mut command = case.command(&format!("serve {arguments} --exit-with-stdin"));
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     Served(child, Client::new(&line))
@@ -131,7 +135,7 @@ fn a_poll_for_changes_gets_only_the_files_that_differ() {
 
 #[test]
 fn an_unchanged_poll_runs_no_query() {
-    use lacuna_project::{Flags, Inputs, Lifetime, MainLoop, Progress, Project, Trigger};
+    use lacuna_project::{Flags, Inputs, Lifetime, MainLoop, Progress, Projects, Trigger};
 
     let case = Case::shop();
     let flags = Flags {
@@ -139,7 +143,7 @@ fn an_unchanged_poll_runs_no_query() {
         ..Flags::new(case.0.path().to_str().unwrap().into(), Inputs::new("", "").analyses)
     };
     let open = |db: lacuna_db::Database| {
-        Project::discover(
+        Projects::discover(
             lacuna_db::Database::recording(db.system().clone()),
             flags,
             Lifetime::LongLived,
@@ -157,7 +161,9 @@ fn an_unchanged_poll_runs_no_query() {
     });
     let executions = || {
         let (sender, receiver) = channel();
-        jobs.ask(move |project| sender.send(project.db().take_executions().len()).unwrap());
+        jobs.ask(move |projects| {
+            sender.send(projects.sole().unwrap().db().take_executions().len()).unwrap()
+        });
         receiver.recv().unwrap()
     };
     let client = announced.recv().unwrap();
@@ -201,10 +207,10 @@ fn every_documented_response_is_given_and_has_its_shape() {
         for subject in ["bank-events", "charge-card", "unfixable", "no such"] {
             replies.push((path, client.get(&route(subject))));
         }
-        let now = client.get("/v1/status").1;
+        let now = client.get(if path == "/v1/page" { path } else { "/v1/status" }).1;
         let since = now[if path == "/v1/status" { "state" } else { "revision" }].as_str().unwrap();
         replies.extend(
-            ["?wait=-1".to_owned(), format!("?since={since}")]
+            ["?wait=-1".to_owned(), "?project=none".to_owned(), format!("?since={since}")]
                 .map(|query| (path, client.get(&(route("bank-events") + &query)))),
         );
         for (headers, expected) in [
@@ -248,4 +254,81 @@ fn every_documented_response_is_given_and_has_its_shape() {
             );
         }
     }
+}
+
+#[test]
+fn several_projects_are_one_list_and_each_has_its_plan() {
+    let case = team::two_teams();
+    let Served(_, client) = &serve_with(&case, "");
+    let findings = client.get("/v1/findings").1["findings"].take();
+    assert_eq!(findings, case.run("check --json").json()["findings"]);
+    let explained = client.get(&format!("/v1/findings/{}", findings[0]["id"].as_str().unwrap())).1;
+    assert_eq!(
+        (&explained["finding"], &explained["verdicts"][0]["runId"]),
+        (&findings[0], &"b1".into())
+    );
+    assert_eq!(client.get("/v1/plan?project=b").1, case.run("plan b --json").json());
+    assert_eq!(client.get("/v1/plan").0, 400);
+}
+
+#[test]
+fn a_page_that_follows_its_deltas_is_the_fresh_page() {
+    let case = team::two_teams();
+    case.write("a/lacuna.yaml", "suites: suites\nevents: runs\ntests: tests\nsources: src");
+    case.write("a/tests/test_a.py", "def test_one(): pass\ndef test_two(): pass\n");
+    case.write("a/src/a.py", "def f():\n    raise NotImplementedError\n");
+    case.write(
+        "a/rules.yaml",
+        "version: 1\nrules: [{id: R, text: Old words, status: approved, source: stated}]",
+    );
+    let Served(_, client) = &serve_with(&case, "");
+    let (mut pieces, mut revision) = (std::collections::BTreeMap::new(), String::new());
+    let mut catch_up = || {
+        let fresh = case.run("check --format html").stdout;
+        let mut most = 0;
+        for _ in 0..30 {
+            let (status, delta) = client.get(&format!("/v1/page?since={revision}&wait=1"));
+            for change in delta["pieces"].as_array().into_iter().flatten() {
+                pieces.insert(change[0].to_string(), change[1]["html"].as_str().map(String::from));
+            }
+            if status == 200 {
+                revision = delta["revision"].as_str().unwrap().to_owned();
+                most = most.max(delta["pieces"].as_array().unwrap().len());
+            }
+            if pieces.values().flatten().all(|html| fresh.contains(html))
+                && pieces.values().flatten().count()
+                    == fresh.matches("<div class=\"piece\"").count()
+            {
+                return most;
+            }
+        }
+        panic!("{pieces:#?}\n{fresh}");
+    };
+    assert!(catch_up() > 8);
+
+    // Neither of these changes a finding.
+    case.write("a/src/a.py", "def f():\n    raise NotImplementedError  # soon\n");
+    assert_eq!(catch_up(), 1);
+    case.append("a/runs/1.jsonl", &run_of("smoke", "a2", "PASS"));
+    assert_eq!(catch_up(), 2);
+
+    let edits: [(&str, &str); 8] = [
+        (
+            "a/rules.yaml",
+            "version: 1\nrules: [{id: R, text: New words, status: approved, source: stated}]",
+        ),
+        ("a/runs/1.xml", &team::report(1, &[("one", "fail", 1.0), ("lost", "pass", 1.0)])),
+        ("a/runs/2.xml", &team::report(2, &[("one", "pass", 1.0), ("lost", "fail", 1.0)])),
+        ("a/tests/test_a.py", "def test_one(): pass\ndef test_lost(): pass\n"),
+        ("b/suites/smoke.e2e.yaml", "steps: ["),
+        ("b/suites/twin.e2e.yaml", &format!("metadata: {{tags: ['review:required']}}\n{SUITE}")),
+        ("CODEOWNERS", "b/ @bees"),
+        ("lacuna.yaml", "projects: [b]"),
+    ];
+    for (path, text) in edits {
+        case.write(path, text);
+        catch_up();
+    }
+    fs::remove_file(case.path("b/suites/twin.e2e.yaml")).unwrap();
+    catch_up();
 }

@@ -1,7 +1,7 @@
 //! What no proposal may claim: a rule that does not count, or a place that is not the project's.
 
 use lacuna_db::text::is_hazard;
-use lacuna_db::{Db, text};
+use lacuna_db::{Db, project_root, text};
 use lacuna_rules::approved_rule;
 use percent_encoding::percent_decode_str;
 
@@ -10,7 +10,13 @@ use super::{Item, Proposal, declared};
 impl Proposal {
     /// Each thing that is dropped gets a warning.
     pub fn guarded(self, db: &dyn Db) -> Self {
-        let (targets, Self { items, mut warnings }) = (declared(db), self);
+        let (targets, Self { mut items, mut warnings, .. }) = (declared(db), self);
+        let is_anothers = |item: &mut Item| {
+            item.project.as_ref().is_some_and(|it| it != "." && !project_root(db).ends_with(it))
+        };
+        if let others @ 1.. = items.extract_if(.., is_anothers).count() {
+            warnings.push(format!("left out {} of other projects", text::count(others, "item")));
+        }
         let mut kept: Vec<Item> = Vec::new();
         for mut item in items {
             let name = item.name.clone();
@@ -50,7 +56,7 @@ impl Proposal {
                 false => kept.push(item),
             }
         }
-        Self { items: kept, warnings }
+        Self { items: kept, warnings, ..Self::default() }
     }
 }
 

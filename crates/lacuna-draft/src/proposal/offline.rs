@@ -32,6 +32,7 @@ pub fn offline(db: &dyn Db, gaps: &[OpenGap]) -> Proposal {
                 intent: format!("Show that this rule holds: {text}"),
                 target: (*target).to_owned(),
                 path: None,
+                project: None,
                 rules: vec![id.clone()],
             }),
         }
@@ -44,6 +45,7 @@ pub fn offline(db: &dyn Db, gaps: &[OpenGap]) -> Proposal {
         intent: format!("In {suite}: {problem}"),
         target: target.clone(),
         path: None,
+        project: None,
         rules: Vec::new(),
     }));
     proposal

@@ -1,13 +1,14 @@
 //! The `starlark_scripts` of the JSON report.
 
 use lacuna_replay::Site;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Names, is_default};
 use crate::FixtureFile;
 use crate::scripts::{Reached, Script};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(super) struct WireScript<'a> {
     script: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -18,7 +19,7 @@ pub(super) struct WireScript<'a> {
     flow_files: Names<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireSite<'a> {
     id: String,
     line: u32,
@@ -28,7 +29,7 @@ struct WireSite<'a> {
     function: Option<&'a str>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireStatement<'a> {
     #[serde(flatten)]
     site: WireSite<'a>,
@@ -39,7 +40,7 @@ struct WireStatement<'a> {
     flow_files: Names<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WireCondition<'a> {
     #[serde(flatten)]
     site: WireSite<'a>,

@@ -11,9 +11,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Case, CaseId, Outcome, Report, ReportRun, Writer};
-use crate::health::AFTER_MANY;
-use crate::timeline::Said;
-use crate::{Branches, Labels, Observed, Timestamp, Verdict};
+use crate::health::{AFTER_MANY, slowdown};
+use crate::{Branch, Branches, Labels, Observed, Timestamp, Verdict};
 
 /// How many of a report's cases are asked whether they have run since.
 const SAMPLE: usize = 64;
@@ -148,6 +147,21 @@ impl Pages {
         })
     }
 
+    /// Oldest first.
+    pub fn outcomes_on(
+        &self,
+        branch: Branch,
+        db: &dyn Db,
+        case: CaseId,
+    ) -> Vec<(&ReportRun, Outcome)> {
+        if branch == Branch::Judged {
+            return self.outcomes(case).collect();
+        }
+        let all = self.page(case).outcomes.iter().map(|&(slot, outcome)| (self.run(slot), outcome));
+        let default = Branches::installed(db).default_among(all.clone().map(|it| it.0.branch()));
+        all.filter(|(run, _)| run.branch() == Some(default)).collect()
+    }
+
     pub fn presence(&self, case: CaseId) -> Presence {
         let mut presence = Presence::Absent;
         for (run, outcome) in self.outcomes(case).rev() {
@@ -180,6 +194,24 @@ impl Pages {
         jobs
     }
 
+    /// The jobs in which [`crate::health`] may find something.
+    pub fn jobs_to_judge(&self, case: CaseId) -> Vec<Option<&str>> {
+        let mut jobs = self.troubled_jobs(case);
+        let is_slower = |job| {
+            let passes = self.in_job(case, job).rev().map(|(_, outcome)| outcome);
+            let timed = passes.filter(|it| it.has_run() && !it.is_trouble() && !it.is_replayed());
+            slowdown(timed.map(Outcome::duration_ms)).is_some()
+        };
+        if self.jobs.is_empty() {
+            jobs.extend((jobs.is_empty() && is_slower(None)).then_some(None));
+        } else {
+            let others: Vec<_> =
+                self.jobs(case).into_iter().filter(|it| !jobs.contains(it)).collect();
+            jobs.extend(others.into_iter().filter(|&job| is_slower(job)));
+        }
+        jobs
+    }
+
     /// A run with no job counts in each.
     pub fn in_job<'a>(
         &'a self,
@@ -203,14 +235,8 @@ impl Pages {
                 continue;
             }
             has_passed |= verdict == Verdict::Pass;
-            verdicts.push(Observed {
-                verdict,
-                time: run.time.unwrap_or(Timestamp::UNKNOWN),
-                run_id: run.origin.path.as_str(),
-                record: Some(&run.record),
-                is_retried: outcome.is_retried(),
-                said: Said::Report(run, case),
-            });
+            let duration_ms = Some(outcome.duration_ms()).filter(|_| !outcome.is_replayed());
+            verdicts.push(Observed { duration_ms, ..run.observed(case, outcome) });
         }
         verdicts
     }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{CaseId, Report, dates, words};
-use crate::{Origin, Record, Timestamp, note};
+use super::{CaseId, Outcome, Report, dates, words};
+use crate::observed::Said;
+use crate::{Observed, Origin, Record, Timestamp, note};
 
 /// Words in a path that name the job of a matrix.
 const PLATFORMS: [&str; 4] = ["linux", "ubuntu", "windows", "macos"];
@@ -54,6 +55,18 @@ impl ReportRun {
     /// Whether both count in one job. A run with no job counts in each.
     pub fn shares_job(&self, other: &Self) -> bool {
         self.job().zip(other.job()).is_none_or(|(own, other)| own == other)
+    }
+
+    pub fn observed(&self, case: CaseId, outcome: Outcome) -> Observed<'_> {
+        Observed {
+            verdict: outcome.verdict(),
+            time: self.time.unwrap_or(Timestamp::UNKNOWN),
+            run_id: self.origin.path.as_str(),
+            record: Some(&self.record),
+            is_retried: outcome.is_retried(),
+            duration_ms: Some(outcome.duration_ms()),
+            said: Said::Report(self, case),
+        }
     }
 
     /// What the runner said of a case, redacted.

@@ -1,29 +1,43 @@
 //! The threshold and the verdicts behind a finding.
 
 use lacuna_db::text::count;
-use lacuna_db::{Db, Explanation, Finding, FindingKind, Observation};
-use lacuna_history::{Thresholds, Timeline, now};
+use lacuna_db::{Db, Explanation, Finding, FindingKind, Onset};
+use lacuna_history::{Execution, Thresholds, Timeline, Verdict, now, onset};
 use lacuna_suite::{Suite, Target, declared};
 
 use super::kinds;
+use super::runs::MISHAPS;
 use super::steps::diagnosis_of;
 
 pub(super) fn explain(db: &dyn Db, finding: &Finding) -> Explanation {
-    let observations = finding.file.and_then(|file| declared(db, file)).map(|suite| {
-        let mut observed =
-            Timeline::new(db, &suite.scenario_id).verdicts(&steps(suite, finding)).concat();
-        observed.sort_by_key(|observed| observed.time.instant());
-        let convert = |observed: lacuna_history::Observed<'_>| Observation {
-            verdict: observed.verdict.token(),
-            run_id: observed.run_id.to_owned(),
-            time: observed.time.to_string(),
-        };
-        observed.into_iter().map(convert).collect()
-    });
+    let threshold = threshold(db, finding.kind);
+    let Some(suite) = finding.file.and_then(|file| declared(db, file)) else {
+        return Explanation { threshold, ..Explanation::default() };
+    };
+    let timeline = Timeline::new(db, &suite.scenario_id);
+    let mut verdicts = timeline.verdicts(&steps(suite, finding)).concat();
+    verdicts.sort_by_key(|observed| observed.time.instant());
+    let onset = match diagnosis_of(finding.kind) {
+        Some(_) if finding.kind.is_about_failure() => onset(db, &verdicts, finding.terms.seen),
+        _ if MISHAPS.contains(&finding.kind) => onset_of_mishap(&timeline, finding),
+        _ => None,
+    };
     Explanation {
-        threshold: threshold(db, finding.kind),
-        observations: observations.unwrap_or_default(),
+        threshold,
+        onset,
+        observations: verdicts.iter().map(|it| it.observation(db)).collect(),
     }
+}
+
+fn onset_of_mishap(timeline: &Timeline<'_>, finding: &Finding) -> Option<Onset> {
+    let run_at = |instant| timeline.runs.iter().find(|run| Some(run.started.instant()) == instant);
+    let first = run_at(finding.terms.seen)?;
+    let last_pass = run_at(finding.terms.since).filter(|it| it.verdict() == Some(Verdict::Pass));
+    Some(Onset {
+        first_failure: first.observation(),
+        message: first.note(),
+        last_pass: last_pass.map(Execution::observation),
+    })
 }
 
 /// The steps whose verdicts bear on a finding.

@@ -122,6 +122,10 @@ lacuna_db::finding_kinds! {
         "A step has not run for a long time"
         "The step last completed more than the threshold before now, which is the newest event unless --now is given."
         "Run the suite again and keep its events.";
+    STEP_SLOWER "step-slower" Warning 66
+        "A step has become much slower"
+        "Each of its newest 3 passes took twice as long as it used to, and at least half a second more."
+        "Find what changed before the first slow run. The warning goes once the new time is the usual one.";
     STEP_LIKELY_RENAMED "step-likely-renamed" Note 65
         "A step's history is under another id"
         "The history has a step id that the suite no longer has, and the suite has a step with no history. The old one ran in the suite's newest run, or their ids are alike."

@@ -1,35 +1,14 @@
-//! Every suite with what it verifies, for a map of the project.
+//! One suite's steps with their verdicts, and what they verify.
 
-use std::sync::Arc;
-
-use lacuna_db::{Db, paths, project_root};
-use lacuna_suite::{Suite, Target, declared, suites, suites_named};
+use lacuna_db::{Context, Db, Topic};
+use lacuna_history::{Branch, Thresholds, Timeline, Track, Verdict, is_older_than, now};
+use lacuna_suite::{Suite, Target, spans};
 use rustc_hash::FxHashMap;
 
 use super::gaps::called_by;
 use super::runs::mishaps;
 use super::steps::edited_since;
 use crate::suite::covers_its_target;
-use lacuna_history::{Observed, Thresholds, Timeline, Verdict, now};
-
-/// How many of a step's verdicts are kept.
-const STRIP: usize = 20;
-
-pub struct SuiteOverview<'db> {
-    pub suite: &'db Arc<Suite>,
-    /// From the project root.
-    pub path: String,
-    /// Services, then dependencies.
-    pub targets: Vec<(Target, Verification)>,
-    /// Index for index with the suite's.
-    pub steps: Vec<StepOverview<'db>>,
-}
-
-pub struct StepOverview<'db> {
-    /// The newest, oldest first.
-    pub recent: Vec<Observed<'db>>,
-    pub verification: Verification,
-}
 
 /// A target takes the last of these that a step meant for it has, so a failure outweighs a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,55 +24,61 @@ pub enum Verification {
     Failing,
 }
 
-/// In path order. Reads every verdict, so it is for a page and not for each edit.
-pub fn overview(db: &dyn Db) -> Vec<SuiteOverview<'_>> {
-    let suites = suites(db).iter().filter_map(|&file| declared(db, file));
-    suites
-        .map(|suite| {
-            let (steps, path) =
-                (steps(db, suite), paths::relative(project_root(db), suite.file.path(db)));
-            SuiteOverview { suite, path, targets: targets(db, suite, &steps), steps }
-        })
-        .collect()
+/// Index for index with the suite's steps.
+pub fn tracks<'db>(cx: &Context<'db>, suite: &Suite, branch: Branch) -> Vec<Track<'db>> {
+    cx.watch(Topic::scenario(&suite.scenario_id));
+    let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
+    let lists = Timeline::on(branch, cx.db, &suite.scenario_id).verdicts(&ids);
+    let places = ids.iter().zip(&spans(cx.db, suite.file).steps);
+    let track = |((id, position), verdicts): ((&&str, &lacuna_db::Position), _)| Track {
+        name: (*id).to_owned(),
+        line: position.line,
+        verdicts,
+    };
+    places.zip(lists).map(track).collect()
 }
 
-fn steps<'db>(db: &'db dyn Db, suite: &Suite) -> Vec<StepOverview<'db>> {
+/// Its services, then its dependencies. `tracks` are those of the judged branch.
+pub fn verified_targets(
+    cx: &Context<'_>,
+    suite: &Suite,
+    tracks: &[Track<'_>],
+) -> Vec<(Target, Verification)> {
+    let (db, sharers) = (cx.db, cx.files_about(Topic::scenario(&suite.scenario_id)).len());
     let (now, days) = (now(db), Thresholds::installed(db).stale_days);
-    let timeline = Timeline::new(db, &suite.scenario_id);
     let ids: Vec<_> = suite.steps.iter().map(|step| step.id.as_str()).collect();
-    let jobs = timeline.by_job(db);
+    let jobs = Timeline::new(db, &suite.scenario_id).by_job(db);
     let has_mishap = jobs.iter().any(|job| matches!(mishaps(suite, job).last(), Some(Some(_))));
     let by_job: Vec<_> = jobs.iter().map(|job| job.verdicts(&ids)).collect();
-    let describe = |(index, mut list): (usize, Vec<Observed<'db>>)| {
+    let judge = |(index, Track { verdicts, .. }): (usize, &Track<'_>)| {
         let newest = by_job.iter().filter_map(|lists| lists[index].last());
         let has = |verdict| newest.clone().any(|it| it.verdict == verdict);
-        let verification = match list.last() {
+        match verdicts.last() {
             _ if has(Verdict::Fail) || has(Verdict::Inconclusive) => Verification::Failing,
             _ if has_mishap
                 || has(Verdict::EnvError)
-                || edited_since(db, suite, index, &list).is_some() =>
+                || edited_since(db, suite, index, verdicts).is_some() =>
             {
                 Verification::NotRun
             }
             None => Verification::NotRun,
-            Some(_) if suites_named(db, &suite.scenario_id).len() > 1 => Verification::Ambiguous,
-            Some(newest) if now.is_some_and(|now| newest.time.is_older_than(days, now)) => {
+            Some(_) if sharers > 1 => Verification::Ambiguous,
+            Some(newest) if now.is_some_and(|now| is_older_than(cx, newest.time, days, now)) => {
                 Verification::Stale
             }
             Some(_) => Verification::Verified,
-        };
-        StepOverview { recent: list.split_off(list.len().saturating_sub(STRIP)), verification }
+        }
     };
-    timeline.verdicts(&ids).into_iter().enumerate().map(describe).collect()
+    targets(db, suite, &Vec::from_iter(tracks.iter().enumerate().map(judge)))
 }
 
-fn targets(db: &dyn Db, suite: &Suite, steps: &[StepOverview<'_>]) -> Vec<(Target, Verification)> {
+fn targets(db: &dyn Db, suite: &Suite, steps: &[Verification]) -> Vec<(Target, Verification)> {
     let mut best = FxHashMap::default();
-    for (index, (step, overview)) in suite.steps.iter().zip(steps).enumerate() {
+    for (index, (step, &own)) in suite.steps.iter().zip(steps).enumerate() {
         let covered = step.target.filter(|_| covers_its_target(suite, step));
         for target in covered.into_iter().chain(called_by(db, suite, index)) {
-            let verification = best.entry(target).or_insert(overview.verification);
-            *verification = overview.verification.max(*verification);
+            let verification = best.entry(target).or_insert(own);
+            *verification = own.max(*verification);
         }
     }
     let all = (0..suite.services.len())

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::evidence::Reporter;
 use super::kinds;
 
-pub(super) static DIAGNOSES: [(Diagnosis, &FindingKind); 7] = [
+pub(super) static DIAGNOSES: [(Diagnosis, &FindingKind); 8] = [
     (Diagnosis::Failed, &kinds::STEP_FAILED),
     (Diagnosis::Failing, &kinds::STEP_FAILING),
     (Diagnosis::Regressed, &kinds::STEP_REGRESSED),
@@ -18,6 +18,7 @@ pub(super) static DIAGNOSES: [(Diagnosis, &FindingKind); 7] = [
     (Diagnosis::InconclusiveProne, &kinds::STEP_INCONCLUSIVE_PRONE),
     (Diagnosis::Fragile, &kinds::STEP_FRAGILE),
     (Diagnosis::Recovered, &kinds::STEP_RECOVERED),
+    (Diagnosis::Slower, &kinds::STEP_SLOWER),
 ];
 
 pub(super) fn diagnosis_of(kind: &FindingKind) -> Option<Diagnosis> {

@@ -169,7 +169,7 @@ impl State {
         };
         let is_closed = matches!(&error.kind, notify::ErrorKind::Io(it) if it.kind() == io::ErrorKind::PermissionDenied);
         // A directory that has just vanished sends an event, and the walk reports one that is closed.
-        if !real.is_dir() || (is_closed && (is_listed || is_above)) {
+        if !OsSystem.is_dir(real) || (is_closed && (is_listed || is_above)) {
             tracing::info!("not watched: {}", lacuna_db::text::printable(&error.to_string()));
         } else {
             _ = self.notices.send(Notice::Failed(error));
@@ -243,6 +243,7 @@ impl System for Follower {
 }
 
 #[cfg(test)]
+#[expect(clippy::disallowed_methods, reason = "the tests set up real files")]
 mod tests {
     use std::fs;
     use std::time::Duration;

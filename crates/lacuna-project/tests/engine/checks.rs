@@ -1,7 +1,7 @@
 //! What `check` makes of the planner's evidence.
 
-use lacuna_history::Timestamp;
-use lacuna_plan::checks::{Verification, overview};
+use lacuna_history::{Branch, Timestamp};
+use lacuna_plan::checks::{Verification, tracks, verified_targets};
 
 use super::*;
 
@@ -89,7 +89,11 @@ fn a_suite_that_runs_no_step_names_the_resource() {
 fn a_dependency_needs_an_assertion_that_has_passed() {
     let mut world = world(&asserted_seam(), &[runs("send", "P"), runs("s", "I")].concat());
     assert_eq!(checks(&world), ["step-failed s", "dependency-unverified bus"]);
-    let verification = |world: &World| overview(world.project.db())[0].targets[0].1;
+    let verification = |world: &World| {
+        let (db, cx) = (world.project.db(), lacuna_db::Context::new(world.project.db()));
+        let suite = lacuna_suite::declared(db, db.member(&at("suites/a.e2e.yaml"))).unwrap();
+        verified_targets(&cx, suite, &tracks(&cx, suite, Branch::Judged))[0].1
+    };
     assert_eq!(verification(&world), Verification::Failing);
     world.append("history/1.jsonl", done("01-02", "r1", "s", "PASS"));
     assert_eq!((checks(&world), verification(&world)), (Vec::new(), Verification::Verified));

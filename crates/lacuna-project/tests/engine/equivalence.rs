@@ -48,7 +48,7 @@ enum Notice {
     Unasked,
 }
 
-fn suite_text() -> impl Strategy<Value = Vec<u8>> {
+pub(crate) fn suite_text() -> impl Strategy<Value = Vec<u8>> {
     let name = select(
         &[
             "",
@@ -85,7 +85,7 @@ fn suite_text() -> impl Strategy<Value = Vec<u8>> {
 }
 
 /// From few enough parts that runs, instants and whole events recur.
-fn event_text() -> impl Strategy<Value = String> {
+pub(crate) fn event_text() -> impl Strategy<Value = String> {
     let time = || {
         select(
             &[

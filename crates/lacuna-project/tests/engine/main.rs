@@ -8,6 +8,7 @@ mod equivalence;
 mod executions;
 mod findings;
 mod matching;
+mod projects;
 mod reading;
 mod reports;
 mod rules;

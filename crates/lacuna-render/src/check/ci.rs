@@ -45,11 +45,11 @@ pub fn github(view: View<'_>) -> String {
 }
 
 pub fn gitlab(view: View<'_>) -> String {
-    let issue = |Entry { finding, severity, .. }: &Entry| {
+    let issue = |entry @ Entry { finding, severity, .. }: &Entry| {
         json!({
             "description": format!("{} {}", finding.message, finding.remedy),
             "check_name": finding.kind.name,
-            "fingerprint": view.fingerprint(finding),
+            "fingerprint": view.fingerprint(entry),
             "severity": match severity {
                 Severity::Error => "major",
                 Severity::Warning => "minor",

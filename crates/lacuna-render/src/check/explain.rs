@@ -1,8 +1,8 @@
 //! One finding with its evidence, and the documentation of kinds.
 
-use lacuna_check::{Analyses, Entry, WireExplanation};
-use lacuna_db::text::{count, printable};
-use lacuna_db::{Db, Explanation, FindingKind};
+use lacuna_check::{Analyses, Checked, Entry, WireExplanation};
+use lacuna_db::text::{count, printable, truncate_utf16};
+use lacuna_db::{Explanation, FindingKind, Observation, Onset};
 
 use super::View;
 use super::snippet::Snippets;
@@ -14,16 +14,16 @@ const LINES_AFTER: u32 = 6;
 const STRIP: usize = 60;
 const LISTED: usize = 20;
 
-fn source(db: &dyn Db, Entry { finding, .. }: &Entry) -> Vec<(u32, String)> {
-    let line = finding.position.line;
-    Snippets::new(db)
-        .lines(finding, line.saturating_sub(LINES_BEFORE)..=line.saturating_add(LINES_AFTER))
+fn source(checked: &Checked<'_>, entry: &Entry) -> Vec<(u32, String)> {
+    let line = entry.finding.position.line;
+    Snippets::new(checked)
+        .lines(entry, line.saturating_sub(LINES_BEFORE)..=line.saturating_add(LINES_AFTER))
 }
 
 pub fn explanation(view: View<'_>, entry: &Entry, explanation: &Explanation) -> String {
     let mut out = format!(
         "{}\n\n{}\n",
-        block(view, entry, &source(view.db, entry)),
+        block(view, entry, &source(view.checked, entry)),
         entry.finding.kind.description
     );
     if entry.baselined {
@@ -36,6 +36,7 @@ pub fn explanation(view: View<'_>, entry: &Entry, explanation: &Explanation) -> 
             .map(|threshold| format!("\n{BOLD}Threshold:{BOLD:#} {}\n", printable(threshold))),
     );
 
+    out.extend(explanation.onset.as_ref().map(onset));
     let all = &explanation.observations;
     let newest = |most: usize| &all[all.len().saturating_sub(most)..];
     let style = |verdict| match verdict {
@@ -63,12 +64,25 @@ pub fn explanation(view: View<'_>, entry: &Entry, explanation: &Explanation) -> 
     out
 }
 
+fn onset(Onset { first_failure, message, last_pass }: &Onset) -> String {
+    let run = |Observation { time, run_id, commit, .. }: &Observation| {
+        let commit = commit.as_deref().map(|it| format!(", commit {}", truncate_utf16(it, 12)));
+        printable(&format!("{time}, run {run_id}{}", commit.unwrap_or_default())).into_owned()
+    };
+    let mut out = format!("\n{BOLD}Failing since:{BOLD:#} {}\n", run(first_failure));
+    out.extend(
+        message.iter().map(|it| format!("{BOLD}It said then:{BOLD:#}  {}\n", printable(it))),
+    );
+    out.extend(last_pass.iter().map(|it| format!("{BOLD}Last passed:{BOLD:#}   {}\n", run(it))));
+    out
+}
+
 pub fn explanation_json<'a>(
-    db: &dyn Db,
+    checked: &Checked<'_>,
     entry: &'a Entry,
     explanation: &'a Explanation,
 ) -> WireExplanation<'a> {
-    WireExplanation::new(entry, explanation, source(db, entry))
+    WireExplanation::new(entry, explanation, source(checked, entry))
 }
 
 pub fn kind(kind: &FindingKind) -> String {

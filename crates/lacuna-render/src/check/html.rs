@@ -1,31 +1,80 @@
 //! One self-contained page. maud escapes all that is not a literal here.
+//!
+//! The page is a frame around pieces, such as one finding or one suite. The daemon sends a page
+//! that is open only the pieces that have changed.
 
 mod board;
+mod charts;
+mod finding;
 mod map;
+mod page;
 mod strips;
 
-use lacuna_check::Entry;
-use lacuna_db::Severity;
-use lacuna_db::text::printable;
-use lacuna_plan::checks::overview;
+use lacuna_check::{Checked, Snapshot};
+use lacuna_db::{Changes, Severity};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde::Serialize;
 
-use self::strips::Strips;
-use super::snippet::Snippets;
-use super::{View, obsolete_notice};
+pub use self::page::Page;
 
 /// The page loads nothing, and talks only to the daemon that served it.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; img-src data:";
 
-/// With a `revision`, the page asks the daemon for newer ones and updates itself.
-pub fn html(view: View<'_>, revision: Option<&str>) -> String {
-    let report = view.report;
-    let mut kinds: Vec<_> = report.entries().iter().map(|entry| entry.finding.kind.name).collect();
-    kinds.sort_unstable();
-    kinds.dedup();
-    let suites = overview(view.db);
-    let (mut snippets, strips) = (Snippets::new(view.db), Strips::new(view, &suites));
-    let page = html! {
+/// By the ids of their elements.
+pub type Pieces = Snapshot<Piece>;
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Piece {
+    /// The id of the element that holds it.
+    list: &'static str,
+    /// A list is sorted by this, as JavaScript compares text.
+    order: String,
+    html: String,
+}
+
+/// What an open page needs to become the current one.
+#[derive(Serialize)]
+pub struct PageDelta<'a> {
+    /// These are all the pieces, so any others go.
+    full: bool,
+    /// `None` for a piece that is gone.
+    pieces: Vec<(&'a str, Option<&'a Piece>)>,
+}
+
+impl Piece {
+    fn new(list: &'static str, order: String, markup: Markup) -> Self {
+        Self { list, order, html: markup.into_string() }
+    }
+}
+
+impl<'a> PageDelta<'a> {
+    pub fn new(pieces: &'a Pieces, earlier: Option<&'a Pieces>) -> Self {
+        let changed = match earlier {
+            Some(earlier) => pieces.since(earlier).0.into_iter().map(|it| (it.0, it.2)).collect(),
+            None => pieces.iter().map(|(id, piece)| (id, Some(piece))).collect(),
+        };
+        Self { full: earlier.is_none(), pieces: changed }
+    }
+}
+
+/// A page that stands by itself.
+pub fn html(checked: &Checked<'_>) -> String {
+    let mut page = Page::default();
+    page.update(checked, None, |_| Changes::everything());
+    page.document(checked.root.file_name().unwrap_or_default(), None)
+}
+
+fn frame(pieces: &Pieces, name: &str, revision: Option<&str>) -> Markup {
+    let list = |id: &str| {
+        let mut own: Vec<_> = pieces.iter().filter(|(_, piece)| piece.list == id).collect();
+        own.sort_by(|(_, a), (_, b)| lacuna_db::text::cmp_utf16(&a.order, &b.order));
+        html! {
+            div #(id) {
+                @for (id, piece) in own { div .piece #(id) data-order=(piece.order) { (PreEscaped(&piece.html)) } }
+            }
+        }
+    };
+    html! {
         (DOCTYPE)
         html lang="en" {
             head {
@@ -34,62 +83,52 @@ pub fn html(view: View<'_>, revision: Option<&str>) -> String {
                 meta name="referrer" content="no-referrer";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 link rel="icon" href="data:,";
-                title { "lacuna: what to test next" }
+                title { (lacuna_db::text::printable(name)) ": what to test next" }
                 style { (PreEscaped(include_str!("html/page.css"))) }
             }
-            body {
-                header {
-                    h1 { "lacuna" }
-                    p #summary data-revision=[revision] {
-                        @if report.fails() { strong .pill.error { "Check failed" } } @else { strong .pill.verified { "Check passed" } }
-                        span { (super::totals(report)) }
-                    }
-                    span #live role="status" {}
-                    button #theme type="button" { "Light / dark" }
-                }
-                form #filters {
-                    input type="search" name="q" placeholder="Filter by suite, step, service…" aria-label="Filter";
-                    select #kinds name="kind" aria-label="Kind" {
-                        option value="" { "Every kind" }
-                        @for kind in kinds { option { (kind) } }
-                    }
-                    @for severity in Severity::ALL {
-                        label { input type="checkbox" name=(severity.name()) checked; (severity.name()) "s" }
-                    }
-                    label { input type="checkbox" name="baselined"; "baselined" }
-                }
-                main #content {
-                    section {
+            body data-revision=[revision] {
+                p #live role="status" {}
+                header { (list("summary")) button #theme type="button" { "Light / dark" } }
+                (filters())
+                main {
+                    section #to-do {
                         h2 { "What to test next" }
-                        ol .findings { @for entry in report.entries() { (finding(entry, &mut snippets, &strips)) } }
-                        p #nothing .muted hidden[!report.new_entries().is_empty()] { "No finding to show." }
-                        @if let Some(notice) = obsolete_notice(report) { p .muted { (notice) } }
+                        (list("findings"))
+                        p #nothing .muted hidden { "No finding to show." }
                     }
-                    section { (board::rules(view)) (map::suites(&suites)) }
+                    section #evidence {
+                        (list("trends"))
+                        (list("rules"))
+                        h2 { "Suites and tests" }
+                        (map::legend())
+                        (strips::legend())
+                        (list("map"))
+                    }
                 }
-                script type="module" { (PreEscaped(include_str!("html/page.js"))) }
+                script type="module" {
+                    (PreEscaped(include_str!("html/filters.js")))
+                    (PreEscaped(include_str!("html/runs.js")))
+                    (PreEscaped(include_str!("html/live.js")))
+                }
             }
         }
-    };
-    page.into_string()
+    }
 }
 
-fn finding(entry: &Entry, snippets: &mut Snippets<'_>, strips: &Strips<'_>) -> Markup {
-    let Entry { finding, severity, baselined } = entry;
+fn filters() -> Markup {
     html! {
-        li .finding.(severity.name()) data-severity=(severity.name()) data-kind=(finding.kind.name) data-baselined[*baselined] hidden[*baselined] {
-            div .head {
-                span .pill.(severity.name()) title=(finding.kind.description) { (finding.kind.name) }
-                @if *baselined { span .pill { "baselined" } }
-                code .where { (printable(&finding.path)) ":" (finding.position.line) }
-                code .id { (finding.id) }
+        form #filters {
+            input type="search" name="q" placeholder="Filter by suite, test, service…" aria-label="Filter";
+            @for (name, label) in [("kind", "Kind"), ("owner", "Owner"), ("project", "Project")] {
+                select name=(name) aria-label=(label) hidden { option value="" { "Every " (name) } }
             }
-            p .message { (printable(&finding.message)) }
-            @if let Some(line) = snippets.excerpt(finding) { pre { (line) } }
-            div .foot {
-                p .muted { (printable(&finding.remedy)) }
-                (strips.strip(finding))
+            @for severity in Severity::ALL {
+                label { input type="checkbox" name=(severity.name()) checked; (severity.name()) "s" }
             }
+            label { input type="checkbox" name="baselined"; "baselined" }
+            output #count .muted {}
+            button #clear type="button" hidden { "Clear" }
+            button #jump type="button" { "To trends and suites" }
         }
     }
 }

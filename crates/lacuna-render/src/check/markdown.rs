@@ -3,7 +3,7 @@
 use lacuna_check::Entry;
 use lacuna_db::text::{count, printable, truncate_utf16};
 
-use super::{View, obsolete_notice, totals};
+use super::{View, branch, obsolete_notice, totals};
 
 /// A comment on GitHub holds 65,536 characters, which is the smallest of the limits.
 const MAX_BYTES: usize = 60_000;
@@ -12,18 +12,22 @@ const MAX_CELL: usize = 500;
 /// Leaves out what is baselined.
 pub fn markdown(view: View<'_>) -> String {
     let verdict = if view.report.fails() { "failed" } else { "passed" };
-    let mut out = format!("### lacuna check {verdict}\n\n{}.\n", totals(view.report));
+    let (changes, totals) = (branch::changes(view), escape(&totals(view.report)));
+    let mut out = format!("### lacuna check {verdict}\n\n{changes}{totals}.\n");
     let entries = view.report.new_entries();
     if !entries.is_empty() {
         out += "\n| Severity | Kind | Where | Finding | Id |\n|---|---|---|---|---|\n";
     }
-    for (index, Entry { finding, severity, .. }) in entries.iter().enumerate() {
+    for (index, Entry { finding, severity, owners, .. }) in entries.iter().enumerate() {
         let (path, message, remedy) =
             (escape(&view.path(finding)), escape(&finding.message), escape(&finding.remedy));
         let (severity, kind, line, id) =
             (severity.name(), finding.kind.name, finding.position.line, finding.id);
-        let row =
-            format!("| {severity} | `{kind}` | {path}:{line} | {message} {remedy} | `{id}` |\n");
+        let owners = Some(escape(&owners.join(", "))).filter(|it| !it.is_empty());
+        let owners = owners.map(|it| format!(" Owned by {it}.")).unwrap_or_default();
+        let row = format!(
+            "| {severity} | `{kind}` | {path}:{line} | {message} {remedy}{owners} | `{id}` |\n"
+        );
         if out.len() + row.len() > MAX_BYTES {
             out += &format!("\n{} not shown.\n", count(entries.len() - index, "more finding"));
             break;
@@ -35,7 +39,7 @@ pub fn markdown(view: View<'_>) -> String {
 }
 
 /// Leaves no markup, and nothing that GitHub would turn into a link or a mention.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     const WORD_JOINER: &str = "&#8288;";
     let text = printable(text);
     let kept = truncate_utf16(&text, MAX_CELL);

@@ -1,8 +1,8 @@
 //! SARIF 2.1.0, within what GitHub code scanning reads.
 
 use lacuna_check::Entry;
+use lacuna_db::FindingKind;
 use lacuna_db::wire::{self, Layout};
-use lacuna_db::{Finding, FindingKind};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ const ENCODED: &AsciiSet =
 
 /// Leaves out what is baselined, because code scanning does not honour suppressions.
 pub fn sarif(view: View<'_>) -> String {
-    let (entries, mut snippets) = (view.report.new_entries(), Snippets::for_widths(view.db));
+    let (entries, mut snippets) = (view.report.new_entries(), Snippets::for_widths(view.checked));
     let mut on_line: FxHashMap<_, usize> = FxHashMap::default();
     entries.iter().for_each(|entry| *on_line.entry(kind_and_line(entry)).or_default() += 1);
     let result = |entry| {
@@ -25,7 +25,7 @@ pub fn sarif(view: View<'_>) -> String {
         // Code scanning tells alerts apart by this, which is otherwise a hash of the line.
         if on_line[&kind_and_line(entry)] > 1 {
             result["partialFingerprints"]["primaryLocationLineHash"] =
-                json!(view.fingerprint(&entry.finding));
+                json!(view.fingerprint(entry));
         }
         result
     };
@@ -66,7 +66,7 @@ fn rule(kind: &FindingKind) -> Value {
 
 fn result(
     view: View<'_>,
-    Entry { finding, severity, .. }: &Entry,
+    entry @ Entry { finding, severity, .. }: &Entry,
     snippets: &mut Snippets<'_>,
 ) -> Value {
     json!({
@@ -76,14 +76,14 @@ fn result(
         "message": {"text": plain(&format!("{} {}", finding.message, finding.remedy))},
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": uri_path(&view.path(finding))},
-            "region": region(finding, snippets),
+            "region": region(entry, snippets),
         }}],
         "partialFingerprints": {"lacunaId/v1": finding.id},
     })
 }
 
-fn region(finding: &Finding, snippets: &mut Snippets<'_>) -> Value {
-    let width = snippets.width(finding);
+fn region(entry @ Entry { finding, .. }: &Entry, snippets: &mut Snippets<'_>) -> Value {
+    let width = snippets.width(entry);
     let (line, column) = (finding.position.line, finding.position.column);
     json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": column as usize + width.max(1)})
 }

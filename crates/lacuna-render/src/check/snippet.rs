@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use lacuna_check::{Checked, Entry};
 use lacuna_db::text::harmless_line;
 use lacuna_db::{Db, File, Finding, LineIndex, is_quotable, project_root};
 use lacuna_suite::masked;
@@ -12,37 +13,40 @@ const WIDTH: usize = 200;
 
 /// Masks each file once.
 pub(super) struct Snippets<'a> {
-    db: &'a dyn Db,
+    checked: &'a Checked<'a>,
     text_of: fn(&dyn Db, File) -> Option<String>,
-    files: FxHashMap<File, Vec<String>>,
+    /// By project and file.
+    files: FxHashMap<(usize, File), Vec<String>>,
     /// A suite that a program wrote may be one line with all the findings on it.
-    characters: FxHashMap<(File, u32), Vec<char>>,
+    characters: FxHashMap<(usize, File, u32), Vec<char>>,
 }
 
 impl<'a> Snippets<'a> {
-    pub(super) fn new(db: &'a dyn Db) -> Self {
+    pub(super) fn new(checked: &'a Checked<'a>) -> Self {
         let text_of = |db: &dyn Db, file: File| {
             let source = file.content(db).as_ref().ok()?;
             is_quotable(db, project_root(db), file).then(|| masked(file.path(db), &source.text))
         };
-        Self { db, text_of, files: FxHashMap::default(), characters: FxHashMap::default() }
+        Self { checked, text_of, files: FxHashMap::default(), characters: FxHashMap::default() }
     }
 
     /// For [`Snippets::width`] alone, which shows nothing and so need mask nothing.
-    pub(super) fn for_widths(db: &'a dyn Db) -> Self {
+    pub(super) fn for_widths(checked: &'a Checked<'a>) -> Self {
         let text_of = |db: &dyn Db, file: File| Some(file.content(db).as_ref().ok()?.text.clone());
-        Self { text_of, ..Self::new(db) }
+        Self { text_of, ..Self::new(checked) }
     }
 
     /// Those of the numbered lines that the finding's file has.
     pub(super) fn lines(
         &mut self,
-        finding: &Finding,
+        entry: &Entry,
         numbers: RangeInclusive<u32>,
     ) -> Vec<(u32, String)> {
-        let Some(file) = finding.file else { return Vec::new() };
-        let lines = self.files.entry(file).or_insert_with(|| {
-            let Some(text) = (self.text_of)(self.db, file) else { return Vec::new() };
+        let Some(file) = entry.finding.file else { return Vec::new() };
+        let lines = self.files.entry((self.checked.index_of(entry), file)).or_insert_with(|| {
+            let Some(text) = (self.text_of)(self.checked.db(entry), file) else {
+                return Vec::new();
+            };
             let index = LineIndex::new(text.trim_end());
             (1..).map_while(|number| index.line(number)).map(str::to_owned).collect()
         });
@@ -53,33 +57,35 @@ impl<'a> Snippets<'a> {
     }
 
     /// The finding's own line, unless that is blank.
-    pub(super) fn line(&mut self, finding: &Finding) -> Option<String> {
+    pub(super) fn line(&mut self, entry @ Entry { finding, .. }: &Entry) -> Option<String> {
         let number = finding.position.line;
-        self.lines(finding, number..=number)
+        self.lines(entry, number..=number)
             .pop()
             .map(|(_, line)| line)
             .filter(|line| !line.trim().is_empty())
     }
 
     /// The start of the finding's line, or far into a long one the part that it points at.
-    pub(super) fn excerpt(&mut self, finding: &Finding) -> Option<String> {
+    pub(super) fn excerpt(&mut self, entry @ Entry { finding, .. }: &Entry) -> Option<String> {
         let column =
             if finding.position.column as usize > WIDTH / 2 { finding.position.column } else { 1 };
-        Some(self.part(finding, column).trim().to_owned()).filter(|part| !part.is_empty())
+        Some(self.part(entry, column).trim().to_owned()).filter(|part| !part.is_empty())
     }
 
     /// How many characters the finding points at.
-    pub(super) fn width(&mut self, finding: &Finding) -> usize {
-        let part = self.part(finding, finding.position.column);
+    pub(super) fn width(&mut self, entry @ Entry { finding, .. }: &Entry) -> usize {
+        let part = self.part(entry, finding.position.column);
         part[..extent(&part, finding)].chars().count()
     }
 
-    fn part(&mut self, finding: &Finding, column: u32) -> String {
-        let Some(key) = finding.file.map(|file| (file, finding.position.line)) else {
+    fn part(&mut self, entry @ Entry { finding, .. }: &Entry, column: u32) -> String {
+        let Some(key) =
+            finding.file.map(|file| (self.checked.index_of(entry), file, finding.position.line))
+        else {
             return String::new();
         };
         if !self.characters.contains_key(&key) {
-            let line = self.line(finding).unwrap_or_default();
+            let line = self.line(entry).unwrap_or_default();
             self.characters.insert(key, line.chars().collect());
         }
         let rest = self.characters[&key].get(column.saturating_sub(1) as usize..);

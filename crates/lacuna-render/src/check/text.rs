@@ -8,6 +8,7 @@ use lacuna_db::text::printable;
 
 use super::snippet::{Snippets, highlight};
 use super::{View, obsolete_notice, totals};
+use crate::screen::{MOST_FINDINGS, Screen};
 use crate::style::{BOLD, DIM, ERROR, GOOD, WARNING};
 use crate::update::{Mark, Update};
 
@@ -20,10 +21,10 @@ const LONGEST_LINE: usize = 4096;
 
 /// Leaves out what is baselined.
 pub fn text(view: View<'_>) -> String {
-    let (mut out, mut snippets) = (String::new(), Snippets::new(view.db));
+    let (mut out, mut snippets) = (String::new(), Snippets::new(view.checked));
     let entries = view.report.new_entries();
     for entry in entries.iter().take(IN_FULL) {
-        let line = snippets.line(&entry.finding).map(|line| (entry.finding.position.line, line));
+        let line = snippets.line(entry).map(|line| (entry.finding.position.line, line));
         out += &block(view, entry, &Vec::from_iter(line));
         out += "\n\n";
     }
@@ -67,26 +68,40 @@ pub fn update(before: &Report, after: &Report, mut turnover: Turnover<Entry>) ->
         .unless_as(&verdict(before))
 }
 
-fn one_line(path: &str, Entry { finding, severity, .. }: &Entry) -> String {
+pub fn screen(view: View<'_>) -> Screen {
+    let entries = view.report.first_entries(MOST_FINDINGS + 1);
+    let block = |&entry: &&Entry| {
+        let (finding, heading) = (&entry.finding, heading(&view.path(&entry.finding), entry));
+        let (message, help) = (printable(&finding.message), printable(&finding.remedy));
+        format!(
+            "{heading}  {DIM}{}{DIM:#}
+    {message}
+    {DIM}help: {help}{DIM:#}",
+            finding.id
+        )
+    };
+    let (open, has_more) = (entries.iter().map(block).collect(), entries.len() > MOST_FINDINGS);
+    Screen::new(verdict(view.report), open, has_more, "`lacuna check` lists them all.")
+}
+
+fn one_line(path: &str, entry @ Entry { finding, .. }: &Entry) -> String {
+    format!("{}: {} {DIM}{}{DIM:#}", heading(path, entry), printable(&finding.message), finding.id)
+}
+
+fn heading(path: &str, Entry { finding, severity, .. }: &Entry) -> String {
     let style: Style = match severity {
         Severity::Error => ERROR,
         Severity::Warning => WARNING,
         Severity::Note => BOLD,
     };
-    let (label, line) =
-        (format!("{}[{}]", severity.name(), finding.kind.name), finding.position.line);
-    format!(
-        "{style}{label}{style:#} {}:{line}: {} {DIM}{}{DIM:#}",
-        printable(path),
-        printable(&finding.message),
-        finding.id
-    )
+    let (severity, kind, line) = (severity.name(), finding.kind.name, finding.position.line);
+    format!("{style}{severity}[{kind}]{style:#} {}:{line}", printable(path))
 }
 
 /// A finding over consecutive source `lines`.
 pub(super) fn block(
     view: View<'_>,
-    Entry { finding, severity, .. }: &Entry,
+    Entry { finding, severity, owners, .. }: &Entry,
     lines: &[(u32, String)],
 ) -> String {
     let level = match severity {
@@ -116,5 +131,7 @@ pub(super) fn block(
     };
     let help = Level::HELP.message(printable(&finding.remedy));
     let id = Level::NOTE.with_name("id").message(finding.id.to_string());
-    Renderer::styled().render(&[group.element(help).element(id)])
+    let owners = Some(printable(&owners.join(", ")).into_owned()).filter(|it| !it.is_empty());
+    let owners = owners.map(|it| Level::NOTE.with_name("owners").message(it));
+    Renderer::styled().render(&[group.element(help).elements(owners).element(id)])
 }

@@ -1,6 +1,8 @@
 //! Each file of `fixtures/replay` is a story, and then its fixtures. Their `outcome` is the arms
 //! that fire, as `state#intent[index]`, or else as [`check`] says.
 
+#![expect(clippy::disallowed_methods, reason = "the stories are real files")]
+
 use camino::Utf8Path;
 use lacuna_db::Db;
 use lacuna_story::{Story, fixtures, story};

@@ -2,6 +2,7 @@
 
 use lacuna_yaml::{Node, Type};
 use rust_decimal::Decimal;
+use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
@@ -9,7 +10,7 @@ use crate::StepsHash;
 use crate::tags::BOUNDS_PREFIX;
 
 /// Every bound is inclusive.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     rename_all = "camelCase",
@@ -21,10 +22,13 @@ pub struct Constraints {
     #[serde(rename = "type")]
     pub field_type: FieldType,
     #[serde(default, deserialize_with = "decimal")]
+    #[schemars(with = "Option<f64>")]
     pub min: Option<Decimal>,
     #[serde(default, deserialize_with = "decimal")]
+    #[schemars(with = "Option<f64>")]
     pub max: Option<Decimal>,
     #[serde(default, deserialize_with = "decimal")]
+    #[schemars(with = "Option<f64>")]
     step: Option<Decimal>,
     /// In characters.
     pub min_length: Option<usize>,

@@ -1,6 +1,6 @@
 //! The routes of `openapi.json`. A poll reads a snapshot; only what needs the database is a job.
 
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use axum::Router;
@@ -10,28 +10,35 @@ use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use lacuna_check::{Analyses, Document, Entry, Report, WireDelta};
+use lacuna_check::{Checked, Document, Entry, Report, WireDelta};
+use lacuna_db::FindingId;
 use lacuna_db::wire::{self, Layout};
-use lacuna_db::{Db, FindingId};
-use lacuna_project::Project;
+use lacuna_project::{Error, Project, Projects};
 use lacuna_render::check as render;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::guard::{self, Guard};
+use super::page::LivePage;
 use super::snapshot::Published;
 use super::{Shared, hex};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 type App = State<Arc<Shared>>;
+type Which = Result<Query<ProjectQuery>, QueryRejection>;
 type Poll = Result<Query<PollQuery>, QueryRejection>;
 
 #[derive(Deserialize)]
 struct PollQuery {
     since: Option<String>,
     wait: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct ProjectQuery {
+    project: Option<String>,
 }
 
 pub(super) fn all(shared: Shared, guard: Guard) -> Router {
@@ -41,6 +48,7 @@ pub(super) fn all(shared: Shared, guard: Guard) -> Router {
         .route("/v1/findings", get(findings))
         .route("/v1/findings/{id}", get(explanation))
         .route("/v1/findings/{id}/fix", get(fix))
+        .route("/v1/page", get(page_changes))
         .route("/v1/plan", get(plan))
         .route("/v1/rules", get(rules))
         .route("/v1/status", get(status))
@@ -102,44 +110,71 @@ async fn status(State(app): App, poll: Poll) -> Response {
     .await
 }
 
-async fn plan(State(app): App) -> Response {
-    let plan = app.published.borrow().snapshot.plan.clone();
-    match plan {
-        Ok(plan) => body(StatusCode::OK, lacuna_plan::to_json(plan.report(), Layout::Indented)),
-        Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
-    }
+async fn plan(State(app): App, which: Which) -> Response {
+    app.ask_project(which, |project| {
+        Ok(body(StatusCode::OK, lacuna_plan::to_json(project.plan()?.report(), Layout::Indented)))
+    })
+    .await
 }
 
-async fn rules(State(app): App) -> Response {
-    app.ask(|project, _| match project.board() {
-        Ok(db) => json(StatusCode::OK, &lacuna_rules::wire::board(&lacuna_rules::rule_board(db))),
-        Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
+async fn rules(State(app): App, which: Which) -> Response {
+    app.ask_project(which, |project| {
+        project.check()?;
+        let rows = lacuna_rules::rule_board(project.board()?);
+        Ok(json(StatusCode::OK, &lacuna_rules::wire::board(&rows)))
     })
     .await
 }
 
 async fn page(State(app): App) -> Response {
-    let published = app.published.clone();
-    app.ask(move |project, report| {
-        let view = render::View { db: project.db(), report, base: &project.inputs().root };
-        let state = published.borrow().state();
-        Html(render::html(view, Some(&state))).into_response()
+    let shared = app.clone();
+    app.ask(move |projects| {
+        let mut page = shared.live_page();
+        let status =
+            if page.update(projects) { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+        Ok((status, Html(page.document(projects))).into_response())
     })
     .await
 }
 
+/// Even its 304 comes from the main loop, so a page learns when that hangs.
+async fn page_changes(State(app): App, poll: Poll) -> Response {
+    let Some((since, wait)) = terms(poll) else { return bad_poll() };
+    let (deadline, mut batches) = (tokio::time::Instant::now() + wait, app.batches.clone());
+    loop {
+        batches.mark_unchanged();
+        let (shared, since) = (app.clone(), since.clone());
+        let response = app.ask(move |projects| {
+            let mut page = shared.live_page();
+            page.update(projects);
+            Ok(match page.revision() {
+                revision if Some(&revision) == since.as_ref() => {
+                    StatusCode::NOT_MODIFIED.into_response()
+                }
+                revision => json(
+                    StatusCode::OK,
+                    &Revised { answer: page.since(since.as_deref()), revision },
+                ),
+            })
+        });
+        let response = response.await;
+        if response.status() != StatusCode::NOT_MODIFIED
+            || !matches!(tokio::time::timeout_at(deadline, batches.changed()).await, Ok(Ok(())))
+        {
+            return response;
+        }
+    }
+}
+
 async fn explanation(State(app): App, Path(id): Path<String>) -> Response {
-    app.ask_of(id, |db, analyses, entry| {
-        json(
-            StatusCode::OK,
-            &render::explanation_json(db, entry, &analyses.explain(db, &entry.finding)),
-        )
+    app.ask_of(id, |checked, entry| {
+        json(StatusCode::OK, &render::explanation_json(checked, entry, &checked.explain(entry)))
     })
     .await
 }
 
 async fn fix(State(app): App, Path(id): Path<String>) -> Response {
-    app.ask_of(id, |db, analyses, entry| match analyses.fix(db, &entry.finding) {
+    app.ask_of(id, |checked, entry| match checked.fix(entry) {
         None => error(StatusCode::NOT_FOUND, "this kind of finding has no fix"),
         Some(Err(refusal)) => error(StatusCode::CONFLICT, refusal),
         Some(Ok((text, fix))) => {
@@ -180,15 +215,7 @@ impl Shared {
         mark: fn(&Published) -> String,
         answer: impl FnOnce(&Published) -> Response,
     ) -> Response {
-        let Ok((since, seconds @ 0.0..)) =
-            poll.map(|Query(query)| (query.since, query.wait.unwrap_or(0.0)))
-        else {
-            return error(
-                StatusCode::BAD_REQUEST,
-                "`wait` is a number of seconds, and no parameter may come twice",
-            );
-        };
-        let wait = Duration::from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64()));
+        let Some((since, wait)) = terms(poll) else { return bad_poll() };
         let mut published = self.published.clone();
         let changed = async {
             published
@@ -206,16 +233,16 @@ impl Shared {
     /// Makes a response on the thread that owns the database.
     async fn ask(
         &self,
-        respond: impl FnOnce(&Project, &Report) -> Response + Send + 'static,
+        respond: impl FnOnce(&Projects) -> Result<Response, Error> + Send + 'static,
     ) -> Response {
         let (reply, response) = tokio::sync::oneshot::channel();
-        self.jobs.ask(move |project| {
+        self.jobs.ask(move |projects| {
             // A client that has gone costs nothing more.
             if !reply.is_closed() {
-                _ = reply.send(match project.check() {
-                    Ok(report) => respond(project, &report),
-                    Err(fault) => error(StatusCode::SERVICE_UNAVAILABLE, fault),
-                });
+                _ = reply.send(
+                    respond(projects)
+                        .unwrap_or_else(|fault| error(StatusCode::SERVICE_UNAVAILABLE, fault)),
+                );
             }
         });
         response.await.unwrap_or_else(|_| {
@@ -223,20 +250,47 @@ impl Shared {
         })
     }
 
-    async fn ask_of(
+    async fn ask_project(
         &self,
-        id: String,
-        respond: impl FnOnce(&dyn Db, Analyses, &Entry) -> Response + Send + 'static,
+        which: Which,
+        respond: fn(&Project) -> Result<Response, Error>,
     ) -> Response {
-        let id = FindingId::parse(&id);
-        self.ask(move |project, report| {
-            match report.entries().iter().find(|entry| Some(entry.finding.id) == id) {
-                Some(entry) => respond(project.db(), report.analyses, entry),
-                None => error(StatusCode::NOT_FOUND, "no finding has this id"),
-            }
+        let Ok(Query(ProjectQuery { project })) = which else {
+            return error(StatusCode::BAD_REQUEST, "`project` may come only once");
+        };
+        self.ask(move |projects| match projects.named(project.as_deref()) {
+            Ok(project) => respond(project),
+            Err(cause) => Ok(error(StatusCode::BAD_REQUEST, cause)),
         })
         .await
     }
+
+    async fn ask_of(&self, id: String, respond: fn(&Checked<'_>, &Entry) -> Response) -> Response {
+        let id = FindingId::parse(&id);
+        self.ask(move |projects| {
+            let checked = projects.checked()?;
+            Ok(match checked.report.entries().iter().find(|entry| Some(entry.finding.id) == id) {
+                Some(entry) => respond(&checked, entry),
+                None => error(StatusCode::NOT_FOUND, "no finding has this id"),
+            })
+        })
+        .await
+    }
+
+    fn live_page(&self) -> MutexGuard<'_, LivePage> {
+        self.page.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What a client has, and how long it will wait.
+fn terms(poll: Poll) -> Option<(Option<String>, Duration)> {
+    let Query(PollQuery { since, wait }) = poll.ok()?;
+    let seconds = Some(wait.unwrap_or(0.0)).filter(|seconds| *seconds >= 0.0)?;
+    Some((since, Duration::from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64()))))
+}
+
+fn bad_poll() -> Response {
+    error(StatusCode::BAD_REQUEST, "`wait` is a number of seconds, and no parameter may come twice")
 }
 
 pub(super) fn error(status: StatusCode, message: impl ToString) -> Response {

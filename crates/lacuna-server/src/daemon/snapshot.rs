@@ -7,28 +7,29 @@ use axum::body::Bytes;
 use camino::Utf8PathBuf;
 use lacuna_check::FileFindings;
 use lacuna_db::Warning;
-use lacuna_project::{Error, Plan, Project, Workspace};
+use lacuna_project::{Error, Plan, Projects, Workspace};
 
 /// How many revisions back a client may be and still get only what changed.
-const REMEMBERED: usize = 64;
+pub(super) const REMEMBERED: usize = 64;
 
 #[derive(PartialEq)]
 pub(super) struct Snapshot {
     pub(super) root: Utf8PathBuf,
     pub(super) check: Result<Arc<lacuna_check::Report>, Error>,
-    pub(super) plan: Result<Arc<Plan>, Error>,
+    /// Only to tell when one has changed.
+    plans: Vec<Result<Arc<Plan>, Error>>,
     pub(super) rejected_edit: Option<Error>,
     pub(super) warnings: Vec<Warning>,
 }
 
 impl Snapshot {
-    pub(super) fn of(project: &Project) -> Self {
+    pub(super) fn of(projects: &Projects) -> Self {
         Self {
-            root: project.inputs().root.clone(),
-            check: project.check(),
-            plan: project.plan(),
-            rejected_edit: project.rejected_edit().cloned(),
-            warnings: project.warnings(),
+            root: projects.root().to_owned(),
+            check: projects.check(),
+            plans: projects.iter().map(|(_, project)| project.plan()).collect(),
+            rejected_edit: projects.rejected_edit().cloned(),
+            warnings: projects.warnings(),
         }
     }
 }

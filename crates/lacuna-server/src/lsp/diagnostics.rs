@@ -6,9 +6,9 @@ use camino::Utf8PathBuf;
 use gen_lsp_types::{
     Code, Diagnostic, DiagnosticSeverity, MessageType, PublishDiagnosticsParams, ShowMessageParams,
 };
-use lacuna_check::{Entry, FileFindings, Report, Snapshot};
+use lacuna_check::{Checked, Entry, FileFindings, Snapshot};
 use lacuna_db::{Severity, paths, text};
-use lacuna_project::{Error, Project, Workspace};
+use lacuna_project::{Error, Workspace};
 use lsp_server::Notification;
 
 use super::Client;
@@ -17,7 +17,7 @@ use super::session::Session;
 
 pub(super) fn diagnostic(
     lines: &Lines<'_>,
-    Entry { finding, severity, baselined }: &Entry,
+    Entry { finding, severity, baselined, .. }: &Entry,
 ) -> Diagnostic {
     Diagnostic {
         range: lines.rest_of_line(finding.position),
@@ -55,11 +55,11 @@ impl Publisher {
 
     pub(super) fn publish(&mut self, session: &Session) {
         let refreshed = session.refreshed.take();
-        let project = session.project.as_ref().map_err(Clone::clone);
-        let problem = match project.and_then(|project| Ok((project, project.check()?))) {
-            Ok((project, report)) => {
-                self.publish_changed(project, &report, &refreshed);
-                project.rejected_edit().cloned()
+        let projects = session.projects.as_ref().map_err(Clone::clone);
+        let problem = match projects.and_then(|projects| Ok((projects, projects.checked()?))) {
+            Ok((projects, checked)) => {
+                self.publish_changed(&checked, &refreshed);
+                projects.rejected_edit().cloned()
             }
             Err(error) => {
                 self.withdraw_all();
@@ -76,9 +76,9 @@ impl Publisher {
         self.problem = problem;
     }
 
-    fn publish_changed(&mut self, project: &Project, report: &Report, refreshed: &[Utf8PathBuf]) {
-        let root = &project.inputs().root;
-        if self.shown.0 != *root {
+    fn publish_changed(&mut self, checked: &Checked<'_>, refreshed: &[Utf8PathBuf]) {
+        let (root, report) = (checked.root, &checked.report);
+        if self.shown.0 != root {
             self.withdraw_all();
         }
         let delta = report.files.since(&self.shown.1);
@@ -91,11 +91,12 @@ impl Publisher {
         }
         for path in due {
             let entries = report.entries_in(&paths::relative(root, &path));
-            let file = entries.iter().find_map(|entry| entry.finding.file);
-            let lines = Lines::new(project.db(), file, self.client.encoding);
+            let source = entries.iter().find(|entry| entry.finding.file.is_some());
+            let db = source.map_or(checked.projects[0].1, |entry| checked.db(entry));
+            let lines = Lines::new(db, source.and_then(|it| it.finding.file), self.client.encoding);
             self.send(path, entries.iter().map(|entry| diagnostic(&lines, entry)).collect());
         }
-        self.shown = (root.clone(), report.files.clone());
+        self.shown = (root.to_owned(), report.files.clone());
     }
 
     fn withdraw_all(&mut self) {

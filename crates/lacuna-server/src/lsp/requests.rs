@@ -2,7 +2,7 @@
 
 use gen_lsp_types::{CodeActionParams, CompletionItemKind, TextDocumentPositionParams, Uri};
 use lacuna_db::{File, Position, contain, paths, text};
-use lacuna_project::Project;
+use lacuna_project::{Project, Projects};
 use lacuna_suite::{Completion, CompletionKind};
 use lsp_server::{ErrorCode, Request, Response};
 use serde::de::DeserializeOwned;
@@ -15,11 +15,14 @@ use super::diagnostics::diagnostic;
 type Answer = Result<Option<Value>, (ErrorCode, String)>;
 
 pub(super) fn answer(
-    project: Option<&Project>,
+    projects: Option<&Projects>,
     client: &Client,
     Request { id, method, params }: Request,
 ) {
-    let context = project.map(|project| Context { project, client });
+    let path = params["textDocument"]["uri"].as_str().and_then(path_of);
+    let context = projects.zip(path).and_then(|(projects, path)| {
+        Some(Context { projects, project: projects.holding(&path)?, client })
+    });
     let answer = contain(|| match method.as_str() {
         "textDocument/codeAction" => with(params, |params| context?.code_actions(params)),
         "textDocument/completion" => with(params, |params| context?.completions(&params)),
@@ -45,6 +48,8 @@ fn with<P: DeserializeOwned>(params: Value, handle: impl FnOnce(P) -> Option<Val
 }
 
 struct Context<'a> {
+    projects: &'a Projects,
+    /// The one that the request's file is in.
     project: &'a Project,
     client: &'a Client,
 }
@@ -66,19 +71,15 @@ impl<'a> Context<'a> {
         &self,
         CodeActionParams { text_document, range, .. }: CodeActionParams,
     ) -> Option<Value> {
-        let (db, report) = (self.project.db(), self.project.check().ok()?);
+        let (db, checked) = (self.project.db(), self.projects.checked().ok()?);
         let path = path_of(&text_document.uri.0)?;
         let file = db.member(&path);
         let lines = Lines::new(db, Some(file), self.client.encoding);
         let wanted = lines.incoming(range.start).line..=lines.incoming(range.end).line;
-        let here = report
-            .entries_in(&paths::relative(&self.project.inputs().root, &path))
-            .iter()
-            .filter(|entry| {
-                entry.finding.file == Some(file) && wanted.contains(&entry.finding.position.line)
-            });
+        let entries = checked.report.entries_in(&paths::relative(checked.root, &path));
+        let here = entries.iter().filter(|entry| wanted.contains(&entry.finding.position.line));
         let action = |entry: &lacuna_check::Entry| {
-            let (_, fix) = report.analyses.fix(db, &entry.finding)?.ok()?;
+            let (_, fix) = checked.fix(entry)?.ok()?;
             let edit = json!({"range": lines.range(fix.position, fix.position), "newText": fix.insertion.text});
             Some(json!({
                 "title": text::printable(&fix.title),

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{System, Warning};
 use lacuna_project::{
-    Error, Flags, Lifetime, OverlaySystem, Progress, Project, Workspace, database,
+    Error, Flags, Lifetime, OverlaySystem, Progress, Projects, Workspace, database,
 };
 
 pub(super) struct Session {
     flags: Flags,
     overlay: Arc<OverlaySystem>,
-    pub(super) project: Result<Project, Error>,
+    pub(super) projects: Result<Projects, Error>,
     /// The paths at or under which a text may have changed since the diagnostics were last sent.
     pub(super) refreshed: RefCell<Vec<Utf8PathBuf>>,
 }
@@ -20,14 +20,14 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn new(disk: Arc<dyn System>, flags: Flags) -> Self {
         let overlay = Arc::new(OverlaySystem::new(disk));
-        Self { project: open(&overlay, &flags), flags, overlay, refreshed: RefCell::default() }
+        Self { projects: open(&overlay, &flags), flags, overlay, refreshed: RefCell::default() }
     }
 
     /// Takes a buffer's text, or with `None` goes back to the disk.
     pub(super) fn edit(&mut self, path: Utf8PathBuf, text: Option<&str>) -> Utf8PathBuf {
-        let is_followed = match &self.project {
-            Ok(project) => project.inputs().follows_unsaved(&path),
-            Err(_) => path.as_str().ends_with(lacuna_suite::SUFFIX),
+        let is_followed = match self.projects.as_ref().ok().and_then(|it| it.holding(&path)) {
+            Some(project) => project.inputs().follows_unsaved(&path),
+            None => path.as_str().ends_with(lacuna_suite::SUFFIX),
         };
         match text {
             Some(_) if is_followed => self.overlay.set(&path, text),
@@ -37,16 +37,16 @@ impl Session {
     }
 
     /// Even a failed attempt has set watches on what it read, so mending that brings another.
-    fn update(&mut self, update: impl FnOnce(&mut Project)) {
-        match &mut self.project {
-            Ok(project) => update(project),
-            Err(_) => self.project = open(&self.overlay, &self.flags),
+    fn update(&mut self, update: impl FnOnce(&mut Projects)) {
+        match &mut self.projects {
+            Ok(projects) => update(projects),
+            Err(_) => self.projects = open(&self.overlay, &self.flags),
         }
     }
 }
 
-fn open(overlay: &Arc<OverlaySystem>, flags: &Flags) -> Result<Project, Error> {
-    Project::discover(
+fn open(overlay: &Arc<OverlaySystem>, flags: &Flags) -> Result<Projects, Error> {
+    Projects::discover(
         database(overlay.clone()),
         flags.clone(),
         Lifetime::LongLived,
@@ -57,21 +57,21 @@ fn open(overlay: &Arc<OverlaySystem>, flags: &Flags) -> Result<Project, Error> {
 impl Workspace for Session {
     fn refresh(&mut self, paths: &[Utf8PathBuf]) {
         self.refreshed.get_mut().extend_from_slice(paths);
-        self.update(|project| project.refresh(paths));
+        self.update(|projects| projects.refresh(paths));
     }
 
     fn rescan(&mut self) {
         // Every path starts with the empty one.
         self.refreshed.get_mut().push(Utf8PathBuf::new());
-        self.update(Project::rescan);
+        self.update(Projects::rescan);
     }
 
     fn has_doubts(&self) -> bool {
-        self.project.as_ref().is_ok_and(Project::has_doubts)
+        self.projects.as_ref().is_ok_and(Projects::has_doubts)
     }
 
     fn verify(&mut self) -> bool {
-        self.project.as_mut().is_ok_and(Project::verify)
+        self.projects.as_mut().is_ok_and(Projects::verify)
     }
 
     fn cwd(&self) -> &Utf8Path {
@@ -79,6 +79,6 @@ impl Workspace for Session {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        self.project.iter().flat_map(Project::warnings).collect()
+        self.projects.iter().flat_map(Projects::warnings).collect()
     }
 }

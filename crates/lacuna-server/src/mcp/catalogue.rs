@@ -7,15 +7,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Failure;
-use super::projects::Projects;
+use super::session::Session;
 use super::tools::{Call, Outcome};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ListStepTypes {}
 
 impl Call for ListStepTypes {
-    fn call(self, projects: &mut Projects) -> Outcome {
-        let catalogue = projects.catalogue()?;
+    fn call(self, session: &mut Session) -> Outcome {
+        let catalogue = session.catalogue()?;
         let types: Vec<_> = catalogue.types().collect();
         let families = types.chunk_by(|left, right| left.family.name == right.family.name).map(|types| {
             let (family, entries) = (&types[0].family, types.iter().map(|step_type| entry(step_type)));
@@ -33,8 +33,8 @@ pub(super) struct DescribeStepType {
 }
 
 impl Call for DescribeStepType {
-    fn call(self, projects: &mut Projects) -> Outcome {
-        let catalogue = projects.catalogue()?;
+    fn call(self, session: &mut Session) -> Outcome {
+        let catalogue = session.catalogue()?;
         let step_type = catalogue.get(&self.r#type).ok_or_else(|| {
             let hint = nearest(&self.r#type, catalogue.types().map(|known| known.name.as_str()));
             let hint = hint.map_or("list_step_types has them all".to_owned(), |name| {

@@ -8,22 +8,27 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::Failure;
-use super::projects::Projects;
+use super::session::Session;
 use super::tools::{Call, Outcome};
 
-fn project(projects: &mut Projects) -> Result<&mut Project, Failure> {
-    let project = projects.current(projects.flags.clone())?;
+fn project(session: &mut Session, name: Option<String>) -> Result<&mut Project, Failure> {
+    let project = session.current(session.flags.clone())?.named_mut(name.as_deref())?;
     project.board()?;
     Ok(project)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct RuleBoard {}
+pub(super) struct RuleBoard {
+    /// Where lacuna.yaml lists several projects, the folder of one.
+    project: Option<String>,
+}
 
 impl Call for RuleBoard {
-    fn call(self, projects: &mut Projects) -> Outcome {
-        Ok(json!(lacuna_rules::wire::board(&lacuna_rules::rule_board(project(projects)?.db()))))
+    fn call(self, session: &mut Session) -> Outcome {
+        Ok(json!(lacuna_rules::wire::board(&lacuna_rules::rule_board(
+            project(session, self.project)?.db()
+        ))))
     }
 }
 
@@ -32,11 +37,13 @@ impl Call for RuleBoard {
 pub(super) struct GetPlanningContext {
     /// What the tests should aim at.
     goal: Option<String>,
+    /// Where lacuna.yaml lists several projects, the folder of one.
+    project: Option<String>,
 }
 
 impl Call for GetPlanningContext {
-    fn call(self, projects: &mut Projects) -> Outcome {
-        let project = project(projects)?;
+    fn call(self, session: &mut Session) -> Outcome {
+        let project = project(session, self.project)?;
         let gaps = open_gaps(project)?;
         let context =
             Context::new(project.db(), &gaps, self.goal.as_deref(), business_context(project)?);
@@ -70,11 +77,13 @@ fn guarded(project: &Project, items: &[&Item]) -> Result<Proposal, Failure> {
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GuardProposal {
     items: Vec<Item>,
+    /// Where lacuna.yaml lists several projects, the folder of one.
+    project: Option<String>,
 }
 
 impl Call for GuardProposal {
-    fn call(self, projects: &mut Projects) -> Outcome {
-        Ok(json!(guarded(project(projects)?, &Vec::from_iter(&self.items))?))
+    fn call(self, session: &mut Session) -> Outcome {
+        Ok(json!(guarded(project(session, self.project)?, &Vec::from_iter(&self.items))?))
     }
 }
 
@@ -83,6 +92,8 @@ impl Call for GuardProposal {
 pub(super) struct GenerateTests {
     /// At most 25.
     items: Vec<WithSteps>,
+    /// Where lacuna.yaml lists several projects, the folder of one.
+    project: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -98,10 +109,10 @@ struct WithSteps {
 impl Call for GenerateTests {
     const WRITES: bool = true;
 
-    fn call(self, projects: &mut Projects) -> Outcome {
+    fn call(self, session: &mut Session) -> Outcome {
         let refused = |cause| Failure(Failure::BAD_ARGUMENT, cause);
         Job::admit(self.items.len()).map_err(refused)?;
-        let project = project(projects)?;
+        let project = project(session, self.project)?;
         let (mut items, mut steps, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for submitted in &self.items {
             let proposal = guarded(project, &[&submitted.item])?;

@@ -5,28 +5,28 @@ use std::sync::Arc;
 use lacuna_check::Document;
 use lacuna_db::wire::Layout;
 use lacuna_history::Thresholds;
-use lacuna_project::{Flags, Project, Workspace};
+use lacuna_project::{Flags, Projects, Workspace};
 use rmcp::model::{self, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::projects::Projects;
+use super::session::Session;
 use super::{Failure, budget, catalogue, drafting, validation};
 
 pub(super) type Outcome = Result<Value, Failure>;
 
 pub(super) struct Tool {
     pub(super) description: model::Tool,
-    pub(super) call: fn(&mut Projects, Value) -> Outcome,
+    pub(super) call: fn(&mut Session, Value) -> Outcome,
 }
 
 /// A tool's arguments, and what it does with them.
 pub(super) trait Call: DeserializeOwned + JsonSchema + 'static {
     const WRITES: bool = false;
 
-    fn call(self, projects: &mut Projects) -> Outcome;
+    fn call(self, session: &mut Session) -> Outcome;
 }
 
 pub(super) fn all() -> Vec<Tool> {
@@ -83,18 +83,18 @@ fn tool<C: Call>(name: &'static str, description: &'static str) -> Tool {
     Arc::make_mut(&mut description.input_schema).entry("properties").or_insert(json!({}));
     Tool {
         description: description.annotate(hints),
-        call: |projects, arguments| {
+        call: |session, arguments| {
             let arguments: C = serde_json::from_value(arguments)
                 .map_err(|error| Failure(Failure::BAD_ARGUMENT, error.to_string()))?;
-            arguments.call(projects)
+            arguments.call(session)
         },
     }
 }
 
 /// An agent never sees stderr.
-fn with_warnings(mut answer: Value, project: &Project) -> Value {
+fn with_warnings(mut answer: Value, projects: &Projects) -> Value {
     let warnings: Vec<_> =
-        project.warnings().iter().map(|warning| warning.render(&project.inputs().root)).collect();
+        projects.warnings().iter().map(|warning| warning.render(projects.root())).collect();
     if !warnings.is_empty() {
         answer["warnings"] = warnings.into();
     }
@@ -111,10 +111,10 @@ struct CheckCoverage {
 }
 
 impl Call for CheckCoverage {
-    fn call(self, projects: &mut Projects) -> Outcome {
-        let project = projects
-            .current(projects.flags_for(self.path.as_deref(), self.events_path.as_deref())?)?;
-        Ok(with_warnings(json!(Document::new(&*project.check()?)), project))
+    fn call(self, session: &mut Session) -> Outcome {
+        let projects = session
+            .current(session.flags_for(self.path.as_deref(), self.events_path.as_deref())?)?;
+        Ok(with_warnings(json!(Document::new(&*projects.check()?)), projects))
     }
 }
 
@@ -130,22 +130,25 @@ struct ExplainFinding {
 }
 
 impl Call for ExplainFinding {
-    fn call(self, projects: &mut Projects) -> Outcome {
+    fn call(self, session: &mut Session) -> Outcome {
         const NEWEST_VERDICTS: usize = 50;
-        let project = projects
-            .current(projects.flags_for(self.path.as_deref(), self.events_path.as_deref())?)?;
-        let (db, report) = (project.db(), project.check()?);
-        let entry =
-            report.find(&self.id).map_err(|message| Failure(Failure::BAD_ARGUMENT, message))?;
-        let mut explanation = report.analyses.explain(db, &entry.finding);
+        let projects = session
+            .current(session.flags_for(self.path.as_deref(), self.events_path.as_deref())?)?;
+        let checked = projects.checked()?;
+        let entry = checked
+            .report
+            .find(&self.id)
+            .map_err(|message| Failure(Failure::BAD_ARGUMENT, message))?;
+        let mut explanation = checked.explain(entry);
         let total = explanation.observations.len();
         explanation.observations.drain(..total.saturating_sub(NEWEST_VERDICTS));
-        let mut answer = json!(lacuna_render::check::explanation_json(db, entry, &explanation));
+        let mut answer =
+            json!(lacuna_render::check::explanation_json(&checked, entry, &explanation));
         if total > NEWEST_VERDICTS {
             answer["truncated"] =
                 json!([{"pointer": "/verdicts", "shown": NEWEST_VERDICTS, "total": total}]);
         }
-        if let Some(Ok((_, fix))) = report.analyses.fix(db, &entry.finding) {
+        if let Some(Ok((_, fix))) = checked.fix(entry) {
             answer["fix"] = json!({"title": fix.title, "line": fix.position.line, "column": fix.position.column, "insert": fix.insertion.text});
         }
         Ok(answer)
@@ -172,7 +175,7 @@ struct PlanCoverage {
 }
 
 impl Call for PlanCoverage {
-    fn call(self, projects: &mut Projects) -> Outcome {
+    fn call(self, session: &mut Session) -> Outcome {
         let given = [
             self.stale_days,
             self.flaky_min_runs,
@@ -182,12 +185,14 @@ impl Call for PlanCoverage {
         Thresholds::new(given)
             .map_err(|error| Failure(Failure::BAD_ARGUMENT, error.to_string()))?;
         let most = budget::requested(self.max_findings)?;
-        let flags = projects.flags_for(Some(&self.path), self.events_path.as_deref())?;
+        let flags = session.flags_for(Some(&self.path), self.events_path.as_deref())?;
         let thresholds = std::array::from_fn(|index| given[index].or(flags.thresholds[index]));
-        let project = projects.current(Flags { thresholds, check: false, ..flags })?;
-        let report =
-            serde_json::from_str(&lacuna_plan::to_json(project.plan()?.report(), Layout::OneLine));
-        Ok(budget::fitted(with_warnings(report.expect("the report is JSON"), project), most))
+        let projects = session.current(Flags { thresholds, check: false, ..flags })?;
+        let report = serde_json::from_str(&lacuna_plan::to_json(
+            projects.sole()?.plan()?.report(),
+            Layout::OneLine,
+        ));
+        Ok(budget::fitted(with_warnings(report.expect("the report is JSON"), projects), most))
     }
 }
 
@@ -228,8 +233,8 @@ struct IntendedDependency {
 }
 
 impl Call for ScaffoldSuite {
-    fn call(self, projects: &mut Projects) -> Outcome {
-        let yaml = lacuna_suite::scaffold(&projects.catalogue()?, &json!(self).to_string());
+    fn call(self, session: &mut Session) -> Outcome {
+        let yaml = lacuna_suite::scaffold(&session.catalogue()?, &json!(self).to_string());
         Ok(json!({"yaml": yaml.map_err(|error| Failure(Failure::SCAFFOLD, error.to_string()))?}))
     }
 }

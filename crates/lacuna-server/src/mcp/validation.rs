@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Failure;
-use super::projects::Projects;
+use super::session::Session;
 use super::tools::{Call, Outcome};
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -38,17 +38,17 @@ enum Level {
 }
 
 impl Call for ValidateSuite {
-    fn call(self, projects: &mut Projects) -> Outcome {
+    fn call(self, session: &mut Session) -> Outcome {
         let refuse = |message: &str| Err(Failure(Failure::BAD_ARGUMENT, message.into()));
         match (self.path, self.yaml) {
             (None, Some(text)) if text.len() > MAX_TEXT_BYTES => {
                 refuse("`yaml` is over the limit of 1 MiB")
             }
             (None, Some(text)) => {
-                Ok(answer(&validate_draft(&projects.catalogue()?, &text), &text, self.level))
+                Ok(answer(&validate_draft(&session.catalogue()?, &text), &text, self.level))
             }
             (Some(path), None) => {
-                let path = projects.path(&path)?;
+                let path = session.path(&path)?;
                 if OsSystem.is_dir(&path) {
                     return refuse("`path` is a folder, and must be one suite");
                 }
@@ -56,9 +56,9 @@ impl Call for ValidateSuite {
                     suites: Some(path.clone()),
                     events: Some(Vec::new()),
                     check: false,
-                    ..projects.flags.clone()
+                    ..session.flags.clone()
                 };
-                let project = projects.current(flags)?;
+                let project = session.current(flags)?.sole()?;
                 project.fault().map_or(Ok(()), Err)?;
                 let (db, file) = (project.db(), project.db().member(&path));
                 Ok(answer(

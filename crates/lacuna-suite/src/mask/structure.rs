@@ -4,7 +4,9 @@
 /// `id` from an `id` in its body.
 pub(super) fn is_structural_in_a_suite(keys: &[&str]) -> bool {
     match keys {
-        ["metadata", key] => matches!(*key, "name" | "tags" | "schemaVersion" | "telemetry"),
+        ["metadata", key] => {
+            matches!(*key, "name" | "owner" | "tags" | "schemaVersion" | "telemetry")
+        }
         ["environment", "imagePullPolicy"] | ["environment", "source", "driver" | "config"] => true,
         ["environment", "services" | "dependencies", _, rest @ ..]
         | ["listeners", _, rest @ ..] => {

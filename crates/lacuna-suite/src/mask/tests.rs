@@ -13,7 +13,7 @@ steps:
         ab {order-id}
     expect: { status: 201, json: *shared }
 "#;
-    let shown = r#"metadata: {name: café, owner: **} # ****
+    let shown = r#"metadata: {name: café, owner: me} # ****
 steps:
   - id: pay
     type: "http.rest"
@@ -100,4 +100,12 @@ fn no_slip_of_one_character_shows_a_value() {
             }
         }
     }
+}
+
+#[test]
+fn a_guard_keeps_its_operators_and_loses_only_its_strings() {
+    let shown = |guard: &str| masked("app.yaml".into(), &format!("when: {guard}"));
+    assert_eq!(shown("world.copies == 0"), "when: world.copies == 0");
+    assert_eq!(shown("world.a != nil && slots.b >= 2"), "when: world.a != nil && slots.b >= 2");
+    assert_eq!(shown("world.pin == 'x1y2'"), "when: world.pin == ******");
 }

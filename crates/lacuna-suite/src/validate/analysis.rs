@@ -13,6 +13,7 @@ pub static ANALYSIS: Analysis = Analysis {
     name: NAME,
     kinds: &KINDS,
     file_findings: |cx, file| validation_findings(cx.db, file).clone(),
+    ownership: crate::ownership,
     release: |db, file| {
         validation(db, file);
         validation_findings(db, file);

@@ -2,6 +2,7 @@
 
 use lacuna_db::{Position, text};
 use lacuna_yaml::Node;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::place::Place;
@@ -43,7 +44,7 @@ pub struct Diagnostic {
 }
 
 /// The stage at which vouchfx meets a fault.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Parse,

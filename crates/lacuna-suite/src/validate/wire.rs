@@ -1,20 +1,22 @@
 //! The `validate --json` document.
 
 use lacuna_db::wire::{self, Layout};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Diagnostic, Stage, Validation};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Document<'a> {
+    #[schemars(extend("const" = 1))]
     schema_version: u32,
     engine_version: &'a str,
     scenarios: Vec<Scenario<'a>>,
     valid: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Scenario<'a> {
     path: &'a str,
     valid: bool,
@@ -24,7 +26,7 @@ struct Scenario<'a> {
     omitted: Option<usize>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Entry<'a> {
     stage: Stage,
     message: String,
@@ -65,4 +67,8 @@ fn entry(diagnostic: &Diagnostic) -> Entry<'_> {
         column: position.column,
         pointer,
     }
+}
+
+pub fn validation_schema() -> schemars::Schema {
+    lacuna_db::wire::output_schema::<Document<'_>>()
 }

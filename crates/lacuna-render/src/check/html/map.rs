@@ -1,9 +1,18 @@
-//! Each suite's services, dependencies and steps, with what is verified.
+//! A card for each suite, with what it verifies, and for each file of tests.
 
-use lacuna_db::text::printable;
-use lacuna_plan::checks::{SuiteOverview, Verification};
-use lacuna_suite::Target;
+use camino::Utf8Path;
+use lacuna_check::Owning;
+use lacuna_db::text::{count, duration, printable};
+use lacuna_db::{Context, File, FindingId, Subject, Topic, contain, paths, project_root};
+use lacuna_history::trends::{Trends, usual_duration};
+use lacuna_history::{Branch, Track};
+use lacuna_plan::checks::{Verification, verified_targets};
+use lacuna_suite::{Suite, Target, declared};
 use maud::{Markup, html};
+
+use super::Piece;
+use super::strips::Runs;
+use crate::tracks::{Tracked, tracked};
 
 const LEGEND: [Verification; 6] = [
     Verification::Verified,
@@ -26,53 +35,105 @@ fn look(verification: Verification) -> (&'static str, &'static str, &'static str
     }
 }
 
-pub(super) fn suites(suites: &[SuiteOverview<'_>]) -> Markup {
+/// The project that a card is in.
+pub(super) struct Home<'a> {
+    pub(super) root: &'a Utf8Path,
+    pub(super) name: &'a str,
+    pub(super) owning: &'a Owning,
+}
+
+pub(super) fn legend() -> Markup {
+    html! { p .legend { @for (class, sign, meaning) in LEGEND.map(look) { span .pill.(class) { (sign) " " (meaning) } } } }
+}
+
+pub(super) fn owners(owners: &[String]) -> Markup {
+    html! { @for owner in owners { span .owner { (printable(owner)) } } }
+}
+
+/// The id of its piece, the piece, and its share of the trends. A bug that is met here is a finding
+/// already.
+pub(super) fn card(
+    cx: &Context<'_>,
+    home: &Home<'_>,
+    subject: &Subject,
+) -> Option<(String, Piece, Trends)> {
+    contain(|| draw(cx, home, subject)).ok().flatten()
+}
+
+fn draw(cx: &Context<'_>, home: &Home<'_>, subject: &Subject) -> Option<(String, Piece, Trends)> {
+    let (db, Tracked { path: own, is_suite, tracks }) =
+        (cx.db, tracked(cx, subject, Branch::Judged)?);
+    let path = paths::rebased(home.root, project_root(db), &own);
+    let (file, key) = match subject {
+        Subject::File(file) => (Some(*file).filter(|_| is_suite), &*own),
+        Subject::Topic(group) => (None, &*group.name),
+    };
+    let suite = file.and_then(|file| declared(db, file));
+    let title = suite.map_or(key.rsplit('/').next().unwrap_or(key), |it| &it.scenario_id);
+    let ownership = file.map(|file| lacuna_suite::ownership(db, file)).unwrap_or_default();
+    let targets = suite.map(|suite| (suite, verified_targets(cx, suite, &tracks)));
+
+    let mut runs = Runs::default();
+    let rows = html! {
+        @for (index, Track { name, verdicts, .. }) in tracks.iter().enumerate() {
+            div .row {
+                code { (printable(name)) }
+                small .muted {
+                    @if let Some((suite, target)) = suite.and_then(|it| Some((it, it.steps[index].target?))) {
+                        "→ " (printable(suite.target_name(target))) " "
+                    }
+                    @if let Some(usual) = usual_duration(verdicts) { span .took { (duration(usual.into())) } }
+                }
+                @match runs.strip(db, name, verdicts) {
+                    Some(strip) => (strip),
+                    None => small .muted.none { "no run" },
+                }
+            }
+        }
+    };
+    let markup = html! {
+        article .card data-path=(printable(&path)) data-runs=[runs.json()]
+            data-project=[(home.name != ".").then(|| printable(home.name))] {
+            div .head {
+                h3 { (printable(title)) }
+                @if let Some(file) = file { (marks(cx, file)) }
+                code .where { (printable(&path)) }
+                (owners(&home.owning.owners(project_root(db), &own, &ownership)))
+                @if !is_suite { span .tally { (count(tracks.len(), "test")) } }
+            }
+            @if let Some((suite, targets)) = targets.filter(|it| !it.1.is_empty()) { (pills(suite, &targets)) }
+            div { (rows) }
+        }
+    };
+    let kind = if matches!(subject, Subject::File(_)) { "file" } else { "cases" };
+    let id = format!("c{}", FindingId::new(&[home.name, kind, key]));
+    let order = format!("{}\t{}\t{id}", printable(&path), printable(title));
+    Some((id, Piece::new("map", order, markup), Trends::of(&path, &tracks)))
+}
+
+fn marks(cx: &Context<'_>, file: File) -> Markup {
+    cx.watch(Topic::held());
     html! {
-        h2 { "What is verified" }
-        p .legend { @for (class, sign, meaning) in LEGEND.map(look) { span .pill.(class) { (sign) " " (meaning) } } }
-        @for suite in suites { (card(suite)) }
+        @if !lacuna_rules::review(cx.db, file).is_selectable() { span .pill.warning { "‖ held by the review gate" } }
+        @if declared(cx.db, file).is_none() { span .pill.error { "✕ cannot be analysed" } }
     }
 }
 
-fn card(SuiteOverview { suite, path, targets, steps }: &SuiteOverview<'_>) -> Markup {
-    let verified =
-        targets.iter().filter(|(_, verification)| *verification == Verification::Verified).count();
+fn pills(suite: &Suite, targets: &[(Target, Verification)]) -> Markup {
+    let verified = targets.iter().filter(|(_, it)| *it == Verification::Verified).count();
     html! {
-        article .suite {
-            div .head {
-                h3 { (printable(&suite.scenario_id)) }
-                code .where { (printable(path)) }
-                span .muted { (verified) " of " (targets.len()) " verified" }
-            }
-            div .targets {
-                @for &(target, verification) in targets {
-                    @let (class, sign, meaning) = look(verification);
-                    span .pill.(class) title=(meaning) {
-                        (sign) " " (printable(suite.target_name(target)))
-                        small { @match target {
-                            Target::Service(_) => "service",
-                            Target::Dependency(index) => (printable(&suite.dependencies[index].kind)),
-                        } }
-                    }
+        div .targets {
+            @for &(target, verification) in targets {
+                @let (class, sign, meaning) = look(verification);
+                span .pill.(class) {
+                    span role="img" aria-label=(meaning) { (sign) } " " span .name { (printable(suite.target_name(target))) }
+                    small { @match target {
+                        Target::Service(_) => "service",
+                        Target::Dependency(index) => (printable(&suite.dependencies[index].kind)),
+                    } }
                 }
             }
-            table {
-                @for (step, overview) in suite.steps.iter().zip(steps) {
-                    tr {
-                        td { code { (printable(&step.id)) } }
-                        td .muted { @if let Some(target) = step.target { "→ " (printable(suite.target_name(target))) } }
-                        td {
-                            @if overview.recent.is_empty() { span .muted { "never completed" } }
-                            span .strip {
-                                @for observed in &overview.recent {
-                                    @let letter = &observed.verdict.token()[..1];
-                                    i class=(letter) title=(observed.time.date()) { (letter) }
-                                }
-                            }
-                        }
-                    }
-                }
-            }
+            span .tally { (verified) " of " (targets.len()) " verified" }
         }
     }
 }

@@ -1,86 +1,103 @@
-//! The newest verdicts behind each finding.
-//!
-//! Explaining one finding reads all of its suite's history. So for a suite they come from the
-//! overview, which reads that once.
+//! The newest verdicts of a step or test. A strip opens into a list of its runs.
 
-use lacuna_db::text::printable;
-use lacuna_db::{File, Finding, Observation};
+use lacuna_db::text::{printable, truncate_utf16};
+use lacuna_db::{Db, Observation};
 use lacuna_history::Observed;
-use lacuna_plan::checks::SuiteOverview;
-use lacuna_suite::Target;
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
-use crate::check::View;
+/// As many as fit a phone.
+const LENGTH: usize = 30;
+const MEANINGS: [(&str, &str); 6] = [
+    ("P", "pass"),
+    ("R", "pass on retry"),
+    ("F", "fail"),
+    ("I", "inconclusive"),
+    ("E", "environment error"),
+    ("S", "skipped"),
+];
 
-const LENGTH: usize = 20;
-
-pub(super) struct Strips<'a> {
-    view: View<'a>,
-    suites: FxHashMap<File, Verdicts<'a>>,
-}
-
+/// The runs of one card's strips, which mostly have the same ones.
 #[derive(Default)]
-struct Verdicts<'a> {
-    of_steps: FxHashMap<&'a str, Vec<&'a Observed<'a>>>,
-    /// Of the steps that assert on each.
-    of_dependencies: FxHashMap<&'a str, Vec<&'a Observed<'a>>>,
+pub(super) struct Runs {
+    /// Each one's time, id and commit.
+    list: Vec<[String; 3]>,
+    positions: FxHashMap<String, usize>,
 }
 
-impl<'a> Strips<'a> {
-    pub(super) fn new(view: View<'a>, suites: &'a [SuiteOverview<'a>]) -> Self {
-        Self { view, suites: suites.iter().map(|it| (it.suite.file, Verdicts::new(it))).collect() }
+impl Runs {
+    pub(super) fn strip(
+        &mut self,
+        db: &dyn Db,
+        name: &str,
+        verdicts: &[Observed<'_>],
+    ) -> Option<Markup> {
+        let newest = &verdicts[verdicts.len().saturating_sub(LENGTH)..];
+        self.strip_of(name, verdicts.len(), newest.iter().map(|it| it.observation(db)))
     }
 
-    /// Oldest first. Each verdict has its letter too, so that colour is not all there is.
-    pub(super) fn strip(&self, finding: &Finding) -> Markup {
-        html! {
-            span .strip {
-                @for Observation { verdict, time, run_id } in newest(&self.observations(finding)) {
-                    @let letter = &verdict[..1];
-                    i class=(letter) title={ (verdict) ", " (time) ", run " (printable(run_id)) } { (letter) }
+    /// `newest` are the last of `total` verdicts.
+    pub(super) fn strip_of(
+        &mut self,
+        name: &str,
+        total: usize,
+        newest: impl ExactSizeIterator<Item = Observation>,
+    ) -> Option<Markup> {
+        let (mut letters, mut positions, extra) =
+            (String::new(), Vec::new(), newest.len().saturating_sub(LENGTH));
+        for observation in newest.skip(extra) {
+            letters += observation.letter();
+            positions.push(self.position(observation).to_string());
+        }
+        let earlier = total - letters.len();
+        (total > 0).then(|| html! {
+            details .runs data-name=(printable(name)) data-at=(positions.join(" ")) {
+                summary {
+                    @if earlier > 0 { small { "+" (earlier) } }
+                    span .strip {
+                        @for streak in letters.as_bytes().chunk_by(u8::eq).map(String::from_utf8_lossy) {
+                            i class=(streak[..1]) { (streak) }
+                        }
+                    }
                 }
             }
-        }
+        })
     }
 
-    fn observations(&self, finding: &Finding) -> Vec<Observation> {
-        let Some(suite) = finding.file.and_then(|file| self.suites.get(&file)) else {
-            return self.view.report.analyses.explain(self.view.db, finding).observations;
-        };
-        let observed = match finding.kind.name.split('-').next() {
-            Some("step") => suite.of_steps.get(&*finding.subject),
-            Some("dependency") => suite.of_dependencies.get(&*finding.subject),
-            _ => None,
-        };
-        let convert = |observed: &&Observed<'_>| Observation {
-            verdict: observed.verdict.token(),
-            run_id: observed.run_id.to_owned(),
-            time: observed.time.to_string(),
-        };
-        observed.into_iter().flat_map(|list| newest(list)).map(convert).collect()
+    pub(super) fn json(&self) -> Option<String> {
+        serde_json::to_string(&self.list).ok().filter(|_| !self.list.is_empty())
+    }
+
+    fn position(&mut self, Observation { run_id, time, commit, .. }: Observation) -> usize {
+        *self.positions.entry(run_id).or_insert_with_key(|id| {
+            let commit = truncate_utf16(commit.as_deref().unwrap_or_default(), 12);
+            self.list.push([
+                minute(&time),
+                printable(id).into_owned(),
+                printable(commit).into_owned(),
+            ]);
+            self.list.len() - 1
+        })
     }
 }
 
-impl<'a> Verdicts<'a> {
-    fn new(SuiteOverview { suite, steps, .. }: &'a SuiteOverview<'a>) -> Self {
-        let mut verdicts = Self::default();
-        for (step, overview) in suite.steps.iter().zip(steps) {
-            verdicts.of_steps.insert(&step.id, overview.recent.iter().collect());
-            if let Some(target @ Target::Dependency(_)) = step.target
-                && step.step_type.family.asserts
-            {
-                let list = verdicts.of_dependencies.entry(suite.target_name(target)).or_default();
-                list.extend(&overview.recent);
+/// `2026-01-02 03:04 UTC`, from a whole timestamp.
+pub(super) fn minute(time: &str) -> String {
+    match (time.get(..16), time.get(time.len().saturating_sub(6)..)) {
+        (Some(start), Some(offset)) => {
+            format!("{} {}", start.replace('T', " "), offset.replace("+00:00", "UTC"))
+        }
+        _ => time.to_owned(),
+    }
+}
+
+pub(super) fn legend() -> Markup {
+    html! {
+        p #verdicts .legend.muted {
+            @for (letter, meaning) in MEANINGS {
+                span data-letter=(letter) data-meaning=(meaning) { span .strip { i class=(letter) { (letter) } } " " (meaning) }
             }
+            span { "Newest on the right. “+10” counts earlier runs. A strip opens into its runs." }
         }
-        for list in verdicts.of_dependencies.values_mut() {
-            list.sort_by_key(|observed| observed.time.instant());
-        }
-        verdicts
     }
-}
-
-fn newest<T>(list: &[T]) -> &[T] {
-    &list[list.len().saturating_sub(LENGTH)..]
 }

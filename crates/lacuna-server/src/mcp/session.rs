@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lacuna_db::System;
 use lacuna_project::{
-    ConfinedSystem, Error, Events, Flags, Lifetime, Progress, Project, Workspace, absolute,
-    database,
+    ConfinedSystem, Error, Events, Flags, Lifetime, OsSystem, Progress, Projects, Workspace,
+    absolute, database,
 };
 use lacuna_suite::Catalogue;
 
@@ -14,26 +15,27 @@ use super::Failure;
 /// One for `check`, one for `plan` and one for the suite being written.
 const KEPT: usize = 3;
 
-pub(super) struct Projects {
+pub(super) struct Session {
     /// The server's own.
     pub(super) flags: Flags,
     root: Utf8PathBuf,
     system: Arc<ConfinedSystem>,
     /// The one used last is last.
-    open: Vec<(Flags, Project)>,
+    open: Vec<(Flags, Projects)>,
 }
 
-impl Projects {
+impl Session {
     pub(super) fn new(flags: Flags) -> Result<Self, Error> {
-        let inputs = flags.inputs()?;
+        let all = flags.all_inputs()?;
         // What the person who started the server named is allowed too, wherever it is.
-        let named = inputs
-            .events
-            .iter()
-            .filter_map(Events::path)
-            .chain(inputs.catalogues.iter().map(Utf8PathBuf::as_path));
-        let system = Arc::new(ConfinedSystem::new(named.chain([&*inputs.root, &*inputs.suites])));
-        Ok(Self { flags, root: inputs.root, system, open: Vec::new() })
+        let mut allowed = Vec::new();
+        for inputs in &all {
+            allowed.extend(inputs.events.iter().filter_map(Events::path).map(Utf8Path::to_owned));
+            allowed.extend(inputs.catalogues.iter().chain([&inputs.root, &inputs.suites]).cloned());
+            allowed.extend(inputs.owner_files().filter(|path| OsSystem.read_link(path).is_none()));
+        }
+        let system = Arc::new(ConfinedSystem::new(allowed.iter().map(Utf8PathBuf::as_path)));
+        Ok(Self { flags, root: all[0].root.clone(), system, open: Vec::new() })
     }
 
     pub(super) fn root(&self) -> &Utf8Path {
@@ -69,19 +71,19 @@ impl Projects {
     }
 
     /// As the disk is now.
-    pub(super) fn current(&mut self, flags: Flags) -> Result<&mut Project, Error> {
+    pub(super) fn current(&mut self, flags: Flags) -> Result<&mut Projects, Error> {
         let kept = self
             .open
             .iter()
             .position(|(known, _)| *known == flags)
             .map(|index| self.open.remove(index));
-        let project = match kept {
-            Some((_, mut project)) => {
-                project.rescan();
-                project.verify_all();
-                project
+        let projects = match kept {
+            Some((_, mut projects)) => {
+                projects.rescan();
+                projects.verify_all();
+                projects
             }
-            None => Project::discover(
+            None => Projects::discover(
                 database(self.system.clone()),
                 flags.clone(),
                 Lifetime::LongLived,
@@ -89,8 +91,8 @@ impl Projects {
             )?,
         };
         self.open.drain(..self.open.len().saturating_sub(KEPT - 1));
-        let (_, project) = self.open.push_mut((flags, project));
-        project.rejected_edit().cloned().map_or(Ok(project), Err)
+        let (_, projects) = self.open.push_mut((flags, projects));
+        projects.rejected_edit().cloned().map_or(Ok(projects), Err)
     }
 
     pub(super) fn catalogue(&self) -> Result<Catalogue, Error> {

@@ -1,0 +1,42 @@
+//! A report with the databases that it comes from, for whoever needs more than its findings.
+
+use std::sync::Arc;
+
+use camino::Utf8Path;
+use lacuna_db::{Database, Explanation, Fix, paths, project_root};
+
+use crate::{Entry, Report};
+
+pub struct Checked<'a> {
+    /// What the report's paths start from.
+    pub root: &'a Utf8Path,
+    /// Of the databases' current revisions.
+    pub report: Arc<Report>,
+    /// By their paths from the root, sorted. A lone project is `.`.
+    pub projects: Vec<(&'a str, &'a Database)>,
+}
+
+impl<'a> Checked<'a> {
+    /// Which of the projects an entry of the report is from.
+    pub fn index_of(&self, entry: &Entry) -> usize {
+        self.projects.partition_point(|(name, _)| entry.project().is_some_and(|own| *name < own))
+    }
+
+    pub fn db(&self, entry: &Entry) -> &'a Database {
+        self.projects[self.index_of(entry)].1
+    }
+
+    /// A path of the project that has this database, from the root.
+    pub fn path(&self, db: &Database, own: &str) -> String {
+        paths::rebased(self.root, project_root(db), own)
+    }
+
+    pub fn explain(&self, entry: &Entry) -> Explanation {
+        self.report.analyses.explain(self.db(entry), entry.at_home())
+    }
+
+    /// As [`crate::Analyses::fix`].
+    pub fn fix(&self, entry: &Entry) -> Option<Result<(&'a str, Fix), String>> {
+        self.report.analyses.fix(self.db(entry), entry.at_home())
+    }
+}

@@ -1,0 +1,177 @@
+//! Whose a file is, by the CODEOWNERS file of GitHub or GitLab.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use lacuna_db::{Db, Ownership, ReadFault, Warning, is_quotable, paths};
+
+/// From the top of a repository. The first that exists counts.
+pub const CODEOWNERS_FILES: [&str; 4] =
+    [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
+
+#[derive(Debug, Default)]
+pub(crate) struct CodeOwners {
+    /// What its patterns start from.
+    base: Utf8PathBuf,
+    globs: GlobSet,
+    /// Index for index with the globs.
+    rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+struct Rule {
+    /// GitLab's sections are matched apart, and their owners add up.
+    section: usize,
+    /// `None` excludes the path from its section for good.
+    owners: Option<Arc<[String]>>,
+}
+
+impl CodeOwners {
+    /// Looks in each of `bases` in turn.
+    pub(crate) fn read(db: &dyn Db, bases: &[Utf8PathBuf]) -> Result<Self, Warning> {
+        for (base, name) in bases.iter().flat_map(|base| CODEOWNERS_FILES.map(|it| (base, it))) {
+            let path = base.join(name);
+            let file = db.file(&path);
+            let parsed = match file.content(db) {
+                Err(ReadFault::Missing) => continue,
+                Err(fault) => Err(fault.to_string()),
+                Ok(_) if !is_quotable(db, base, file) => Err("it links to a file elsewhere".into()),
+                Ok(source) => Self::parse(base, &source.text, name.starts_with(".gitlab")),
+            };
+            return parsed.map_err(|it| Warning::new(&path, format!("owners were not read: {it}")));
+        }
+        Ok(Self::default())
+    }
+
+    fn parse(base: &Utf8Path, text: &str, is_gitlab: bool) -> Result<Self, String> {
+        let lines = || text.split(['\n', '\r']).map(str::trim).filter(|it| !it.starts_with('#'));
+        let is_gitlab = is_gitlab || lines().any(|line| heading(line).is_some());
+        let (mut globs, mut rules) = (GlobSetBuilder::new(), Vec::new());
+        let (mut sections, mut section, mut defaults) = (BTreeMap::new(), 0, Arc::default());
+        for line in lines().filter(|line| !line.is_empty()) {
+            if let Some((name, rest)) = heading(line) {
+                let next = sections.len() + 1;
+                section = *sections.entry(name.to_lowercase()).or_insert(next);
+                defaults = names_in(rest);
+                continue;
+            }
+            let is_gap = |&(at, _): &(usize, &str)| !line[..at].ends_with('\\');
+            let gap = line.match_indices([' ', '\t']).find(is_gap);
+            let (pattern, rest) = line.split_at(gap.map_or(line.len(), |(at, _)| at));
+            let named = Some(names_in(rest)).filter(|it| !it.is_empty());
+            let owners = (!pattern.starts_with('!')).then(|| named.unwrap_or(defaults.clone()));
+            // Both sites pass over a line whose pattern is malformed.
+            for glob in globs_for(pattern.trim_start_matches('!'), is_gitlab) {
+                if let Ok(glob) =
+                    GlobBuilder::new(&glob).literal_separator(true).backslash_escape(true).build()
+                {
+                    globs.add(glob);
+                    rules.push(Rule { section, owners: owners.clone() });
+                }
+            }
+        }
+        let globs = globs.build().map_err(|_| "it has too many patterns")?;
+        Ok(Self { base: base.to_owned(), globs, rules })
+    }
+
+    /// Those that a file names itself, or else those of the last line that matches its path.
+    pub(crate) fn of(&self, root: &Utf8Path, path: &str, ownership: &Ownership) -> Arc<[String]> {
+        if let Ownership::Named(owners) = ownership {
+            return owners.clone();
+        }
+        if self.rules.is_empty() {
+            return Arc::default();
+        }
+        let path = paths::rebased(&self.base, root, path);
+        let mut by_section = BTreeMap::new();
+        for index in self.globs.matches(&path).into_iter().filter(|_| !path.starts_with("../")) {
+            let Rule { section, owners } = &self.rules[index];
+            if by_section.get(section) != Some(&None) {
+                by_section.insert(section, owners.as_ref());
+            }
+        }
+        let mut seen = BTreeSet::new();
+        let owners = by_section.into_values().flatten().flat_map(|owners| owners.iter());
+        owners.filter(|owner| seen.insert(*owner)).cloned().collect()
+    }
+
+    pub(crate) fn mentions(&self, name: &str) -> bool {
+        self.rules.iter().flat_map(|rule| &rule.owners).any(|owners| is_among(name, owners))
+    }
+}
+
+/// Whatever the case, and with or without the `@`.
+pub(crate) fn is_among(name: &str, owners: &[String]) -> bool {
+    let bare = |name: &str| name.trim().trim_start_matches('@').to_lowercase();
+    owners.iter().any(|owner| bare(owner) == bare(name))
+}
+
+/// The name in GitLab's `^[Name][2] @owner`, and the owners.
+fn heading(line: &str) -> Option<(&str, &str)> {
+    let (name, rest) = line.trim_start_matches('^').strip_prefix('[')?.split_once(']')?;
+    let rest = rest.strip_prefix('[').and_then(|it| it.split_once(']')).map_or(rest, |it| it.1);
+    (rest.is_empty() || rest.starts_with([' ', '\t'])).then_some((name, rest))
+}
+
+fn names_in(text: &str) -> Arc<[String]> {
+    let words = text.split([' ', '\t', ',']).take_while(|word| !word.starts_with('#'));
+    words.filter(|word| word.contains('@')).map(String::from).collect()
+}
+
+/// As in `.gitignore`, but brackets and braces are plain, and `docs/*` leaves out deeper files.
+fn globs_for(pattern: &str, is_gitlab: bool) -> impl Iterator<Item = String> {
+    let mut plain = String::new();
+    for character in pattern.trim_matches('/').chars() {
+        if "[]{}".contains(character) && !plain.ends_with('\\') {
+            plain.push('\\');
+        }
+        plain.push(character);
+    }
+    let is_anchored = pattern.starts_with('/') || !is_gitlab && plain.contains('/');
+    let own = if is_anchored { plain } else { format!("**/{plain}") };
+    let below = (!pattern.ends_with("/*")).then(|| format!("{own}/**"));
+    let below = below.map(|glob| glob.trim_start_matches('/').to_owned());
+    below.into_iter().chain((!pattern.ends_with('/')).then_some(own))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn owners(text: &str, path: &str) -> String {
+        let parsed = CodeOwners::parse("/r".into(), text, false).unwrap();
+        parsed.of("/r".into(), path, &Ownership::Unstated).join(" ")
+    }
+
+    #[test]
+    fn the_last_matching_line_wins() {
+        let text = "# all\r\n* @all\r\n*.py @py dev@example.test # why\ndocs/* @docs\napps/ @apps\n\
+                    /apps/free\n**/logs @logs\n/app/[id]/ @page\nmy\\ files/ @spaced\n";
+        for (path, expected) in [
+            ("a/b.rs", "@all"),
+            ("a/b.py", "@py dev@example.test"),
+            ("docs/a.md", "@docs"),
+            ("docs/deep/a.md", "@all"),
+            ("x/docs/a.md", "@all"),
+            ("x/apps/a.py", "@apps"),
+            ("apps/free/a.py", ""),
+            ("a/logs/b/c", "@logs"),
+            ("app/[id]/a.ts", "@page"),
+            ("app/i/a.ts", "@all"),
+            ("my files/a", "@spaced"),
+            ("../outside", ""),
+        ] {
+            assert_eq!(owners(text, path), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn the_sections_of_gitlab_add_up() {
+        let text =
+            "* @all\n^[Back end][2] @back\nsrc/\n!src/gen/\nsrc/gen/a @late\n[Docs]\n*.md @docs\n";
+        assert_eq!(owners(text, "src/a.md"), "@all @back @docs");
+        assert_eq!(owners(text, "src/gen/a"), "@all");
+    }
+}

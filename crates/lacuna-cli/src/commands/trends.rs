@@ -1,0 +1,39 @@
+//! `lacuna trends`.
+
+use clap::Args;
+use lacuna_db::wire::{self, Layout};
+use lacuna_project::{Error, Workspace};
+use lacuna_render::check::View;
+use lacuna_render::trends;
+
+use super::session;
+use crate::args::RunArgs;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct TrendsArgs {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    inputs: RunArgs,
+}
+
+pub(crate) fn run(args: &TrendsArgs) -> Result<Exit, Error> {
+    let projects = session::checked(args.inputs.check_flags()?)?;
+    let checked = projects.checked()?;
+    let about_input = checked.report.entries().iter().map(|entry| &entry.finding);
+    for finding in about_input.filter(|finding| finding.kind.is_about_input()) {
+        tracing::warn!("{}: {}", finding.path, finding.message);
+    }
+    let document = trends::gather(&checked);
+    match args.json {
+        true => terminal::print_line(&wire::to_string(&document, Layout::Indented)),
+        false => terminal::print_styled(&trends::text(
+            View::new(&checked, projects.cwd()),
+            &document.trends,
+        )),
+    }?;
+    Ok(Exit::Analysed)
+}

@@ -1,0 +1,85 @@
+//! One finding's card.
+
+use lacuna_check::{Checked, Entry};
+use lacuna_db::text::printable;
+use lacuna_db::{Context, Severity, Subject};
+use lacuna_history::Branch;
+use maud::{Markup, html};
+use rustc_hash::FxHashMap;
+
+use super::Piece;
+use super::strips::Runs;
+use crate::check::snippet::Snippets;
+use crate::tracks::tracked;
+
+pub(super) fn id(entry: &Entry) -> String {
+    format!("f{}", entry.finding.id)
+}
+
+/// `entries` are those of one path, whose history is read once for them all.
+pub(super) fn pieces(checked: &Checked<'_>, entries: &[Entry]) -> Vec<(String, Piece)> {
+    let (mut snippets, mut tracks) = (Snippets::new(checked), FxHashMap::default());
+    let piece = |entry: &Entry| {
+        let (db, finding, mut runs) = (checked.db(entry), &entry.finding, Runs::default());
+        let has_verdicts = ["step-", "test-"].iter().any(|it| finding.kind.name.starts_with(it));
+        let strip = match finding.file {
+            _ if !has_verdicts => None,
+            Some(file) => {
+                let by_name = tracks.entry((checked.index_of(entry), file)).or_insert_with(|| {
+                    let found = tracked(&Context::new(db), &Subject::File(file), Branch::Judged);
+                    let tracks = found.into_iter().flat_map(|it| it.tracks);
+                    FxHashMap::from_iter(tracks.map(|it| (it.name, it.verdicts)))
+                });
+                by_name.get(&finding.subject).and_then(|it| runs.strip(db, &finding.subject, it))
+            }
+            None => {
+                let all = checked.explain(entry).observations;
+                runs.strip_of(&finding.subject, all.len(), all.into_iter())
+            }
+        };
+        let markup = card(entry, snippets.excerpt(entry), strip, &runs);
+        (id(entry), Piece::new("findings", order(entry), markup))
+    };
+    entries.iter().map(piece).collect()
+}
+
+/// As [`Entry::cmp_rank`].
+fn order(Entry { finding, severity, baselined, .. }: &Entry) -> String {
+    let (rank, position) = (finding.kind.rank, finding.position);
+    let head = format!("{}{}{rank:03}", u8::from(*baselined), *severity as u8);
+    format!(
+        "{head}{}\t{:08x}{:08x}{}",
+        printable(&finding.path),
+        position.line,
+        position.column,
+        finding.id
+    )
+}
+
+fn card(entry: &Entry, excerpt: Option<String>, strip: Option<Markup>, runs: &Runs) -> Markup {
+    let Entry { finding, severity, baselined, owners, .. } = entry;
+    let sign = match severity {
+        Severity::Error => "✕",
+        Severity::Warning => "▲",
+        Severity::Note => "●",
+    };
+    html! {
+        article .finding.(severity.name()) data-severity=(severity.name()) data-kind=(finding.kind.name)
+            data-path=(printable(&finding.path)) data-subject=(printable(&finding.subject))
+            data-project=[entry.project().map(printable)] data-runs=[runs.json()]
+            data-baselined[*baselined] hidden[*baselined] {
+            div .head {
+                span .pill.(severity.name()) { (sign) " " (severity.name()) }
+                strong { (finding.kind.name) }
+                @if *baselined { span .pill { "baselined" } }
+                code .where { (printable(&finding.path)) ":" (finding.position.line) }
+                (super::map::owners(owners))
+                code .id { (finding.id) }
+            }
+            p .message { (printable(&finding.message)) }
+            @if let Some(line) = excerpt { pre { (line) } }
+            p .muted { (printable(&finding.remedy)) }
+            @if let Some(strip) = strip { (strip) }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Each test with one verdict for each run, however many cases it has.
+
+use lacuna_db::{Context, Db, File, Topic, paths, project_root};
+use lacuna_history::reports::{CaseId, Outcome, ReportRun, pages};
+use lacuna_history::{Branch, Observed, Track, Verdict};
+
+use crate::health::{is_gone, name_of};
+use crate::matching::{Matcher, TestId};
+use crate::status::{Judged, State, test_name};
+
+/// Those of the tests that a file declares.
+pub fn tracks<'db>(cx: &Context<'db>, file: File, branch: Branch) -> Vec<Track<'db>> {
+    let matcher = Matcher::new(cx);
+    let Some(Judged { outline, tests, .. }) = Judged::new(&matcher, file) else {
+        return Vec::new();
+    };
+    let track = |(index, state)| {
+        let cases = match state {
+            State::Shadowed => Vec::new(),
+            _ => matcher.evidence(TestId { file, index }, |_| false).cases,
+        };
+        cases.iter().for_each(|&case| cx.watch(matcher.pages.topic_of(case).clone()));
+        Track {
+            name: test_name(outline, index),
+            line: outline.tests[index].position.line,
+            verdicts: on_branch(cx.db, cases, branch),
+        }
+    };
+    tests.into_iter().map(track).collect()
+}
+
+/// Those of a group's cases that no test in the source explains, and the path of their newest report.
+pub fn sourceless_tracks<'db>(
+    cx: &Context<'db>,
+    group: &Topic,
+    branch: Branch,
+) -> Option<(String, Vec<Track<'db>>)> {
+    let matcher = Matcher::new(cx);
+    let pages = matcher.pages;
+    let newest = |&case: &CaseId| Some((case, pages.outcomes(case).next_back()?.0));
+    let mut cases: Vec<_> = pages.in_group(group).iter().filter_map(newest).collect();
+    cases.retain(|&(case, run)| {
+        !pages.case(case).is_stand_in
+            && matcher.claims(case).is_empty()
+            && !is_gone(&matcher, case, run)
+    });
+    cases.sort_by_key(|&(case, _)| pages.case(case));
+    let run = cases.iter().map(|it| it.1).max_by(|a, b| in_order(a, b))?;
+    let track = |(case, _)| Track {
+        name: name_of(pages.case(case)),
+        line: 1,
+        verdicts: on_branch(cx.db, vec![case], branch),
+    };
+    Some((
+        paths::relative(project_root(cx.db), &run.origin.path),
+        cases.into_iter().map(track).collect(),
+    ))
+}
+
+pub(crate) fn on_branch(db: &dyn Db, mut cases: Vec<CaseId>, branch: Branch) -> Vec<Observed<'_>> {
+    let pages = pages(db);
+    cases.sort_by_key(|&case| pages.case(case));
+    by_run(&cases, |case| pages.outcomes_on(branch, db, case))
+}
+
+/// Oldest first. Each run has the worst outcome of the cases, and the time that they all took.
+pub(crate) fn by_run<'p, I: IntoIterator<Item = (&'p ReportRun, Outcome)>>(
+    cases: &[CaseId],
+    outcomes: impl Fn(CaseId) -> I,
+) -> Vec<Observed<'p>> {
+    let of_case = |&case: &CaseId| outcomes(case).into_iter().map(move |(run, it)| (run, case, it));
+    let mut all: Vec<_> = cases.iter().flat_map(of_case).collect();
+    all.sort_by(|(a, ..), (b, ..)| in_order(a, b));
+    let runs = all.chunk_by(|(a, ..), (b, ..)| std::ptr::eq(*a, *b)).filter_map(|outcomes| {
+        let &(run, case, worst) = outcomes.iter().max_by_key(|(.., it)| {
+            (it.has_run(), it.verdict() != Verdict::Pass, it.is_retried())
+        })?;
+        let total = outcomes.iter().map(|(.., it)| it.duration_ms()).fold(0, u32::saturating_add);
+        let mut observed = run.observed(case, worst);
+        observed.duration_ms = Some(total);
+        Some(observed)
+    });
+    runs.collect()
+}
+
+fn in_order(left: &ReportRun, right: &ReportRun) -> std::cmp::Ordering {
+    left.is_after(right).cmp(&right.is_after(left)).then_with(|| left.origin.cmp(&right.origin))
+}
