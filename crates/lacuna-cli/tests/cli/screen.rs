@@ -80,8 +80,8 @@ fn the_open_findings_stay_in_view_through_saves_and_a_resize() {
     let mut terminal = Terminal::start(&case, "check --watch");
     let first = terminal.showing("Watching");
     let best = first.lines().skip_while(|line| *line != "Open").nth(1).unwrap().to_owned();
-    assert!(first.starts_with("Failed: 6 errors") && first.contains("help: "), "{first}");
-    for number in 7..12 {
+    assert!(first.starts_with("Failed: 7 errors") && first.contains("help: "), "{first}");
+    for number in 8..13 {
         case.write(&format!("suites/new{number}.e2e.yaml"), SUITE);
         let screen = terminal.showing(&format!("Failed: {number} errors"));
         assert!(screen.starts_with("Failed") && screen.contains(&best), "{screen}");
@@ -89,7 +89,7 @@ fn the_open_findings_stay_in_view_through_saves_and_a_resize() {
     }
     terminal.emulator.screen_mut().set_size(60, 80);
     resize(&terminal.device, 60, 80);
-    assert!(terminal.showing("Suite 'new7'").starts_with("Failed: 11 errors"));
+    assert!(terminal.showing("Suite 'new8'").starts_with("Failed: 12 errors"));
 
     case.write("lacuna.yaml", "suites: [");
     assert!(terminal.showing("stays in force").starts_with("error: lacuna.yaml"));

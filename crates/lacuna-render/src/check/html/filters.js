@@ -20,7 +20,7 @@ function wordsOf(card) {
   if (!words) {
     const texts = (/** @type {string} */ selector) => all(selector, card).map((it) => it.textContent ?? "");
     words = {
-      text: [card.dataset.subject, ...texts(".head > *, p, pre, .name, .row > code")].join("\n").toLowerCase(),
+      text: [card.dataset.subject, ...texts(".head > *, .id, p, pre, .name, .row > code")].join("\n").toLowerCase(),
       names: texts("h3, .name").join("\n").toLowerCase(),
       owners: texts(".owner"),
     };

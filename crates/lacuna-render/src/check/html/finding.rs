@@ -28,9 +28,11 @@ pub(super) fn pieces(checked: &Checked<'_>, entries: &[Entry]) -> Vec<(String, P
                 let by_name = tracks.entry((checked.index_of(entry), file)).or_insert_with(|| {
                     let found = tracked(&Context::new(db), &Subject::File(file), Branch::Judged);
                     let tracks = found.into_iter().flat_map(|it| it.tracks);
-                    FxHashMap::from_iter(tracks.map(|it| (it.name, it.verdicts)))
+                    FxHashMap::from_iter(tracks.map(|it| ((it.name, it.line), it.verdicts)))
                 });
-                by_name.get(&finding.subject).and_then(|it| runs.strip(db, &finding.subject, it))
+                by_name
+                    .get(&(finding.subject.clone(), finding.position.line))
+                    .and_then(|it| runs.strip(db, &finding.subject, it))
             }
             None => {
                 let all = checked.explain(entry).observations;
@@ -74,12 +76,11 @@ fn card(entry: &Entry, excerpt: Option<String>, strip: Option<Markup>, runs: &Ru
                 @if *baselined { span .pill { "baselined" } }
                 code .where { (printable(&finding.path)) ":" (finding.position.line) }
                 (super::map::owners(owners))
-                code .id { (finding.id) }
             }
             p .message { (printable(&finding.message)) }
             @if let Some(line) = excerpt { pre { (line) } }
             p .muted { (printable(&finding.remedy)) }
-            @if let Some(strip) = strip { (strip) }
+            div .foot { code .id { (finding.id) } @if let Some(strip) = strip { (strip) } }
         }
     }
 }
