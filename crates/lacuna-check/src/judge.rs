@@ -140,9 +140,11 @@ impl Judge {
             file.used_ignores.extend(policy.ignores.matching(finding, project_root(db), now(db)));
             file.used_entries.extend(self.sums.accepted.accepting(finding));
             // A lost history, say, leaves everyone's tests unjudged.
-            let is_everyones =
-                kind.is_about_input() && standing.is_none() || file.hidden_analyses.len() > hidden;
-            if !is_wanted && !is_everyones {
+            let concerns_everyone = finding.terms.concerns_everyone
+                || ownership == Ownership::Unknown
+                || kind.is_about_input() && standing.is_none()
+                || file.hidden_analyses.len() > hidden;
+            if !is_wanted && !concerns_everyone {
                 continue;
             }
             let baselined = file.used_entries.len() > entries;
@@ -167,6 +169,7 @@ impl Judge {
                 severity,
                 baselined,
                 owners: owners.clone(),
+                concerns_everyone,
                 home: None,
             });
         }

@@ -104,6 +104,8 @@ pub struct Entry {
     pub severity: Severity,
     pub baselined: bool,
     pub owners: Arc<[String]>,
+    /// It counts for every owner that has a file in its project.
+    pub concerns_everyone: bool,
     /// `None` unless the report is of several projects.
     pub(crate) home: Option<Home>,
 }
@@ -163,9 +165,9 @@ impl Report {
 
     /// Whether an earlier finding may be absent only because its input cannot be analysed now.
     pub fn hides(&self, entry: &Entry) -> bool {
-        let finding = entry.at_home();
-        self.of_project(entry.project().unwrap_or("."))
-            .hides_path(finding.kind.analysis, &finding.path)
+        let (finding, own) = (entry.at_home(), self.of_project(entry.project().unwrap_or(".")));
+        let is_unlisted = entry.project().is_some() && std::ptr::eq(own, self);
+        is_unlisted || own.hides_path(finding.kind.analysis, &finding.path)
     }
 
     /// One project's own report. That of a lone project is this one.

@@ -19,6 +19,8 @@ pub struct Terms {
     pub is_unacceptable: bool,
     /// It stands for all that its suite's runs would show, so accepting it hides the suite.
     pub stands_for_suite: bool,
+    /// Its place does not tell whose it is, so it counts for every owner.
+    pub concerns_everyone: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

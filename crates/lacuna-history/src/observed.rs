@@ -94,19 +94,18 @@ impl<'db> Observed<'db> {
     }
 }
 
-/// The failures that nothing in their job has followed, oldest first.
 fn standing_failures<'v, 'db>(verdicts: &'v [Observed<'db>]) -> Vec<&'v Observed<'db>> {
+    standing(verdicts).into_iter().filter(|it| it.has_failed()).collect()
+}
+
+/// The verdicts that nothing in their job has followed, oldest first.
+fn standing<'v, 'db>(verdicts: &'v [Observed<'db>]) -> Vec<&'v Observed<'db>> {
     let newest: FxHashMap<_, _> =
         verdicts.iter().enumerate().map(|(at, it)| (it.job(), at)).collect();
     let mut standing: Vec<_> = newest.into_values().collect();
     standing.sort_unstable();
     let is_last = |&at: &usize| !verdicts[at + 1..].iter().any(|it| it.shares_job(&verdicts[at]));
-    standing
-        .into_iter()
-        .filter(is_last)
-        .map(|at| &verdicts[at])
-        .filter(|it| it.has_failed())
-        .collect()
+    standing.into_iter().filter(is_last).map(|at| &verdicts[at]).collect()
 }
 
 /// Where several jobs fail, `began` tells which is meant.
@@ -149,7 +148,7 @@ impl Shift {
         if let Some(new) = now.iter().find(|it| !before.iter().any(|old| old.shares_job(it))) {
             return Some((Self::NewlyFailing, **new));
         }
-        let Some(&newest) = own.iter().rfind(|it| it.has_run()) else {
+        let Some(&&newest) = standing(own).iter().rfind(|it| it.has_run()) else {
             return default.last().filter(|it| it.has_run()).map(|it| (Self::NoLongerRun, *it));
         };
         let is_mended = |old: &&Observed<'_>| {

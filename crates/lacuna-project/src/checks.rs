@@ -50,7 +50,14 @@ impl Project {
         let folders = suites.ancestors().take_while(|folder| !has_config || folder != root);
         let mut files = folders.filter(|folder| folder != root).map(|folder| folder.join(name));
         let message = "it is for these suites, and is not read from here; run lacuna in its folder";
-        files.find(|file| self.db.is_file(file)).map(|file| Warning::new(&file, message))
+        let lists_projects = |file: &Utf8Path| {
+            let text = self.db.file(file).content(&self.db).as_ref().map_or("", |it| &it.text);
+            name == CONFIG_FILE
+                && lacuna_yaml::root(text).is_some_and(|it| it.get("projects").is_some())
+        };
+        files
+            .find(|file| self.db.is_file(file) && !lists_projects(file))
+            .map(|file| Warning::new(&file, message))
     }
 
     pub(crate) fn with_check_warnings(&self, mut warnings: Vec<Warning>) -> Vec<Warning> {

@@ -257,7 +257,8 @@ impl Flags {
             .unwrap_or_else(|| paths::resolve(root, written.suites.unwrap_or_default()));
         let mut excludes = list(written.exclude);
         let listed = stored.map(|it| List::read(it, self.analyses)).transpose()?.flatten();
-        excludes.extend(listed.iter().flat_map(List::patterns));
+        let others: Vec<_> = listed.iter().flat_map(List::patterns).collect();
+        excludes.extend(others.clone());
         let top = self.listed.as_ref().map_or(root, |listed| &listed.top);
         let mut owner_bases =
             vec![repository_root(top).to_owned(), top.to_owned(), root.to_owned()];
@@ -291,6 +292,8 @@ impl Flags {
                     default: written.default_branch,
                 },
                 names_history,
+                listed_projects: Patterns::new(others)
+                    .map_err(|cause| refuse("projects", cause))?,
                 reads_reports: self.check || self.reports,
                 check: self.check.then_some(CheckInputs {
                     policy,

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lacuna_db::{Analysis, Db, FileKind, System, paths};
+use lacuna_db::{Analysis, Db, FileKind, Patterns, System, paths};
 
 use crate::history::{Content, decoded, head, is_history, is_history_or_report};
+use crate::members::folder_pattern;
 use crate::sources::Sources;
-use crate::tree::Tree;
+use crate::tree::{Excludes, Tree};
 use crate::{OsSystem, Progress, database, read_stored};
 
 /// A report in one of these is a sample, and no run of the project.
@@ -33,15 +34,25 @@ pub struct TestSurvey<R> {
     pub reports: Vec<String>,
 }
 
-/// `runner_of` is given each source file that `analysis` wants: its path, its text, and a way to
+/// Leaves out the folders of `projects`. `runner_of` is given each source file that `analysis` wants: its path, its text, and a way to
 /// read the nearest file of a name.
 pub fn survey_tests<R: Ord + Send>(
     root: &Utf8Path,
+    projects: &[String],
     analysis: &Analysis,
     runner_of: impl Fn(&str, &str, &dyn Fn(&str) -> Option<String>) -> Option<R> + Sync,
 ) -> TestSurvey<R> {
     let mut db = database(std::sync::Arc::new(OsSystem));
-    Sources::scan(&mut db, analysis.wants, root, vec![root.to_owned()], Some(root));
+    let patterns = Patterns::new(projects.iter().map(|it| folder_pattern(it)).collect());
+    let excludes = Excludes { base: root.to_owned(), patterns: patterns.unwrap_or_default() };
+    Sources::scan(
+        &mut db,
+        analysis.wants,
+        root,
+        vec![root.to_owned()],
+        Some(root),
+        excludes.clone(),
+    );
     let files: Vec<_> = db.file_set(analysis.wants.key()).files(&db).collect();
     let found = lacuna_check::map_in_parallel(&db, &files, |db, file| {
         let (path, text) = (file.path(db), &file.content(db).as_ref().ok()?.text);
@@ -58,15 +69,22 @@ pub fn survey_tests<R: Ord + Send>(
     if folders.contains(".") {
         folders.retain(|folder| folder == ".");
     }
-    TestSurvey { files, folders: Vec::from_iter(folders), runners, reports: reports(root) }
+    TestSurvey {
+        files,
+        folders: Vec::from_iter(folders),
+        runners,
+        reports: reports(root, &excludes),
+    }
 }
 
 pub(crate) fn is_sample(path: &str) -> bool {
     path.split('/').any(|folder| SAMPLES.contains(&folder))
 }
 
-fn reports(root: &Utf8Path) -> Vec<String> {
-    let walk = |folder: &Utf8Path| Tree::walk(&OsSystem, folder, is_history_or_report).files;
+fn reports(root: &Utf8Path, excludes: &Excludes) -> Vec<String> {
+    let walk = |folder: &Utf8Path| {
+        Tree::walk_excluding(&OsSystem, folder, is_history_or_report, excludes.clone()).files
+    };
     let files = walk(root).into_iter().chain(walk(&root.join(NEXTEST)));
     let (reports, others): (Vec<_>, Vec<_>) =
         files.partition(|path| !is_sample(&paths::relative(root, path)) && holds_report(path));

@@ -60,7 +60,7 @@ impl Store {
     pub(crate) fn load(context: &Context<'_>) -> Self {
         let (files, faulty, in_doubt, last_verified, removed, added, reports) = Default::default();
         let events = &context.inputs.events;
-        let sources = events.iter().map(|events| Source::scan(context.system, events)).collect();
+        let sources = events.iter().map(|events| Source::scan(context, events)).collect();
         let router = Router::new(context.inputs.tuning.page_runs);
         let mut store = Self {
             sources,
@@ -88,7 +88,7 @@ impl Store {
         if !self.sources.iter().any(Source::is_stream) {
             self.files.keys().cloned().collect::<Vec<_>>().iter().for_each(|it| self.forget(it));
             let events = context.inputs.events.iter();
-            self.sources = events.map(|events| Source::scan(context.system, events)).collect();
+            self.sources = events.map(|events| Source::scan(context, events)).collect();
             return self.reconcile(context, |_| false);
         }
         self.rescan(context);
@@ -102,7 +102,7 @@ impl Store {
                     Effect::None => {}
                     Effect::Touched | Effect::Listed => drop(touched.insert(path.as_path())),
                     Effect::Reshaped => {
-                        (*source, reshaped) = (Source::scan(context.system, events), true);
+                        (*source, reshaped) = (Source::scan(context, events), true);
                         break;
                     }
                 }
@@ -130,7 +130,7 @@ impl Store {
     pub(crate) fn rescan(&mut self, context: &Context<'_>) {
         for (source, events) in self.sources.iter_mut().zip(&context.inputs.events) {
             if !source.is_stream() {
-                *source = Source::scan(context.system, events);
+                *source = Source::scan(context, events);
             }
         }
         self.reconcile(context, |_| false);

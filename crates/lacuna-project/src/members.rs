@@ -72,7 +72,7 @@ impl List {
         }
     }
 
-    /// What keeps the listed projects' suites out of the listing one's.
+    /// What keeps the listed projects' files out of the listing one's.
     pub(crate) fn patterns(&self) -> impl Iterator<Item = String> {
         self.folders.iter().map(|(name, _)| folder_pattern(name))
     }
@@ -102,6 +102,16 @@ impl Flags {
         let mut chosen: Vec<_> = whole.map(|folder| (folder, None)).collect();
         let holder = folders.iter().rfind(|it| named.is_some_and(|path| path.starts_with(it)));
         chosen.extend(holder.filter(|_| chosen.is_empty()).map(|it| (it, self.suites.clone())));
+        // It may be a suite of one of them, and with no history it would pass.
+        if let Some(path) = named.filter(|_| chosen.is_empty() && !folders.contains(root))
+            && self.check
+            && self.events.is_none()
+        {
+            return Err(Error::Environment(format!(
+                "{}: it is in the folder of no listed project; run this in the folder of its own",
+                paths::display(&self.cwd, path)
+            )));
+        }
         if chosen.iter().all(|(folder, _)| *folder == root) {
             return Ok(lone(root));
         }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_check::{BASELINE_FILE, CODEOWNERS_FILES, Policy};
-use lacuna_db::{FileKind, System, Wanted, paths, text};
+use lacuna_db::{FileKind, Patterns, System, Wanted, paths, text};
 use lacuna_history::{Branches, Timestamp};
 use lacuna_rules::{LEDGER_FILE, Rule};
 use lacuna_yaml::stored;
@@ -18,6 +18,7 @@ use crate::evidence::holds_report;
 use crate::history::{is_history, is_report_name};
 use crate::links::real;
 use crate::survey::holds_events;
+use crate::tree::Excludes;
 use crate::{CONFIG_FILE, Error, Events, Inputs, OsSystem, read_stored};
 
 /// Fixed, so that a repository's config cannot have some other variable sent to its endpoint.
@@ -36,6 +37,8 @@ pub struct Options {
     pub branches: Branches,
     /// A history was asked for, even if by a blank path.
     pub names_history: bool,
+    /// The folders of the projects that its config lists. Nothing in them is its own.
+    pub listed_projects: Patterns,
     /// Test reports are history too, and not only vouchfx's events.
     pub reads_reports: bool,
     /// `None` unless `check` will be asked for.
@@ -89,7 +92,7 @@ impl Inputs {
         let is_in = |root: &Utf8Path, is_wanted| {
             path == real(root) || (is_wanted && path.starts_with(real(root)))
         };
-        STORED_FILES.iter().any(|name| is_in(&self.root.join(name), false))
+        STORED_FILES.iter().any(|&name| is_in(&self.root.join(name), false) || path.file_name() == Some(name))
             || self.options.context.iter().chain([&self.rule_book()]).any(|it| is_in(it, false))
             || is_in(&self.suites, false)
             || self.owner_files().any(|it| is_in(&it, false))
@@ -119,6 +122,17 @@ impl Inputs {
             .as_ref()
             .and_then(|check| check.named.get(key))
             .map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether an analysis finds files by itself, which are then in no set.
+    pub(crate) fn has_unlisted_files(&self) -> bool {
+        let is_named =
+            |wants| matches!(wants, Wanted::Named { key, .. } if !self.named(key).is_empty());
+        self.analyses.iter().any(|analysis| is_named(analysis.wants))
+    }
+
+    pub(crate) fn other_projects(&self) -> Excludes {
+        Excludes { base: self.root.clone(), patterns: self.options.listed_projects.clone() }
     }
 
     pub(crate) fn roots(&self, key: &str) -> Vec<Utf8PathBuf> {

@@ -189,8 +189,12 @@ impl Project {
         if before.catalogues != self.inputs.catalogues {
             self.catalogues = Catalogues::load(&mut self.db, &self.inputs);
         }
-        if (&before.events, before.max_history_size)
-            != (&self.inputs.events, self.inputs.max_history_size)
+        if (&before.events, before.max_history_size, &before.options.listed_projects)
+            != (
+                &self.inputs.events,
+                self.inputs.max_history_size,
+                &self.inputs.options.listed_projects,
+            )
         {
             self.update_history(Store::reload);
         }

@@ -116,9 +116,11 @@ impl Projects {
             if let Some(fault) = owning().find_map(|it| it.fault.as_ref()) {
                 return Err(Error::Environment(fault.render(self.cwd())));
             }
-            if !owning().any(|it| it.has_stake[index] || it.mentions(name)) {
+            // A story's files are known only by their findings.
+            let has_stories = self.iter().any(|(_, it)| it.inputs().has_unlisted_files());
+            if !owning().any(|it| it.has_stake[index] || has_stories && it.mentions(name)) {
                 return Err(Error::Environment(format!(
-                    "--owner: neither a suite's metadata.owner nor CODEOWNERS names '{name}'"
+                    "--owner: neither metadata.owner nor CODEOWNERS gives '{name}' a file that is checked"
                 )));
             }
         }

@@ -29,7 +29,14 @@ impl Scan {
         let base = root.parent().filter(|_| is_wanted && !is_folder).unwrap_or(root);
         lacuna_db::set_project_root(&mut self.db, &self.cwd);
         let top = use_gitignore.then_some(&*self.cwd);
-        self.sources = Sources::scan(&mut self.db, wants, base, vec![root.to_owned()], top);
+        self.sources = Sources::scan(
+            &mut self.db,
+            wants,
+            base,
+            vec![root.to_owned()],
+            top,
+            Default::default(),
+        );
         self.prime();
         self
     }

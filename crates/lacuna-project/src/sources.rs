@@ -8,7 +8,7 @@ use lacuna_db::{Database, Db, FileKind, FileSet, ReadFault, Unlisted, Wanted, Wa
 
 use self::gitignore::Unignored;
 use crate::Inputs;
-use crate::tree::{Effect, MANY_FILES, Tree};
+use crate::tree::{Effect, Excludes, MANY_FILES, Tree};
 
 pub(crate) struct Sources {
     set: FileSet,
@@ -20,6 +20,7 @@ struct Search {
     is_wanted: fn(&str) -> bool,
     /// The project's root, unless `.gitignore` files are set aside.
     gitignore_top: Option<Utf8PathBuf>,
+    excludes: Excludes,
 }
 
 struct Root {
@@ -36,8 +37,16 @@ enum Found {
 impl Sources {
     pub(crate) fn of_project(db: &mut Database, inputs: &Inputs) -> Vec<Self> {
         let root = &*inputs.root;
-        let scan =
-            |wants: Wanted| Self::scan(db, wants, root, inputs.roots(wants.key()), Some(root));
+        let scan = |wants: Wanted| {
+            Self::scan(
+                db,
+                wants,
+                root,
+                inputs.roots(wants.key()),
+                Some(root),
+                inputs.other_projects(),
+            )
+        };
         inputs.analyses.iter().map(|analysis| analysis.wants).filter_map(scan).collect()
     }
 
@@ -48,10 +57,13 @@ impl Sources {
         base: &Utf8Path,
         mut roots: Vec<Utf8PathBuf>,
         gitignore_top: Option<&Utf8Path>,
+        excludes: Excludes,
     ) -> Option<Self> {
         let Wanted::Under { key, is_wanted, .. } = wants else { return None };
-        let (set, search) =
-            (db.file_set(key), Search { is_wanted, gitignore_top: gitignore_top.map(Into::into) });
+        let (set, search) = (
+            db.file_set(key),
+            Search { is_wanted, gitignore_top: gitignore_top.map(Into::into), excludes },
+        );
         set.describe(db, base, &[]);
         roots.sort();
         roots.dedup();
@@ -147,7 +159,10 @@ impl Root {
             Ok(stat) if stat.kind == FileKind::Directory => {
                 let disk =
                     Unignored::new(db.system().clone(), path, search.gitignore_top.as_deref());
-                Found::Folder(Box::new((Tree::walk(&disk, path, search.is_wanted), disk)))
+                Found::Folder(Box::new((
+                    Tree::walk_excluding(&disk, path, search.is_wanted, search.excludes.clone()),
+                    disk,
+                )))
             }
             Ok(_) if (search.is_wanted)(path.as_str()) => Found::File,
             Ok(_) => Found::Nothing(Unlisted::Unwanted),

@@ -75,6 +75,10 @@ impl Survey {
         }
     }
 
+    pub fn only_lists_projects(&self) -> bool {
+        !self.projects.is_empty() && self.suite_count == 0 && self.tests.is_none()
+    }
+
     /// A project with other tests needs no suite.
     pub fn names_suites(&self) -> bool {
         self.suite_count > 0 || self.tests.is_none()
@@ -90,7 +94,7 @@ impl Survey {
                 "# Each has its own {CONFIG_FILE}, history and baseline.\nprojects: [{folders}]\n"
             ),
         };
-        if !self.projects.is_empty() && self.suite_count == 0 {
+        if self.only_lists_projects() {
             return format!("version: 1\n{projects}");
         }
         format!(

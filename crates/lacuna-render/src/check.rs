@@ -71,7 +71,9 @@ fn totals(report: &Report) -> String {
     if report.no_run_read {
         totals += "; no run was read";
         let projects = report.parts.iter().filter(|(_, it)| it.no_run_read);
-        let names: Vec<_> = projects.map(|(name, _)| printable(name)).collect();
+        let names: Vec<_> = projects
+            .map(|(name, _)| printable(if &**name == "." { "the root project" } else { name }))
+            .collect();
         totals.extend((!names.is_empty()).then(|| format!(" in {}", names.join(", "))));
     }
     totals

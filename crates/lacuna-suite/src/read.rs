@@ -74,14 +74,13 @@ fn reading(db: &dyn Db, file: File) -> Reading {
     let metadata = document.as_ref().ok().and_then(|it| it.root.as_ref()?.get("metadata"));
     let tags = metadata.map_or(&[][..], |metadata| metadata.list("tags")).iter();
     let tags = tags.filter_map(|tag| Some((tag.as_str()?.to_owned(), tag.start))).collect();
-    let owners = metadata.and_then(|it| it.get("owner")).filter(|it| !it.is_null());
-    let owners = owners.into_iter().flat_map(Node::texts).flat_map(|text| text.split(','));
-    let owners: Vec<_> =
-        owners.map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect();
-    let ownership = match document {
-        Err(_) => Ownership::Unknown,
-        Ok(_) if owners.is_empty() => Ownership::Unstated,
-        Ok(_) => Ownership::Named(owners.into()),
+    let ownership = match (&document, file.content(db)) {
+        (_, Err(_)) => Ownership::Unknown,
+        (Err(_), Ok(source)) => owned_by(owner_in_broken(&source.text)),
+        (Ok(_), _) => {
+            let owner = metadata.and_then(|it| it.get("owner")).filter(|it| !it.is_null());
+            owned_by(owner.into_iter().flat_map(Node::texts))
+        }
     };
     let suite = document.and_then(|document| reader.suite(document, &path)).map(Arc::new);
     let Reader { spans, warnings, unknown_type, .. } = reader;
@@ -98,6 +97,23 @@ fn reading(db: &dyn Db, file: File) -> Reading {
     let spans = if partial.is_some() { spans } else { Spans::default() };
     let parsed = Err(Arc::new(Unanalysable { file, path, fault, partial }));
     Reading { parsed, spans, tags, ownership, warnings, validation }
+}
+
+fn owned_by<'a>(texts: impl IntoIterator<Item = &'a str>) -> Ownership {
+    let names = texts.into_iter().flat_map(|text| text.split(',')).map(str::trim);
+    let names: Arc<[_]> = names.filter(|it| !it.is_empty()).map(String::from).collect();
+    if names.is_empty() { Ownership::Unstated } else { Ownership::Named(names) }
+}
+
+/// A slip in a suite's YAML must not take it out of its owner's gate.
+fn owner_in_broken(text: &str) -> Option<&str> {
+    let metadata = text.split_once("metadata:")?.1;
+    let end = ["\nsteps:", "\nenvironment:", "\nvariables:"]
+        .iter()
+        .filter_map(|it| metadata.find(it))
+        .min();
+    let value = metadata[..end.unwrap_or(metadata.len())].split_once("owner:")?.1;
+    Some(value.split([',', '}', '#', '\n', '\r']).next()?.trim_matches([' ', '\t', '"', '\'']))
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]

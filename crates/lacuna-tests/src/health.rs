@@ -208,6 +208,9 @@ impl Site {
         };
         let terms =
             symptom.terms(|diagnosis| kind_of(diagnosis).into_iter().flat_map(ids).collect());
+        let concerns_everyone =
+            self.source.is_none() && (case.is_stand_in || matcher.has_sources());
+        let terms = Terms { concerns_everyone, ..terms };
         Finding { id: self.id(kind, group, job), message, terms, ..self.bare(kind) }
     }
 

@@ -19,4 +19,4 @@ pub use analysis::{ANALYSIS, KEY};
 pub use listing::{Cases, Listed, Listing, listing, warnings};
 pub use runners::{Runner, runner_of};
 pub use status::Status;
-pub use tracks::{sourceless_tracks, tracks};
+pub use tracks::{case_tracks, sourceless_tracks, tracks};

@@ -29,6 +29,21 @@ pub fn tracks<'db>(cx: &Context<'db>, file: File, branch: Branch) -> Vec<Track<'
     tests.into_iter().map(track).collect()
 }
 
+/// One for each case of the tests that have several, such as the rows of a parameterised test.
+pub fn case_tracks<'db>(cx: &Context<'db>, file: File, branch: Branch) -> Vec<Track<'db>> {
+    let (matcher, mut tracks) = (Matcher::new(cx), Vec::new());
+    let Some(Judged { outline, tests, .. }) = Judged::new(&matcher, file) else { return tracks };
+    for (index, _) in tests.into_iter().filter(|(_, state)| *state != State::Shadowed) {
+        let cases = matcher.evidence(TestId { file, index }, |_| false).cases;
+        tracks.extend(cases.iter().filter(|_| cases.len() > 1).map(|&case| Track {
+            name: matcher.pages.case(case).name.to_string(),
+            line: outline.tests[index].position.line,
+            verdicts: on_branch(cx.db, vec![case], branch),
+        }));
+    }
+    tracks
+}
+
 /// Those of a group's cases that no test in the source explains, and the path of their newest report.
 pub fn sourceless_tracks<'db>(
     cx: &Context<'db>,

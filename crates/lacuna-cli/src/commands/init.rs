@@ -25,36 +25,33 @@ pub(crate) fn run(args: &InitArgs) -> Result<Exit, Error> {
     let root = current_dir()?;
     let path = root.join(CONFIG_FILE);
     let mut survey = Survey::of(&root);
-    let said =
-        if survey.projects.is_empty() { add_tests(&root, &mut survey) } else { projects(&survey) };
+    let (found, advice) = add_tests(&root, &mut survey);
+    let projects =
+        format!("{} ({})", count(survey.projects.len(), "project"), survey.projects.join(", "));
+    let found = match survey.projects.len() {
+        0 => found,
+        _ if survey.only_lists_projects() => format!("{projects}. Nothing outside them is checked"),
+        _ => format!("{projects}; and outside them {found}"),
+    };
     let failed = |cause: String| Error::Write { path: CONFIG_FILE.into(), cause };
     let write = if args.force { write_atomically } else { write_new };
     write(&path, survey.to_yaml().as_bytes()).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => failed("it exists; --force replaces it".into()),
         _ => failed(error.to_string()),
     })?;
-    terminal::print_line(&(said + "Next: lacuna check"))?;
+    terminal::print_line(&format!(
+        "Wrote {CONFIG_FILE}: {}.\n{advice}Next: lacuna check",
+        printable(&found)
+    ))?;
     Ok(Exit::Analysed)
 }
 
-fn projects(Survey { projects, suite_count, .. }: &Survey) -> String {
-    let (all, names) =
-        (count(projects.len(), "project"), printable(&projects.join(", ")).into_owned());
-    let rest = match *suite_count {
-        0 => "Nothing outside them is checked".to_owned(),
-        suites => format!("It also checks {} outside them", count(suites, "suite")),
-    };
-    format!(
-        "Wrote {CONFIG_FILE}: {all} ({names}). {rest}.
-"
-    )
-}
-
 /// Gives what was found, and what to do if no test has a report yet.
-fn add_tests(root: &Utf8Path, survey: &mut Survey) -> String {
-    let tests = survey_tests(root, &lacuna_tests::ANALYSIS, |path, text, nearest| {
-        runner_of(path, text, nearest)
-    });
+fn add_tests(root: &Utf8Path, survey: &mut Survey) -> (String, String) {
+    let tests =
+        survey_tests(root, &survey.projects, &lacuna_tests::ANALYSIS, |path, text, nearest| {
+            runner_of(path, text, nearest)
+        });
     // Beside suites, tests that have no report yet would only fail a check that works.
     let needs_report = tests.reports.is_empty() && survey.suite_count == 0 && tests.files > 0;
     let known = survey.events.clone();
@@ -82,11 +79,11 @@ fn add_tests(root: &Utf8Path, survey: &mut Survey) -> String {
         folders.map(|it| format!("{} in {}, ", count(tests.files, "test file"), it.join(", ")));
     let found: String = suites.into_iter().chain(files).collect();
     let found = if found.is_empty() { history } else { format!("{found}and {history}") };
-    let mut said = format!("Wrote {CONFIG_FILE}: {}.\n", printable(&found));
+    let mut advice = String::new();
     for Runner { name, command, folder } in tests.runners.iter().filter(|_| needs_report) {
         let prepare =
             if command.contains(folder) { format!("mkdir -p {folder} && ") } else { String::new() };
-        said += &format!("Have {name} write a report:\n  {prepare}{command}\n");
+        advice += &format!("Have {name} write a report:\n  {prepare}{command}\n");
     }
-    said
+    (found, advice)
 }

@@ -59,7 +59,7 @@ fn suites_outside_the_projects_are_the_roots_own() {
     let case = two_teams();
     case.write("smoke.e2e.yaml", SUITE);
     case.write("runs/1.jsonl", run_of("smoke", "r", "FAIL"));
-    assert!(case.run("init --force").stdout.contains("It also checks 1 suite outside them."));
+    assert!(case.run("init --force").stdout.contains("and outside them 1 suite in ."));
     assert_eq!(
         column(&case.run("check --json"), "path"),
         json!(["b/suites/smoke.e2e.yaml", "smoke.e2e.yaml"])
@@ -105,7 +105,9 @@ fn a_fix_goes_to_its_own_project() {
 fn what_would_mix_projects_up_is_refused() {
     let case = two_teams();
     case.run("check --events a/runs").assert_refused(2, "one history to several projects");
-    case.run("check --output b/lacuna.yaml").assert_refused(2, "one of the inputs");
+    case.run_in("a", "check --output ../lacuna.yaml").assert_refused(2, "one of the inputs");
+    case.write("shared/smoke.e2e.yaml", SUITE);
+    case.run("check shared").assert_refused(2, "no listed project");
     for command in ["plan", "rules list", "record a/runs/1.jsonl", "tests"] {
         case.run(command).assert_refused(2, "lists several (a, b)");
     }
@@ -133,7 +135,9 @@ fn a_suites_own_owner_wins_over_codeowners() {
     assert_eq!(case.run("check --json --owner Payments").findings(), ["error suite-never-run own"]);
     assert_eq!(case.run("check --json --owner org/bees").findings(), ["error step-failed s"]);
     assert_eq!(case.run("check --owner @org/ants").code, 0);
-    case.run("check --owner paymnets").assert_refused(2, "names 'paymnets'");
+    case.run("check --owner paymnets").assert_refused(2, "gives 'paymnets' a file");
+    case.write(".github/CODEOWNERS", "/renamed/ @olds");
+    case.run("check --owner olds").assert_refused(2, "gives 'olds' a file");
 }
 
 #[test]
@@ -145,6 +149,8 @@ fn an_owner_is_not_green_for_want_of_input() {
     case.write("a/runs/1.jsonl", "");
     assert_eq!(column(&case.run("check --json --owner ants"), "kind"), json!(["history-empty"]));
     case.write("a/runs/1.jsonl", run_of("smoke", "a1", "PASS"));
+    case.write("b/suites/other.e2e.yaml", "steps: [");
+    assert_eq!(case.run("check --owner ants").code, 0);
     case.write("a/suites/smoke.e2e.yaml", "metadata: {owner: ants}\nsteps: [");
     assert_eq!(
         column(&case.run("check --json --owner ants"), "kind"),
@@ -194,4 +200,35 @@ fn propose_finds_chains_and_shared_openings() {
     case.write("b/suites/ship.e2e.yaml", suite(&[publish, expect]));
     let proposal = case.run("propose --json").json();
     assert_eq!([&proposal["chains"], &proposal["flows"]], [&json!([]); 2]);
+}
+
+#[test]
+fn the_root_has_neither_the_runs_nor_the_tests_of_a_listed_project() {
+    let case = two_teams();
+    case.write("lacuna.yaml", "projects: [a, b]\nevents: .\ntests: .");
+    case.write("smoke.e2e.yaml", SUITE);
+    case.write("own.xml", report(1, &[("one", "pass", 0.1)]));
+    case.write("tests/test_a.py", "def test_one(): pass\n");
+    case.write("a/test_b.py", "def test_two(): pass\n");
+    assert_eq!(
+        case.run("check --json").findings(),
+        ["error step-failed s", "error suite-never-run smoke"]
+    );
+
+    fs::remove_file(case.path("smoke.e2e.yaml")).unwrap();
+    assert!(case.run("init --force").stdout.contains("outside them 1 test file in tests"));
+}
+
+#[test]
+fn a_run_that_failed_to_load_fails_every_owner() {
+    let case = Case::new(&[
+        ("lacuna.yaml", "tests: tests\nevents: runs"),
+        ("CODEOWNERS", "* @all\n/tests/ @ants"),
+        ("tests/test_a.py", "def test_one(): pass\n"),
+        ("runs/1.xml", &report(1, &[("one", "pass", 0.1)])),
+    ]);
+    assert_eq!(case.run("check --owner ants").code, 0);
+    let error = "<testcase classname='' name='tests.conftest'><error message='collection failure'/></testcase></testsuite>";
+    case.write("runs/2.xml", report(2, &[]).replace("</testsuite>", error));
+    assert_eq!(column(&case.run("check --json --owner ants"), "kind"), json!(["test-failed"]));
 }

@@ -130,3 +130,26 @@ fn a_branchs_markdown_opens_with_what_differs() {
     let markdown = case.run("check --format markdown --branch topic").stdout;
     insta::assert_snapshot!(markdown.split("#### All findings").next().unwrap());
 }
+
+#[test]
+fn a_branch_is_compared_row_by_row_and_by_its_newest_run() {
+    let case = project();
+    case.write(
+        "tests/test_a.py",
+        "@pytest.mark.parametrize('x', 'ab')\ndef test_one(x): pass\ndef test_two(): pass\n",
+    );
+    let cases = |a, b, two| [("one[a]", a, 0.1), ("one[b]", b, 0.1), ("two", two, 0.1)];
+    record(&case, "new.xml", report(1, &cases("fail", "pass", "pass")), "--branch main");
+    record(&case, "new.xml", report(2, &cases("pass", "fail", "fail")), "--branch topic");
+    let skipped = report(3, &cases("pass", "fail", "pass"))
+        .replace("'test_two' time='0.1'>", "'test_two'><skipped/>");
+    record(&case, "new.xml", skipped, "--branch topic");
+    let markdown = case.run("check --format markdown --branch topic").stdout.replace('\\', "");
+    for part in [
+        "failing (1)**\n\n- Test 'test_one[b]'",
+        "never run (1)**\n\n- Test 'test_two'",
+        "Fixed (1)**\n\n- Test 'test_one[a]'",
+    ] {
+        assert!(markdown.contains(part), "{markdown}");
+    }
+}

@@ -4,6 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lacuna_db::{FileKind, ReadFault, System, Warning, text};
 use lacuna_history::{SourceFault, SourceProblem};
 
+use super::Context;
 use super::is_history_or_report;
 use crate::Events;
 use crate::tree::{Effect, Tree};
@@ -18,12 +19,14 @@ pub(super) enum Source {
 }
 
 impl Source {
-    pub(super) fn scan(system: &dyn System, events: &Events) -> Self {
+    pub(super) fn scan(Context { system, inputs, .. }: &Context<'_>, events: &Events) -> Self {
         let Events::Path(path) = events else { return Self::Stream };
         match system.stat(path).map(|stat| stat.kind).map_err(ReadFault::from) {
-            Ok(FileKind::Directory) => {
-                Self::Folder(path.clone(), Tree::walk(system, path, is_history_or_report).into())
-            }
+            Ok(FileKind::Directory) => Self::Folder(
+                path.clone(),
+                Tree::walk_excluding(*system, path, is_history_or_report, inputs.other_projects())
+                    .into(),
+            ),
             Ok(FileKind::Special) => Self::Stream,
             Err(ReadFault::Missing) => Self::Missing(path.clone()),
             _ => Self::File(path.clone()),

@@ -5,6 +5,8 @@ use lacuna_db::text::{count, truncate_utf16};
 use lacuna_db::{Context, Database, Ownership, Subject, project_root};
 use lacuna_history::{Branch, Branches, Shift, Thresholds, now};
 
+use rustc_hash::FxHashSet;
+
 use super::View;
 use super::markdown::escape;
 use crate::tracks::{subjects, tracked};
@@ -36,11 +38,15 @@ struct Compared {
 /// Empty unless another branch than the default is judged, and the default has recorded runs.
 pub(super) fn changes(view: View<'_>) -> String {
     let (mut rows, mut names, mut has_own_run) = (Vec::new(), None, false);
+    let mut left_out = Vec::new();
     for &(project, db) in &view.checked.projects {
         let Some(branch) = &Branches::installed(db).judged else { continue };
         let files = map_in_parallel(db, &subjects(db), |db, subject| compare(db, subject, branch));
         let files: Vec<_> = files.into_iter().flatten().collect();
-        let Some(default) = files.iter().find_map(|it| it.default.clone()) else { continue };
+        let Some(default) = files.iter().find_map(|it| it.default.clone()) else {
+            left_out.push(project);
+            continue;
+        };
         if default == *branch {
             continue;
         }
@@ -75,6 +81,12 @@ pub(super) fn changes(view: View<'_>) -> String {
     rows.sort_by(|a, b| (&a.path, a.line, &a.text).cmp(&(&b.path, b.line, &b.text)));
 
     let mut out = format!("#### {} compared with {}\n\n", escape(branch), escape(&default));
+    if !left_out.is_empty() {
+        let names = escape(&left_out.join(", "));
+        out += &format!(
+            "Not compared, for want of a recorded run of the default branch: {names}.\n\n"
+        );
+    }
     if !has_own_run {
         out += "No run of this branch is recorded yet.\n\n";
     } else if rows.is_empty() {
@@ -96,10 +108,22 @@ fn compare(db: &Database, subject: &Subject, branch: &str) -> Option<Compared> {
     let (judged, default) =
         (tracked(&cx, subject, Branch::Judged)?, tracked(&cx, subject, Branch::Default)?);
     let (mut rows, mut has_own_run) = (Vec::new(), false);
-    for (track, default) in judged.tracks.iter().zip(&default.tracks) {
+    let [cases, default_cases] = [Branch::Judged, Branch::Default].map(|branch| match *subject {
+        Subject::File(file) if !judged.is_suite => lacuna_tests::case_tracks(&cx, file, branch),
+        _ => Vec::new(),
+    });
+    let in_cases: FxHashSet<_> = cases.iter().map(|it| it.line).collect();
+    let whole = judged.tracks.iter().zip(&default.tracks).map(|pair| (pair, false));
+    for ((track, default), is_case) in
+        whole.chain(cases.iter().zip(&default_cases).map(|pair| (pair, true)))
+    {
         let own = track.own_verdicts(branch, default);
         has_own_run |= !own.is_empty();
         let Some((shift, shown_by)) = Shift::between(&default.verdicts, &own) else { continue };
+        // Rows fail and are fixed one by one, but only a whole test stops running.
+        if in_cases.contains(&track.line) && is_case == (shift == Shift::NoLongerRun) {
+            continue;
+        }
         let is_stale = shown_by.known_time().zip(now(db)).is_some_and(|(time, now)| {
             time.is_older_than(Thresholds::installed(db).stale_days, now)
         });
@@ -114,7 +138,7 @@ fn compare(db: &Database, subject: &Subject, branch: &str) -> Option<Compared> {
             }
             Shift::NoLongerRun if is_stale => continue,
             Shift::NoLongerRun => {
-                format!("{name} runs on the default branch, and has not run here.")
+                format!("{name} runs on the default branch, and not here.")
             }
             Shift::Fixed => format!("{name}."),
         };

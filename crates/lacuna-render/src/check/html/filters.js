@@ -10,6 +10,9 @@ const all = (selector, within = document) => [.../** @type {NodeListOf<HTMLEleme
 const filters = /** @type {HTMLFormElement} */ (byId("filters"));
 const fields = /** @type {HTMLInputElement[]} */ (all("input, select", filters));
 
+/** As `--owner` compares them. @param {string} name */
+const bare = (name) => name.replace(/^@+/, "").toLowerCase();
+
 /** @typedef {{text: string, names: string, owners: string[]}} Words */
 /** @type {WeakMap<HTMLElement, Words>} */
 const wordsByCard = new WeakMap();
@@ -22,7 +25,7 @@ function wordsOf(card) {
     words = {
       text: [card.dataset.subject, ...texts(".head > *, .id, p, pre, .name, .row > code")].join("\n").toLowerCase(),
       names: texts("h3, .name").join("\n").toLowerCase(),
-      owners: texts(".owner"),
+      owners: texts(".owner").map(bare),
     };
     wordsByCard.set(card, words);
   }
@@ -62,9 +65,13 @@ function applyFilters() {
   const isNarrowed = ["kind", "error", "warning", "note"].some((name) => name in chosen);
   const [findings, cards] = [all(".finding"), all(".card")];
   const names = new Map(cards.map((card) => [card.dataset.path, wordsOf(card).names]));
+  const isTheirs = (/** @type {HTMLElement} */ card) => wordsOf(card).owners.includes(bare(chosen.owner ?? ""));
+  const projects = new Set([...findings, ...cards].filter(isTheirs).map((card) => card.dataset.project ?? "."));
+  const isOwned = (/** @type {HTMLElement} */ card) =>
+    isTheirs(card) || ("everyone" in card.dataset && projects.has(card.dataset.project ?? "."));
   const matches = (/** @type {HTMLElement} */ card, more = "") =>
     (!chosen.project || chosen.project === card.dataset.project) &&
-    (!chosen.owner || wordsOf(card).owners.includes(chosen.owner)) &&
+    (!chosen.owner || isOwned(card)) &&
     query.every((word) => wordsOf(card).text.includes(word) || more.includes(word));
   const show = (/** @type {HTMLElement} */ card, /** @type {boolean} */ isShown) => {
     card.toggleAttribute("hidden", !isShown);

@@ -69,7 +69,7 @@ fn card(entry: &Entry, excerpt: Option<String>, strip: Option<Markup>, runs: &Ru
         article .finding.(severity.name()) data-severity=(severity.name()) data-kind=(finding.kind.name)
             data-path=(printable(&finding.path)) data-subject=(printable(&finding.subject))
             data-project=[entry.project().map(printable)] data-runs=[runs.json()]
-            data-baselined[*baselined] hidden[*baselined] {
+            data-everyone[entry.concerns_everyone] data-baselined[*baselined] hidden[*baselined] {
             div .head {
                 span .pill.(severity.name()) { (sign) " " (severity.name()) }
                 strong { (finding.kind.name) }
