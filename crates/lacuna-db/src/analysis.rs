@@ -16,6 +16,9 @@ pub struct Analysis {
     pub topics: fn(&dyn Db, File) -> Vec<Topic>,
     /// The topics that it may have findings for, though no file is about them.
     pub other_topics: fn(&dyn Db) -> Vec<Topic>,
+    /// What one of those has to do with others, for [`Db::topics_about`]. Whoever watches such a
+    /// link is spared each change that leaves it as it is.
+    pub links: Option<Links>,
     pub file_findings: fn(&Context<'_>, File) -> Vec<Arc<Finding>>,
     /// It is asked about every topic, whichever analysis that comes from.
     pub topic_findings: fn(&Context<'_>, &Topic) -> Vec<Arc<Finding>>,
@@ -45,6 +48,8 @@ pub struct Analysis {
     pub hiding_all: &'static [&'static FindingKind],
 }
 
+pub type Links = fn(&Context<'_>, &Topic) -> Vec<Topic>;
+
 impl Analysis {
     /// For the members that an analysis leaves as they are.
     pub const DEFAULT: Self = Self {
@@ -53,6 +58,7 @@ impl Analysis {
         wants: Wanted::Suites,
         topics: |_, _| Vec::new(),
         other_topics: |_| Vec::new(),
+        links: None,
         file_findings: |_, _| Vec::new(),
         topic_findings: |_, _| Vec::new(),
         project_findings: |_| Vec::new(),

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, RwLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use rustc_hash::FxHashSet;
 
 use crate::files::Files;
 use crate::topics::Index;
@@ -20,6 +21,9 @@ pub trait Db: salsa::Database {
 
     /// In path order. A query that reads this runs again in every revision.
     fn files_about(&self, topic: &Topic) -> &[File];
+
+    /// The topics that link to this one. A query that reads this runs again in every revision.
+    fn topics_about(&self, topic: &Topic) -> Option<&FxHashSet<Topic>>;
 
     /// The absolute path that a variable of the environment holds. It never changes.
     fn path_variable(&self, name: &str) -> Option<Utf8PathBuf>;
@@ -157,6 +161,11 @@ impl Db for Database {
     fn files_about(&self, topic: &Topic) -> &[File] {
         salsa::Database::report_untracked_read(self);
         self.index.files.get(topic).map_or(&[], |files| files)
+    }
+
+    fn topics_about(&self, topic: &Topic) -> Option<&FxHashSet<Topic>> {
+        salsa::Database::report_untracked_read(self);
+        self.index.linked.get(topic)
     }
 
     fn path_variable(&self, name: &str) -> Option<Utf8PathBuf> {

@@ -27,7 +27,7 @@ mod topics;
 mod warning;
 pub mod wire;
 
-pub use analysis::{Analysis, Fix, Hold, Insertion, Ownership, Wanted};
+pub use analysis::{Analysis, Fix, Hold, Insertion, Links, Ownership, Wanted};
 pub use bug::{Bug, contain};
 pub use changes::{Changes, Subject};
 pub use content::{Content, ReadFault, Source, is_quotable, read_bounded, read_content};

@@ -47,6 +47,9 @@ pub(crate) struct Index {
     /// In path order, and never empty.
     pub(crate) files: FxHashMap<Topic, SmallVec<[File; 2]>>,
     topics: FxHashMap<File, Vec<Topic>>,
+    /// For each topic, those that link to it.
+    pub(crate) linked: FxHashMap<Topic, FxHashSet<Topic>>,
+    links: FxHashMap<Topic, FxHashSet<Topic>>,
 }
 
 impl Database {
@@ -84,6 +87,22 @@ impl Database {
             index.topics.insert(file, topics);
         }
         self.index = shared;
+    }
+
+    /// Makes these the topics that one links to.
+    pub fn set_links(&mut self, from: &Topic, links: FxHashSet<Topic>) {
+        if self.index.links.get(from).map_or(links.is_empty(), |before| *before == links) {
+            return;
+        }
+        let index = Arc::make_mut(&mut self.index);
+        let before = index.links.remove(from).unwrap_or_default();
+        let changed: Vec<_> = before.symmetric_difference(&links).cloned().collect();
+        for to in &changed {
+            let linked = index.linked.entry(to.clone()).or_default();
+            _ = linked.remove(from) || linked.insert(from.clone());
+        }
+        index.links.insert(from.clone(), links);
+        changed.into_iter().for_each(|to| self.note_change(Subject::Topic(to)));
     }
 
     /// Every topic that some file is about.

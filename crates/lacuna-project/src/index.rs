@@ -1,8 +1,8 @@
 //! What each changed file says of itself: the topics that it is about, and its warnings.
 
-use lacuna_check::{Analyses, map_in_parallel};
+use lacuna_check::{Agenda, Analyses, map_in_parallel};
 use lacuna_db::{
-    Bug, Changes, Database, Db, File, ReadFault, Topic, Wanted, Warning, contain, text,
+    Bug, Changes, Database, Db, File, ReadFault, Subject, Topic, Wanted, Warning, contain, text,
 };
 use lacuna_suite::{SUFFIX, suite_set, suite_warnings};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,6 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) struct Index {
     /// Of the suites that have any.
     warnings: FxHashMap<File, Vec<Warning>>,
+    /// Of the topics that have links.
+    agenda: Agenda,
 }
 
 impl Index {
@@ -44,7 +46,29 @@ impl Index {
             of_suites.for_each(|analysis| _ = contain(|| (analysis.release)(db, file)));
         }
         changes.add(&db.take_changes());
+        self.update_links(db, analyses, &changes);
+        changes.add(&db.take_changes());
         changes
+    }
+
+    fn update_links(&mut self, db: &mut Database, analyses: Analyses, changes: &Changes) {
+        let linking = analyses.iter().filter_map(|it| Some((it.other_topics, it.links?)));
+        self.agenda.note(changes);
+        let due = self.agenda.take_due(None, || {
+            linking.clone().flat_map(|(topics, _)| topics(db)).map(Subject::Topic).collect()
+        });
+        let answers = self.agenda.ask(db, due, |cx, subject| match subject {
+            Subject::Topic(topic) => linking
+                .clone()
+                .flat_map(|(_, links)| contain(|| links(cx, topic)).unwrap_or_default())
+                .collect(),
+            Subject::File(_) => FxHashSet::default(),
+        });
+        for (subject, links) in answers {
+            if let Subject::Topic(topic) = subject {
+                db.set_links(&topic, links);
+            }
+        }
     }
 
     /// By path.

@@ -32,6 +32,7 @@ pub static ANALYSIS: Analysis = Analysis {
     },
     topics: matching::topics,
     other_topics: |db| pages(db).topics().cloned().collect(),
+    links: Some(matching::links),
     file_findings,
     topic_findings,
     project_findings,

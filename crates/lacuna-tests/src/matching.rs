@@ -75,6 +75,28 @@ pub(crate) fn topics(db: &dyn Db, file: File) -> Vec<Topic> {
     topics
 }
 
+const CLAIMED: &str = "cases-of-file";
+const UNCLAIMED: &str = "unclaimed-cases";
+
+/// Which files a group's cases lead to, and whether one leads to no test for certain. Many files may
+/// have a test of one name, and with this none of them need follow the others' cases.
+pub(crate) fn links(cx: &Context<'_>, group: &Topic) -> Vec<Topic> {
+    if group.kind != Pages::GROUP {
+        return Vec::new();
+    }
+    let (matcher, mut files, mut has_unclaimed) = (Matcher::new(cx), FxHashSet::default(), false);
+    for &case in matcher.pages.in_group(group) {
+        if !matcher.pages.case(case).is_stand_in && matcher.pages.presence(case) != Presence::Absent
+        {
+            let claims = matcher.claims(case);
+            has_unclaimed |= !claims.iter().any(|claim| claim.is_certain);
+            files.extend(claims.iter().map(|claim| claim.test.file));
+        }
+    }
+    let claimed = files.into_iter().map(|file| Topic::new(CLAIMED, stem(file.path(cx.db))));
+    claimed.chain(has_unclaimed.then(|| Topic::new(UNCLAIMED, ""))).collect()
+}
+
 impl<'a, 'db> Matcher<'a, 'db> {
     pub(crate) fn new(cx: &'a Context<'db>) -> Self {
         let (claims, places, watched) = Default::default();
@@ -184,10 +206,26 @@ impl<'a, 'db> Matcher<'a, 'db> {
         let named = by_name.unwrap_or(by_home);
         let (fewer, more) =
             if by_home.len() < named.len() { (by_home, named) } else { (named, by_home) };
-        let likely = fewer.iter().filter(|case| more.binary_search(case).is_ok());
+        let mut likely = fewer.iter().filter(|case| more.binary_search(case).is_ok());
         let displayed =
             test.display_name.iter().filter_map(|name| self.rarest(words(name))).flatten();
-        if likely.chain(named).chain(displayed).any(|&case| consider(case, &mut evidence)) {
+        if likely.any(|&case| consider(case, &mut evidence)) {
+            return evidence;
+        }
+        let groups = [Topic::new(CLAIMED, stem(id.file.path(self.db))), Topic::new(UNCLAIMED, "")]
+            .map(|link| {
+                self.cx.watch(link.clone());
+                self.db.topics_about(&link)
+            });
+        let is_linked = |case: &&CaseId| {
+            groups.iter().flatten().any(|it| it.contains(self.pages.topic_of(**case)))
+        };
+        if named
+            .iter()
+            .chain(displayed)
+            .filter(is_linked)
+            .any(|&case| consider(case, &mut evidence))
+        {
             return evidence;
         }
         for alias in if language == Language::Python {

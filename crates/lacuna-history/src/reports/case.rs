@@ -61,6 +61,20 @@ impl<T> Identity<T> {
     }
 }
 
+impl Identity<&str> {
+    /// As `==`. Most parts are empty, and `memcmp` is slow on the dangling pointers that those have.
+    fn is(&self, other: &Self) -> bool {
+        let is_same =
+            |own: &str, other: &str| own.len() == other.len() && (own.is_empty() || own == other);
+        (self.writer, self.is_stand_in) == (other.writer, other.is_stand_in)
+            && is_same(self.name, other.name)
+            && is_same(self.class, other.class)
+            && is_same(self.method, other.method)
+            && is_same(self.file, other.file)
+            && is_same(self.suite, other.suite)
+    }
+}
+
 pub type Case = Identity<Box<str>>;
 
 /// Numbers follow the order of reading, so no result may depend on them.
@@ -128,7 +142,7 @@ impl Numbered {
     pub(super) fn number(&mut self, identity: Identity<&str>, guess: CaseId) -> CaseId {
         let Self { cases, table } = self;
         let view = |number: u32| cases[number as usize].map(|part| &**part);
-        if (guess.0 as usize) < cases.len() && view(guess.0) == identity {
+        if (guess.0 as usize) < cases.len() && view(guess.0).is(&identity) {
             return guess;
         }
         let entry = table.entry(
