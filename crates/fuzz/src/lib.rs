@@ -3,8 +3,10 @@
 //! The files in `targets/` hand these to libFuzzer. A crash is kept as a test beside the parser.
 
 pub mod events;
+pub mod owners;
 pub mod reports;
 pub mod script;
+pub mod source;
 pub mod story;
 pub mod suite;
 pub mod template;
@@ -29,6 +31,8 @@ mod tests {
         let checkout = include_str!("../../../fixtures/shop/suites/checkout.e2e.yaml");
         events::check(include_bytes!("../../../fixtures/shop/history/nightly-2026-05-18.jsonl"));
         reports::check(include_bytes!("../../../fixtures/pantry/reports/pytest.xml"));
+        owners::check("* @all\n[Docs] @docs\ndocs/\n");
+        source::check(include_str!("../../../fixtures/pantry/tests/test_stock.py"));
         yaml::check(checkout);
         suite::check(checkout);
         story::check(include_str!("../../../fixtures/lending/flows/leave.yaml"));

@@ -27,7 +27,7 @@ pub use baseline::{BASELINE_FILE, Baseline, BaselineEntry, stored_baseline};
 pub use checked::Checked;
 pub use checker::Checker;
 pub use merger::Merger;
-pub use owners::CODEOWNERS_FILES;
+pub use owners::{CODEOWNERS_FILES, CodeOwners};
 pub use policy::{Policy, Settings};
 pub use report::{Entry, FileFindings, Owning, Report};
 pub use revision::{Revised, Revision};

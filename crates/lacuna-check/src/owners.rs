@@ -12,7 +12,7 @@ pub const CODEOWNERS_FILES: [&str; 4] =
     [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
 
 #[derive(Debug, Default)]
-pub(crate) struct CodeOwners {
+pub struct CodeOwners {
     /// What its patterns start from.
     base: Utf8PathBuf,
     globs: GlobSet,
@@ -45,7 +45,7 @@ impl CodeOwners {
         Ok(Self::default())
     }
 
-    fn parse(base: &Utf8Path, text: &str, is_gitlab: bool) -> Result<Self, String> {
+    pub fn parse(base: &Utf8Path, text: &str, is_gitlab: bool) -> Result<Self, String> {
         let lines = || text.split(['\n', '\r']).map(str::trim).filter(|it| !it.starts_with('#'));
         let is_gitlab = is_gitlab || lines().any(|line| heading(line).is_some());
         let (mut globs, mut rules) = (GlobSetBuilder::new(), Vec::new());
@@ -77,7 +77,7 @@ impl CodeOwners {
     }
 
     /// Those that a file names itself, or else those of the last line that matches its path.
-    pub(crate) fn of(&self, root: &Utf8Path, path: &str, ownership: &Ownership) -> Arc<[String]> {
+    pub fn of(&self, root: &Utf8Path, path: &str, ownership: &Ownership) -> Arc<[String]> {
         if let Ownership::Named(owners) = ownership {
             return owners.clone();
         }
@@ -97,7 +97,7 @@ impl CodeOwners {
         owners.filter(|owner| seen.insert(*owner)).cloned().collect()
     }
 
-    pub(crate) fn mentions(&self, name: &str) -> bool {
+    pub fn mentions(&self, name: &str) -> bool {
         self.rules.iter().flat_map(|rule| &rule.owners).any(|owners| is_among(name, owners))
     }
 }

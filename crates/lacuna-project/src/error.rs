@@ -14,8 +14,8 @@ pub enum Error {
     SuitePathMissing(String),
     #[error("{0}: not a suite; a suite's file name ends with .e2e.yaml")]
     NotASuite(String),
-    #[error("{path}: no .e2e.yaml file in this folder or below it{}", near_miss_hint(near_miss))]
-    NoSuites { path: String, near_miss: Option<String> },
+    #[error("{path}: no .e2e.yaml file in this folder or below it{hint}")]
+    NoSuites { path: String, hint: String },
     #[error("{path}: cannot be searched for suites ({cause}); this is a fault of the environment")]
     Walk { path: String, cause: io::ErrorKind },
     #[error("{path}: the catalogue is unusable: {fault}")]
@@ -53,11 +53,4 @@ impl Error {
     pub fn is_incomplete_catalogue(&self) -> bool {
         matches!(self, Self::Catalogue { error: CatalogueError::Incomplete { .. }, .. })
     }
-}
-
-fn near_miss_hint(near_miss: &Option<String>) -> String {
-    near_miss
-        .as_ref()
-        .map(|path| format!("; {path} would be one if it were named so"))
-        .unwrap_or_default()
 }

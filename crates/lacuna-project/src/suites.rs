@@ -6,7 +6,7 @@ use lacuna_db::{Database, File, FileKind, ReadFault, Warning, text};
 use lacuna_suite::{SUFFIX, suite_set};
 
 use crate::tree::{Effect, Excludes, MANY_FILES, Tree};
-use crate::{Error, Inputs};
+use crate::{CONFIG_FILE, Error, Inputs};
 
 /// Starts the name of a copy that a sensitivity check is running. It is no suite of the project.
 pub(crate) const CONTROL_PREFIX: &str = ".lacuna-control-";
@@ -83,7 +83,7 @@ impl Suites {
             Some((path, &cause)) => Some(Error::Walk { path: inputs.display(path), cause }),
             None if suites.is_empty() => Some(Error::NoSuites {
                 path: inputs.display(&inputs.suites),
-                near_miss: near_misses.iter().min().map(|path| inputs.display(path)),
+                hint: no_suites_hint(db, inputs, near_misses.iter().copied().min()),
             }),
             None => None,
         };
@@ -108,4 +108,15 @@ fn install(db: &mut Database, root: &Utf8Path, files: &[File]) {
 fn resembles_a_suite(name: &str) -> bool {
     [SUFFIX, ".e2e.yml"].iter().any(|end| text::ends_with_ignore_case(name, end))
         && !name.starts_with(CONTROL_PREFIX)
+}
+
+fn no_suites_hint(db: &Database, inputs: &Inputs, near_miss: Option<&Utf8PathBuf>) -> String {
+    let has_config = || db.system().stat(&inputs.suites.join(CONFIG_FILE)).is_ok();
+    match near_miss {
+        Some(path) => format!("; {} would be one if it were named so", inputs.display(path)),
+        None if inputs.suites != inputs.root && has_config() => {
+            format!("; to use its own {CONFIG_FILE}, run lacuna in that folder")
+        }
+        None => String::new(),
+    }
 }

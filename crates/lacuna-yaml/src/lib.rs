@@ -201,12 +201,7 @@ impl<'a> Reader<'a> {
             Some(Err(error)) if error.info() == "recursion limit exceeded" => {
                 Err(too_deep(*error.marker()))
             }
-            Some(Err(error)) => {
-                // The parser puts an unexpected end on a line after the last.
-                let end = LineIndex::new(self.text).position(self.text.trim_end().len());
-                let position = position(*error.marker()).min(end);
-                Err(Error { position, message: format!("invalid YAML: {}", error.info()) })
-            }
+            Some(Err(error)) => Err(invalid(self.text, *error.marker(), error.info())),
             None => Ok((Event::StreamEnd, Span::default())),
         }
     }
@@ -310,6 +305,20 @@ impl<'a> Reader<'a> {
     }
 }
 
+#[cold]
+fn invalid(text: &str, at: Marker, cause: &str) -> Error {
+    let lines = LineIndex::new(text);
+    // The parser puts an unexpected end on a line after the last.
+    let position = position(at).min(lines.position(text.trim_end().len()));
+    // It cannot be seen, and the parser may stumble only on the next line.
+    let has_no_break_space = |&line: &u32| {
+        lines.line(line).is_some_and(|it| it.contains(":\u{A0}") || it.starts_with('\u{A0}'))
+    };
+    let hint = (position.line.saturating_sub(1)..=position.line).find(has_no_break_space);
+    let hint = hint.map(|line| format!("; line {line} has a no-break space in place of a space"));
+    Error { position, message: format!("invalid YAML: {cause}{}", hint.unwrap_or_default()) }
+}
+
 fn check_depth(depth: usize, at: Marker) -> Result<(), Error> {
     if depth > MAX_DEPTH { Err(too_deep(at)) } else { Ok(()) }
 }
@@ -388,6 +397,14 @@ mod tests {
         assert_eq!(error("a: 1\n'a': 2"), "2: duplicate key, first used on line 1");
         let many: String = (0..40).map(|n| format!("k{}: 1\n", n % 39)).collect();
         assert_eq!(error(&many), "40: duplicate key, first used on line 1");
+    }
+
+    #[test]
+    fn names_a_no_break_space() {
+        let hint = "has a no-break space in place of a space";
+        assert!(error("a:\u{A0}1\nb: 2").ends_with(&format!("line 1 {hint}")));
+        assert!(error("a: 1\nb:\u{A0}2\nc: 3").ends_with(&format!("line 2 {hint}")));
+        assert!(!error("a: 1\nb 2\nc: 3").contains(hint));
     }
 
     #[test]

@@ -90,10 +90,13 @@ impl Stored {
                 1 => "version 1".to_owned(),
                 _ => format!("versions 1 to {newest}"),
             };
-            return Err(Error::at(
-                version,
-                format!("this lacuna reads {known}; a newer one may read this file"),
-            ));
+            let message = match version.and_then(Node::as_str).map(str::parse::<u32>) {
+                Some(Ok(1..)) => {
+                    format!("this lacuna reads {known}; a newer one may read this file")
+                }
+                _ => format!("`version` must be a whole number; this lacuna reads {known}"),
+            };
+            return Err(Error::at(version, message));
         }
         Ok(Self { root })
     }

@@ -68,6 +68,7 @@ fn an_import_is_only_proposed_and_needs_evidence() {
 fn a_book_that_cannot_be_read_is_never_written() {
     let twice = format!("{BOOK}  - {{id: VAT, text: t, status: approved, source: stated}}\n");
     for (book, message) in [
+        ("version:\nrules: []\n", "rules.yaml:1: `version` must be a whole number"),
         ("version: 2\nrules: []\n", "rules.yaml:1: this lacuna reads version 1"),
         (&BOOK.replace("status: 'proposed'", "status: aproved"), "did you mean `approved`?"),
         (&twice, "rules.yaml:12: the rule on line 5 has the id 'VAT' too"),

@@ -43,6 +43,13 @@ fn init_finds_tests_and_reports_or_says_how_to_write_one() {
 }
 
 #[test]
+fn a_folder_with_a_config_of_its_own_and_no_suite_is_told_so() {
+    let checked = Case::new(&[("app/lacuna.yaml", "tests: [.]\n")]).run("check app");
+    assert_eq!(checked.code, 2);
+    assert!(checked.stderr.ends_with("to use its own lacuna.yaml, run lacuna in that folder\n"));
+}
+
+#[test]
 fn other_files_are_passed_over_in_a_folder_and_refused_by_name() {
     let case = Case::new(&[
         ("r/a.xml", &report("", "")),

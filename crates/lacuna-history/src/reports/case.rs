@@ -48,6 +48,7 @@ pub struct Identity<T> {
 }
 
 impl<T> Identity<T> {
+    #[inline(always)]
     pub(super) fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> Identity<U> {
         Identity {
             class: convert(&self.class),

@@ -35,13 +35,16 @@ struct Entry {
 impl Draft {
     pub(super) fn push(&mut self, identity: Identity<&str>, outcome: Outcome, message: &str) {
         let identity = identity.map(|part| self.keep(&part[..part.floor_char_boundary(MAX_NAME)]));
-        let message = self.keep(first_line(message));
+        let message = if message.is_empty() { 0..0 } else { self.keep(first_line(message)) };
         self.entries.push(Entry { identity, outcome, message, section: self.section });
     }
 
     fn keep(&mut self, text: &str) -> Range<u32> {
         let start = self.text.len() as u32;
-        self.text.push_str(text);
+        // Most parts are empty, and a call to copy nothing is not free.
+        if !text.is_empty() {
+            self.text.push_str(text);
+        }
         start..self.text.len() as u32
     }
 
@@ -71,9 +74,12 @@ impl Draft {
 
         // For each case, the entry that speaks for it and what the entries come to.
         let mut folded: Vec<(CaseId, &Entry, Outcome)> = Vec::with_capacity(ids.len());
-        let mut positions = FxHashMap::with_capacity_and_hasher(ids.len(), Default::default());
+        let may_repeat = !ids.is_sorted_by(|a, b| a < b);
+        let mut positions = FxHashMap::default();
+        positions.reserve(if may_repeat { ids.len() } else { 0 });
         for (id, entry) in ids.into_iter().zip(&self.entries) {
-            let position = *positions.entry(id).or_insert(folded.len());
+            let next = folded.len();
+            let position = if may_repeat { *positions.entry(id).or_insert(next) } else { next };
             let Some((_, before, outcome)) = folded.get_mut(position) else {
                 folded.push((id, entry, entry.outcome));
                 continue;

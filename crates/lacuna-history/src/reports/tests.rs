@@ -44,6 +44,13 @@ fn a_repeated_name_is_an_attempt_or_a_twin_by_its_writer() {
 }
 
 #[test]
+fn attributes_are_read_however_they_are_quoted_and_spaced() {
+    let xml = "<testsuite><testcase\n\tid = \"name='no'\" classname='a=\"b\"'\r\nname =\n\"it's &gt; é\"/>\
+        <testcase name=\"b\" classname=bare/></testsuite>";
+    assert_eq!(read(xml), ["a=\"b\"|it's > é PASS", "|b PASS"]);
+}
+
+#[test]
 fn illegal_xml_is_read_and_no_entity_of_a_dtd_is_resolved() {
     let xml = b"\xEF\xBB\xBF<!DOCTYPE a [<!ENTITY e SYSTEM 'secret.txt'>]>\n<testsuite>\
         <testcase name='a&e;&#x41;'><failure>\n \0\xFF &lt;1\nrest</failure></testcase>\

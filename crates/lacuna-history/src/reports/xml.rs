@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
+use std::str::FromStr;
 
 use quick_xml::Reader;
 use quick_xml::escape::{resolve_xml_entity, unescape_with};
@@ -172,14 +173,25 @@ pub(super) fn attributes<'a, const N: usize>(
     names: [&str; N],
 ) -> [Cow<'a, str>; N] {
     let mut values = [const { Cow::Borrowed("") }; N];
-    for attribute in tag.attributes().with_checks(false).map_while(Result::ok) {
-        if let Some(index) = names.iter().position(|name| *name == attribute.key.0)
-            && let Cow::Borrowed(value) = attribute.value
-        {
-            values[index] = unescape(value);
+    let mut rest = tag.attributes_raw();
+    let has_entity = memchr::memchr(b'&', rest.as_bytes()).is_some();
+    while let Some((key, value)) = next_attribute(&mut rest) {
+        if let Some(index) = names.iter().position(|name| *name == key) {
+            values[index] = if has_entity { unescape(value) } else { Cow::Borrowed(value) };
         }
     }
     values
+}
+
+/// The parser's own iterator goes byte by byte, which was a fifth of the time of a report.
+#[inline(always)]
+fn next_attribute<'a>(rest: &mut &'a str) -> Option<(&'a str, &'a str)> {
+    let equals = rest.bytes().position(|byte| byte == b'=')?;
+    let (key, quoted) = (rest[..equals].trim_ascii(), rest[equals + 1..].trim_ascii_start());
+    let quote = *quoted.as_bytes().first().filter(|byte| matches!(byte, b'"' | b'\''))?;
+    let end = 1 + memchr::memchr(quote, &quoted.as_bytes()[1..])?;
+    *rest = &quoted[end + 1..];
+    Some((key, &quoted[1..end]))
 }
 
 fn unescape(raw: &str) -> Cow<'_, str> {
@@ -192,6 +204,12 @@ fn unescape(raw: &str) -> Cow<'_, str> {
 
 /// From seconds. Surefire writes `1,234.5`, and .NET may write `0,5`.
 pub(super) fn milliseconds(seconds: &str) -> f64 {
+    // Nearly every test takes less than a second.
+    if let Some(Ok(whole)) =
+        seconds.strip_prefix("0.").filter(|it| it.len() == 3).map(u16::from_str)
+    {
+        return whole.into();
+    }
     let with_commas = || seconds.replace(',', if seconds.contains('.') { "" } else { "." }).parse();
     seconds.parse::<f64>().or_else(|_| with_commas()).unwrap_or_default() * 1000.0
 }

@@ -17,7 +17,7 @@ lacuna_db::finding_kinds! {
     HISTORY_UNREADABLE "history-unreadable" Error 1
         "A history file cannot be read"
         "A history file or folder could not be read to its end, or none of a file's lines is an event, so failures in it may go unseen."
-        "Restore the file or its permissions, or remove it.";
+        "Put a whole, readable copy in its place, or remove it.";
     SUITE_UNANALYSABLE "suite-unanalysable" Error 5
         "A suite cannot be analysed"
         "The file cannot be read, or the runner's parser would refuse it. It tests nothing, and its other findings are unknown."

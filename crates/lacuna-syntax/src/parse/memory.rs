@@ -2,13 +2,13 @@
 //!
 //! tree-sitter can be cancelled only between steps, and one step can take all memory: if a text
 //! ends inside `a<a<a<`, it copies its stack for each reading. An allocation may neither fail nor
-//! unwind. So a parse has a thread of its own, which at the limit frees what it holds and never
+//! unwind. So a parse runs on a helper thread, which at the limit frees what it holds and never
 //! goes on.
 
 #![expect(unsafe_code, reason = "tree-sitter takes its allocator as C functions")]
 
 use std::alloc::{Layout, handle_alloc_error};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::sync::{Once, mpsc};
 use std::thread;
@@ -20,7 +20,11 @@ const STACK_BYTES: usize = 8 << 20;
 
 thread_local! {
     static ACCOUNT: RefCell<Option<Account>> = const { RefCell::new(None) };
+    /// Kept between parses, since starting a thread costs a third as much as a small file.
+    static HELPER: Cell<Option<mpsc::Sender<Job>>> = const { Cell::new(None) };
 }
+
+type Job = Box<dyn FnOnce() + Send>;
 
 struct Account {
     sizes: FxHashMap<*mut c_void, usize>,
@@ -45,8 +49,18 @@ pub(super) fn within<T: Send + 'static>(
         ACCOUNT.set(None);
         _ = sender.send(Some(result));
     };
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(run).expect("a thread for the parser");
-    receiver.recv().expect("the parser does not panic")
+    let helper = HELPER.take().unwrap_or_else(start_helper);
+    helper.send(Box::new(run)).expect("a helper waits for work");
+    let result = receiver.recv().expect("the parser does not panic");
+    HELPER.set(result.is_some().then_some(helper));
+    result
+}
+
+fn start_helper() -> mpsc::Sender<Job> {
+    let (sender, jobs) = mpsc::channel::<Job>();
+    let serve = move || jobs.into_iter().for_each(|job| job());
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(serve).expect("a thread for the parser");
+    sender
 }
 
 /// Whether the work is near its limit. If it stops now, its thread is not lost.
@@ -131,5 +145,6 @@ mod tests {
         let churn = || (0..100).for_each(|_| unsafe { free(realloc(calloc(10, 50), 900)) });
         assert_eq!(within(1000, churn), Some(()));
         assert_eq!(within(1000, || (0..100).for_each(|_| _ = malloc(11))), None);
+        assert_eq!(within(1000, churn), Some(()));
     }
 }

@@ -1,0 +1,30 @@
+//! Finding the tests and the stubs in source code.
+
+use lacuna_db::testing::MemorySystem;
+use lacuna_db::{Database, Db, Position};
+
+use crate::assert_within;
+
+const EXTENSIONS: [&str; 9] = ["py", "js", "ts", "tsx", "go", "rs", "java", "cs", "rb"];
+
+pub fn check(text: &str) {
+    // One language for each input. A seed chooses it with its last word.
+    let last_word = text.split_whitespace().next_back();
+    let extension = EXTENSIONS.into_iter().find(|it| Some(*it) == last_word).unwrap_or("py");
+    let paths = [format!("/p/tests/a_test.{extension}"), format!("/p/src/a.{extension}")];
+    let mut db = Database::new(MemorySystem::with_files(&[(&paths[0], text), (&paths[1], text)]));
+    lacuna_db::set_project_root(&mut db, "/p".into());
+    lacuna_history::History::of(&db);
+    for (key, path) in [lacuna_tests::KEY, lacuna_stubs::ANALYSIS.wants.key()].iter().zip(&paths) {
+        let (set, file) = (db.file_set(key), db.file(path.as_str().into()));
+        set.describe(&mut db, "/p".into(), &[]);
+        set.replace(&mut db, &[file], Vec::new());
+    }
+    let Ok(source) = db.file(paths[0].as_str().into()).content(&db) else { return };
+    for test in lacuna_tests::listing(&db, None).tests {
+        assert_within(&source.text, Position { line: test.line, column: 1 });
+    }
+    for stub in &lacuna_stubs::report(&db).findings {
+        assert_within(&source.text, stub.position);
+    }
+}
