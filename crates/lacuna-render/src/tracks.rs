@@ -1,9 +1,11 @@
 //! The steps of suites and the tests in source as one kind of thing, file by file.
 
-use lacuna_db::{Context, Database, Db, Subject, paths, project_root};
+use lacuna_db::{Context, Database, Db, Subject, Topic, paths, project_root};
 use lacuna_history::reports::{Pages, pages};
+use lacuna_history::trends::Trends;
 use lacuna_history::{Branch, Track};
 use lacuna_suite::{declared, suite_set};
+use rustc_hash::FxHashSet;
 
 pub(crate) struct Tracked<'db> {
     /// From the project root. Cases with no source have that of their newest report.
@@ -44,4 +46,30 @@ pub(crate) fn tracked<'db>(
         _ => return None,
     };
     (!tracks.is_empty()).then_some(Tracked { path, is_suite: false, tracks })
+}
+
+/// A subject's share of the trends. Suites with one scenario id have the same runs, so a step that
+/// several declare counts in the first.
+pub(crate) fn trends(
+    cx: &Context<'_>,
+    subject: &Subject,
+    path: &str,
+    mut tracks: Vec<Track<'_>>,
+) -> Trends {
+    if let Subject::File(file) = *subject
+        && suite_set(cx.db).contains(cx.db, file)
+        && let Some(suite) = declared(cx.db, file)
+    {
+        tracks.retain(|track| !track.verdicts.is_empty());
+        for &other in cx.files_about(Topic::scenario(&suite.scenario_id)) {
+            if other == file || tracks.is_empty() {
+                break;
+            }
+            cx.watch_file(other);
+            let steps = declared(cx.db, other).into_iter().flat_map(|suite| &suite.steps);
+            let ids: FxHashSet<_> = steps.map(|step| step.id.as_str()).collect();
+            tracks.retain(|track| !ids.contains(track.name.as_str()));
+        }
+    }
+    Trends::of(path, &tracks)
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::check::View;
 use crate::style::{BOLD, DIM, GOOD, WARNING};
-use crate::tracks::{subjects, tracked};
+use crate::tracks::{subjects, tracked, trends};
 
 /// In characters.
 const BAR: u64 = 20;
@@ -29,9 +29,10 @@ pub fn gather(checked: &Checked<'_>) -> Document {
     let (root, mut parts) = (checked.root, Vec::new());
     for &(_, db) in &checked.projects {
         parts.extend(map_in_parallel(db, &subjects(db), |db, subject| {
-            let found = tracked(&Context::new(db), subject, Branch::Judged)?;
+            let cx = Context::new(db);
+            let found = tracked(&cx, subject, Branch::Judged)?;
             let path = lacuna_db::paths::rebased(root, lacuna_db::project_root(db), &found.path);
-            Some(Trends::of(&path, &found.tracks))
+            Some(trends(&cx, subject, &path, found.tracks))
         }));
     }
     Document { schema_version: 1, trends: Trends::sum(parts.iter().flatten()) }

@@ -26,6 +26,16 @@ fn record(case: &Case, name: &str, text: String, labels: &str) {
 }
 
 #[test]
+fn a_run_that_two_suites_share_counts_once() {
+    let history = run(1, "PASS", 900);
+    let case =
+        Case::new(&[("x/a.e2e.yaml", SUITE), ("y/a.e2e.yaml", SUITE), ("r.jsonl", &history)]);
+    let trends = case.run("trends --events r.jsonl --json").json();
+    assert_eq!(trends["days"], json!([{"date": "2026-01-01", "passed": 1, "verdicts": 1}]));
+    assert_eq!(trends["slowest"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn steps_and_tests_are_ranked_together() {
     let case = project();
     case.write("a.e2e.yaml", SUITE);

@@ -12,7 +12,7 @@ use maud::{Markup, html};
 
 use super::Piece;
 use super::strips::Runs;
-use crate::tracks::{Tracked, tracked};
+use crate::tracks::{Tracked, tracked, trends};
 
 const LEGEND: [Verification; 6] = [
     Verification::Verified,
@@ -108,7 +108,7 @@ fn draw(cx: &Context<'_>, home: &Home<'_>, subject: &Subject) -> Option<(String,
     let kind = if matches!(subject, Subject::File(_)) { "file" } else { "cases" };
     let id = format!("c{}", FindingId::new(&[home.name, kind, key]));
     let order = format!("{}\t{}\t{id}", printable(&path), printable(title));
-    Some((id, Piece::new("map", order, markup), Trends::of(&path, &tracks)))
+    Some((id, Piece::new("map", order, markup), trends(cx, subject, &path, tracks)))
 }
 
 fn marks(cx: &Context<'_>, file: File) -> Markup {
