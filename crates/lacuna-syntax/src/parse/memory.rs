@@ -17,6 +17,8 @@ use rustc_hash::FxHashMap;
 
 /// As large as a main thread's. Only what is used is backed by memory.
 const STACK_BYTES: usize = 8 << 20;
+/// Enough for a short file, whose table then never has to grow.
+const USUAL_BLOCKS: usize = 3000;
 
 thread_local! {
     static ACCOUNT: RefCell<Option<Account>> = const { RefCell::new(None) };
@@ -44,7 +46,8 @@ pub(super) fn within<T: Send + 'static>(
     let run = move || {
         let quitter = sender.clone();
         let give_up = Box::new(move || _ = quitter.send(None));
-        ACCOUNT.set(Some(Account { sizes: FxHashMap::default(), held: 0, limit, give_up }));
+        let sizes = FxHashMap::with_capacity_and_hasher(USUAL_BLOCKS, Default::default());
+        ACCOUNT.set(Some(Account { sizes, held: 0, limit, give_up }));
         let result = work();
         ACCOUNT.set(None);
         _ = sender.send(Some(result));
