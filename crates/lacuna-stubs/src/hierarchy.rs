@@ -165,6 +165,11 @@ impl<'db> Overrides<'db> {
         exists
     }
 
+    /// Whether [`Self::exist`] has searched below `class` to the end, and met no class.
+    pub(crate) fn found_no_heir(&self, class: usize) -> bool {
+        self.searches.get(&class).is_some_and(|it| it.pending.is_empty() && it.seen.len() == 1)
+    }
+
     /// Whether a Ruby method takes the place of one that works in the class's superclass.
     pub(crate) fn hides_working_method(&mut self, class: usize, member: &Member) -> bool {
         let class = (self.file, class);

@@ -91,6 +91,7 @@ pub(crate) struct Class {
     /// The members that have no body, or hold a candidate.
     pub(crate) idle: Vec<usize>,
     pub(crate) is_leaf: bool,
+    pub(crate) is_trait: bool,
     pub(crate) in_test: bool,
 }
 

@@ -156,7 +156,10 @@ impl Judge<'_> {
 
     fn intent_in_hierarchy(&mut self, raise: &Raise) -> Intent {
         let Some((class, member)) = raise.method else { return Intent::Open };
-        if self.is_an_interface(class) {
+        // Nothing here can reach the default of a trait that nothing here implements.
+        let is_unused_trait =
+            self.outline.classes[class].is_trait && self.overrides.found_no_heir(class);
+        if is_unused_trait || self.is_an_interface(class) {
             Intent::LeftToHeirs
         } else if self
             .overrides

@@ -17,9 +17,10 @@ static UNFINISHED: Pattern =
 static REFUSAL: Pattern = Pattern::new(
     r"(?ix) support | subclass | overrid | abstract | must | should | cannot | does\s+not | instead | only
     | \b( can't | can\s+not | do\s+not | do(es)?n't | never | no\s+longer | immutable | deprecated | unnecessary
+        | incompatible | impossible | forbidden | prohibited | no\s+sense | (is|are)\s+(always | not\s+\w+[ai]ble)
         | not\s+(allowed|applicable|meant|needed|permitted|possible|used|defined|available) | (derived|child|base)\s+class
         | (un)?implemented\s+(by|for\s+(this|the\s+current|type|objects?)|on\s+(this|windows|linux|mac\w*|darwin)) )\b
-    | (^\| | [.;,:]\s+) \s* (please\s+)? (use|call) \s",
+    | (^\| | [.;,:]\s+) \s* (please\s+)? ((use|call) \s | see \s+ [\w.`]+\(\))",
 );
 
 static TODO: Pattern = Pattern::new(r"(?i)(?:^|[^\w\x80-\xff])(todo)(?:$|[^\w\x80-\xff])");

@@ -13,7 +13,7 @@ static TEST_PATH: Pattern = Pattern::new(
 static SUPPORT_PATH: Pattern = Pattern::new(
     r"(?x) (^|/) (
         ( (?i: test(s|ing|data|kit|bench|[-_]?(utils?|helpers?|support|fixtures|framework|suite)) )
-        | Test | Tests?\.[^/]+ | (__)?(?i: mocks? | fakes? )(__)? | __fixtures__
+        | Test | Tests?\.[^/]+ | (__)?(?i: mocks? | fakes? )(__)? | __fixtures__ | benches
         | [^/]+ ( [-_]tests | [a-z0-9]Tests ) | (unit|integration|functional|android)[-_]?[Tt]ests?
         ) /
       | ( tests? | testing | conftest | doctests? | test[-_]?([Uu]tils?|[Hh]elpers?) | [^/]+_tests

@@ -72,7 +72,7 @@ fn anonymous_class<'t>(at: &At<'_, 't>) -> Option<ClassHead<'t>> {
         _ => return None,
     };
     let name = path_names(base).next_back()?;
-    Some(ClassHead { name, bases: vec![base], is_leaf: true, is_abstract: false })
+    Some(ClassHead { name, bases: vec![base], is_leaf: true, ..ClassHead::default() })
 }
 
 fn import<'t>(at: &At<'_, 't>) -> Option<Import<'t>> {

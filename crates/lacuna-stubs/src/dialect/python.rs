@@ -89,7 +89,7 @@ fn class<'t>(at: &At<'_, 't>) -> ClassHead<'t> {
     let bases = at.texts(bases);
     let is_abstract = bases.iter().any(|base| matches!(last_name(base), "ABC" | "Protocol"))
         || keywords.iter().any(|&keyword| last_name(at.text_of(keyword, "value")) == "ABCMeta");
-    ClassHead { name: at.name(), bases, is_abstract, is_leaf: false }
+    ClassHead { name: at.name(), bases, is_abstract, ..ClassHead::default() }
 }
 
 fn imports<'t>(at: &At<'_, 't>) -> Vec<Import<'t>> {

@@ -109,6 +109,8 @@ pub(crate) struct ClassHead<'t> {
     pub(crate) is_leaf: bool,
     /// It only declares an interface, so that all its methods are abstract.
     pub(crate) is_abstract: bool,
+    /// Its bodies are only defaults for those who implement it.
+    pub(crate) is_trait: bool,
 }
 
 impl<'t> At<'_, 't> {

@@ -46,11 +46,18 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
             ..ClassHead::default()
         }),
         "alias" => Role::Members(vec![at.name().trim_start_matches(':')]),
+        "call" if is_lookup(at) => Role::Conditional,
         "call" if matches!(at.text_of(at.node, "receiver"), "" | "Kernel") => call(at),
         "identifier" | "simple_symbol" if is_used_in_a_module(at) => Role::Call,
         "pair" => at.map_entry(),
         _ => Role::Plain,
     }
+}
+
+/// Its block runs only for a key that is missing.
+fn is_lookup(at: &At<'_, '_>) -> bool {
+    let call = (at.text_of(at.node, "receiver"), at.text_of(at.node, "method"));
+    matches!(call, (_, "fetch") | ("Hash", "new"))
 }
 
 fn is_used_in_a_module(at: &At<'_, '_>) -> bool {

@@ -38,12 +38,14 @@ fn role<'t>(at: &At<'_, 't>) -> Role<'t> {
         "closure_expression" => Role::Function(Function::default()),
         "macro_definition" => Role::Function(Function { name: at.name(), ..Function::default() }),
         "macro_invocation" => Role::Macro,
-        "trait_item" => Role::Class(ClassHead { name: at.name(), ..ClassHead::default() }),
+        "trait_item" => {
+            Role::Class(ClassHead { name: at.name(), is_trait: true, ..ClassHead::default() })
+        }
         "impl_item" => Role::Class(ClassHead {
             name: last_name(at.text_of(at.node, "type")),
             bases: at.texts(at.field("trait")),
             is_leaf: true,
-            is_abstract: false,
+            ..ClassHead::default()
         }),
         "mod_item" if at.field("body").is_none() => Role::Module(at.name()),
         kind @ ("attribute_item" | "inner_attribute_item") => {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use lacuna_syntax::Pattern;
 use lacuna_syntax::nodes::last_name;
+use rustc_hash::FxHashSet;
 
 use crate::dialect::role::{ClassHead, Function};
 use crate::intent::{self, Intent, Member, Notes, Owner};
@@ -27,13 +28,22 @@ pub(super) struct Surroundings<'t> {
     /// The notes that wait for a function or class, where they end, and which function they are in.
     leading: (Notes, usize, usize),
     raises: Vec<(Where, Notes)>,
+    /// The owners that are Go's receivers. Each has one method.
+    receivers: Vec<usize>,
 }
 
 impl<'t> Surroundings<'t> {
     pub(super) fn new(source: &'t str) -> Self {
         let top = Member { name: "", notes: Notes::default(), is_overridable: false };
-        let (leading, raises) = Default::default();
-        Self { source, members: vec![top], owners: vec![Owner::default()], leading, raises }
+        let (leading, raises, receivers) = Default::default();
+        Self {
+            source,
+            members: vec![top],
+            owners: vec![Owner::default()],
+            leading,
+            raises,
+            receivers,
+        }
     }
 
     /// A comment or an attribute counts for the function that it is in, and for what it leads.
@@ -73,6 +83,7 @@ impl<'t> Surroundings<'t> {
         let mut owner = at.owner;
         if let Some(name) = function.receiver {
             owner = self.owners.len();
+            self.receivers.push(owner);
             self.owners.push(Owner { name, ..Owner::default() });
         }
         self.owners[owner].finished.insert(function.name);
@@ -97,11 +108,15 @@ impl<'t> Surroundings<'t> {
             self.owners[at.owner].finished.remove(self.members[at.member].name);
         }
         let file = self.raises.first().and_then(|_| intent::of_file(path, self.source));
-        let Self { raises, members, owners, .. } = self;
+        let Self { raises, members, owners, receivers, .. } = self;
+        // Go declares no overrides. A working method of the same name is the sign of one.
+        let working: FxHashSet<_> =
+            receivers.iter().flat_map(|&it| &owners[it].finished).copied().collect();
         raises.iter().map(move |&(at, mut notes)| {
             let member = &members[at.member];
             notes |= member.notes;
-            intent::of(file, &owners[at.owner], &Member { notes, ..*member })
+            let is_overridable = member.is_overridable || working.contains(member.name);
+            intent::of(file, &owners[at.owner], &Member { notes, is_overridable, ..*member })
         })
     }
 

@@ -1,24 +1,26 @@
 //! One pass over a syntax tree. It keeps its own stack, so no nesting can overflow the thread's.
 
+mod raises;
+
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use lacuna_db::FindingId;
 use lacuna_db::text::truncate_utf16;
-use lacuna_syntax::Locator;
 use lacuna_syntax::hierarchy::{Base, Import};
 use lacuna_syntax::nodes::path_names;
+use lacuna_syntax::{Language, Locator};
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};
 
 use super::surroundings::{Surroundings, Where};
-use super::{Class, Outline, Raise, Site, What, comments, excerpt, place};
+use super::{Class, Outline, Site, What, comments, excerpt, place};
 use crate::Cause;
 use crate::dialect::Dialect;
 use crate::dialect::role::{At, ClassHead, Context, Function, Role, Sign, Signature};
 use crate::intent::Notes;
-use crate::wording::{Message, NAMES_A_STUB, Wording};
+use crate::wording::Message;
 
 const TOP_LEVEL: &str = "top level";
 const LONGEST_NAME: usize = 80;
@@ -27,6 +29,7 @@ const LONGEST_NOTE: usize = 500;
 
 pub(super) fn outline(dialect: &Dialect, tree: &Tree, path: &str, source: &str) -> Outline {
     let mut walk = Walk { source, surroundings: Surroundings::new(source), ..Walk::default() };
+    walk.has_heredocs = Language::of(path) == Some(Language::Ruby);
     walk.scopes.push(Scope { label: TOP_LEVEL.into(), ..Scope::default() });
     let mut cursor = tree.walk();
     loop {
@@ -48,6 +51,7 @@ pub(super) fn outline(dialect: &Dialect, tree: &Tree, path: &str, source: &str) 
 #[derive(Default)]
 struct Walk<'t> {
     source: &'t str,
+    has_heredocs: bool,
     /// The way from the root, with an entry in `open` for each node.
     ancestors: Vec<Node<'t>>,
     open: Vec<Open>,
@@ -56,6 +60,8 @@ struct Walk<'t> {
     surroundings: Surroundings<'t>,
     /// Of the raises that are open.
     messages: Vec<Message>,
+    /// Those outside any raise.
+    literals: Vec<Range<usize>>,
     tokens_before: [Option<Node<'t>>; 2],
     imports: FxHashMap<&'t str, Import<'t>>,
     comments: Vec<Range<usize>>,
@@ -69,6 +75,8 @@ struct Open {
     context: Context,
     /// What attributes have said of the next child.
     pending: Context,
+    /// The last child that was left, comments and punctuation aside.
+    previous: Range<usize>,
     on_leaving: Leaving,
 }
 
@@ -120,7 +128,7 @@ impl<'t> Walk<'t> {
         context.conditional |= matches!(role, Role::Branch | Role::Conditional);
         let on_leaving = self.note(node, role, context);
         self.ancestors.push(node);
-        self.open.push(Open { context, pending: Context::default(), on_leaving });
+        self.open.push(Open { context, pending: Context::default(), previous: 0..0, on_leaving });
         !is_opaque
     }
 
@@ -161,13 +169,13 @@ impl<'t> Walk<'t> {
                 self.understood.push(span);
             }
             Role::Annotation | Role::Attribute { .. } => {
-                let text = truncate_utf16(&self.source[span.clone()], LONGEST_NOTE);
-                self.surroundings.note(at, span, Notes::of_attribute(text));
+                self.surroundings.note(at, span.clone(), Notes::of_attribute(self.head(span)));
             }
             Role::Call => self.surroundings.call(at, self.source[span].trim_start_matches(':')),
             Role::Literal => {
-                if let Some(message) = self.messages.last_mut() {
-                    message.push(self.source, span.clone());
+                match self.messages.last_mut() {
+                    Some(message) => message.push(self.source, span.clone()),
+                    None => self.literals.push(span.clone()),
                 }
                 self.understood.push(span);
             }
@@ -199,7 +207,7 @@ impl<'t> Walk<'t> {
                 self.outline.test_modules.extend(context.in_test.then(|| name.to_owned()));
             }
             Role::Raise { start, marker, sign } => {
-                self.messages.push(Message::default());
+                self.messages.push(self.message_before(start..span.end));
                 return Leaving::Raise { start, marker, sign };
             }
             Role::UnboundRoute(path) => {
@@ -293,6 +301,7 @@ impl<'t> Walk<'t> {
             members: Vec::new(),
             idle: Vec::new(),
             is_leaf: head.is_leaf,
+            is_trait: head.is_trait,
             in_test: context.in_test,
         });
         Leaving::Scope
@@ -313,6 +322,9 @@ impl<'t> Walk<'t> {
 
     fn leave(&mut self) {
         let (Some(node), Some(open)) = (self.ancestors.pop(), self.open.pop()) else { return };
+        if let Some(parent) = self.open.last_mut().filter(|_| node.is_named() && !node.is_extra()) {
+            parent.previous = node.byte_range();
+        }
         let has_returned = match open.on_leaving {
             Leaving::Nothing => return,
             Leaving::Branch => return self.scope().after_branch = true,
@@ -331,61 +343,6 @@ impl<'t> Walk<'t> {
         let scope = self.scope();
         scope.has_returned |= has_returned;
         scope.after_branch |= has_returned;
-    }
-
-    fn close_raise(&mut self, span: Range<usize>, marker: &'static str, sign: Sign, at: Context) {
-        let message = self.messages.pop().unwrap_or_default();
-        let Some(wording) = wording(&message, sign) else { return };
-        let scope = self.scope().clone();
-        let notes = Notes::of_raise(truncate_utf16(&self.source[span.clone()], LONGEST_NOTE));
-        self.surroundings.raise(scope.at, notes);
-        let raise = Raise {
-            wording,
-            intent: None,
-            guarded: at.conditional || scope.after_branch,
-            in_test: at.in_test,
-            is_abstract: scope.is_abstract,
-            method: scope.method.filter(|_| sign != Sign::Todo),
-        };
-        self.mark_idle(scope.method);
-        let place = self.place(&scope);
-        self.outline
-            .sites
-            .push(Site { place, ..Site::new(span, What::Raise(raise), scope.label, marker) });
-    }
-
-    /// Recovery from a syntax error may leave a raise in pieces, which must not hide it.
-    fn find_loose_raises(&mut self, dialect: &Dialect) {
-        self.understood.sort_by_key(|span| span.start);
-        let (mut understood, mut understood_to) = (self.understood.iter().peekable(), 0);
-        for (start, text) in dialect.loose_raise.find(self.source) {
-            while let Some(span) = understood.next_if(|span| span.start <= start) {
-                understood_to = span.end.max(understood_to);
-            }
-            let mut message = Message::default();
-            let quote = text.find(['"', '\'', '`']).unwrap_or(text.len());
-            message.push(text, quote..text.len());
-            let sign = match &text[..quote] {
-                head if head.starts_with("todo") => Sign::Todo,
-                head if NAMES_A_STUB.is_in(head) => Sign::Type,
-                _ => Sign::Phrase,
-            };
-            if let Some(wording) = wording(&message, sign).filter(|_| start >= understood_to) {
-                let (intent, guarded, in_test, is_abstract) = Default::default();
-                let what = What::Raise(Raise {
-                    wording,
-                    intent,
-                    guarded,
-                    in_test,
-                    is_abstract,
-                    method: None,
-                });
-                let marker = excerpt(text.split(['(', ',']).next().unwrap_or(text));
-                let site =
-                    Site::new(start..start + text.len(), what, "unparsed code".into(), marker);
-                self.outline.sites.push(site);
-            }
-        }
     }
 
     fn finish(mut self, dialect: &Dialect, path: &str, has_error: bool) -> Outline {
@@ -409,6 +366,10 @@ impl<'t> Walk<'t> {
         self.outline
     }
 
+    fn head(&self, span: Range<usize>) -> &'t str {
+        truncate_utf16(&self.source[span], LONGEST_NOTE)
+    }
+
     fn scope(&mut self) -> &mut Scope<'t> {
         self.scopes.last_mut().expect("the top level is never closed")
     }
@@ -416,14 +377,5 @@ impl<'t> Walk<'t> {
     fn class(&mut self) -> Option<&mut Class> {
         let index = self.scope().class?;
         self.outline.classes.get_mut(index)
-    }
-}
-
-/// `None` if the raise is no candidate.
-fn wording(message: &Message, sign: Sign) -> Option<Wording> {
-    match sign {
-        Sign::Todo => Some(Wording::Unfinished),
-        Sign::Phrase if !message.has_stub_phrase() => None,
-        Sign::Phrase | Sign::Type => Some(message.wording()),
     }
 }

@@ -40,6 +40,51 @@ func F() { panic(ErrNotImplemented) } <block
 }
 
 #[test]
+fn a_message_may_stand_outside_its_raise() {
+    check(
+        r#"=== a.py
+def rotate():
+    msg = ("Rotating is not "
+        "supported.")
+    # A note.
+    raise NotImplementedError(msg) <advise
+def refund(partly):
+    if partly:
+        msg: str = "not implemented yet"
+        raise ValueError(msg) <block
+def other():
+    hint = "not supported"
+    raise NotImplementedError(hints) <block
+def earlier():
+    state = "not implemented"
+    state = load()
+    raise ValueError(state)
+=== a.js
+function f() { const error = new Error("not implemented"); throw error } <block
+function g() { throw new NotImplementedError(1 <<only) } <block
+// It is not supported.
+=== a.go
+package a
+func A() { text := "not implemented"; panic(text) } <block
+=== a.rs
+fn f() { let text = "not implemented"; panic!("{}", text); } <block
+=== a.rb
+def a
+  raise NotImplementedError, <<~TEXT.squish <advise
+    Subclasses must define it.
+  TEXT
+end
+def b
+  raise <<-TEXT <block
+    Refunds are not implemented.
+  TEXT
+  # Only so far.
+end
+"#,
+    );
+}
+
+#[test]
 fn todo_is_a_note_or_an_ordinary_word() {
     let notes =
         "TODO|todo|@TODO|Todo: refunds|TODO refunds|pay: todo|refunds are TODO|todo implement it";
@@ -116,7 +161,36 @@ module Walk
   # Lists the edges.
   def edges = raise(NotImplementedError) <block
 end
+def codec(name) = CODECS.fetch(name) { raise NotImplementedError } <advise
+def codecs = CODECS.each { raise NotImplementedError } <block
+=== a.rs
+trait Mapping {
+    fn len(&self) -> usize { unimplemented!() } <advise
+    fn get(&self) -> u8 { todo!() } <block
+}
+trait Shape { fn area(&self) -> u8 { unimplemented!() } } <block
+impl Shape for Table {}
+impl Table { fn len(&self) -> usize { unimplemented!() } } <block
+=== benches/a.rs
+fn unbounded() { unimplemented!() } <advise
 === a.py
+class IFeed(Interface):
+    def a(self): raise NotImplementedError <advise
+class Shell(UserInterface):
+    def a(self): raise NotImplementedError <block
+    def b(self): raise NotImplementedError("A shell is not seekable") <advise
+    def c(self): raise NotImplementedError("Seeking is not written") <block
+    def d(self): raise NotImplementedError("See Shell.run()") <advise
+    def e(self): raise NotImplementedError("See the ticket") <block
+    def f(self):
+        """Not implemented. Set `speed` instead."""
+        raise NotImplementedError <advise
+    def g(self):
+        """Read the speed. If there is none, use the default instead."""
+        raise NotImplementedError <block
+    def h(self):
+        """Required of a mapping, but not used."""
+        raise NotImplementedError <advise
 class Feed:
     def a(self):
         """Subclasses must give the next item."""
@@ -152,6 +226,10 @@ func (s Server) Get() error { return errors.New("not implemented") } <advise
 package a
 func (c Pipe) SetDeadline(t Time) error { return errors.New("not implemented") } <advise
 func (c Pipe) Close() error { return errors.New("not implemented") } <block
+func (b *BaseLexer) Act() { panic("not implemented") } <advise
+func (b *BaseLexer) Compile() { panic("not implemented") } <block
+func (s *SkipLexer) Act() {}
+func (b *Base64) Act() { panic("not implemented") } <block
 // Delete removes the image, if supported.
 func (r Archive) Delete() error { return errors.New("not implemented") } <advise
 // Sum is only here to satisfy the Hash interface.
