@@ -68,6 +68,7 @@ package a
 func A() { text := "not implemented"; panic(text) } <block
 === a.rs
 fn f() { let text = "not implemented"; panic!("{}", text); } <block
+fn g() { let text = "corrupt"; both!("not implemented", panic!("{}", text)) }
 === a.rb
 def a
   raise NotImplementedError, <<~TEXT.squish <advise

@@ -27,7 +27,8 @@ impl Walk<'_> {
             && feeds(&self.source[statement.clone()], self.head(raise))
         {
             let first = self.literals.partition_point(|it| it.start < statement.start);
-            self.literals[first..].iter().for_each(|it| message.push(self.source, it.clone()));
+            let own = self.literals[first..].iter().take_while(|it| it.end <= statement.end);
+            own.for_each(|it| message.push(self.source, it.clone()));
         }
         message
     }
