@@ -69,8 +69,11 @@ impl Owning {
 
     /// Whether the file is one of those that `--owner` asks for.
     pub fn is_wanted(&self, root: &Utf8Path, path: &str, ownership: &Ownership) -> bool {
-        self.wanted.is_empty()
-            || self.wanted.iter().any(|name| is_among(name, &self.owners(root, path, ownership)))
+        if self.wanted.is_empty() {
+            return true;
+        }
+        let owners = self.owners(root, path, ownership);
+        self.wanted.iter().any(|name| is_among(name, &owners))
     }
 
     /// Whether CODEOWNERS does.
@@ -165,15 +168,20 @@ impl Report {
 
     /// Whether an earlier finding may be absent only because its input cannot be analysed now.
     pub fn hides(&self, entry: &Entry) -> bool {
-        let (finding, own) = (entry.at_home(), self.of_project(entry.project().unwrap_or(".")));
-        let is_unlisted = entry.project().is_some() && std::ptr::eq(own, self);
-        is_unlisted || own.hides_path(finding.kind.analysis, &finding.path)
+        let own = entry.project().map_or(Some(self.of_project(".")), |name| self.part(name));
+        let finding = entry.at_home();
+        own.is_none_or(|own| own.hides_path(finding.kind.analysis, &finding.path))
     }
 
     /// One project's own report. That of a lone project is this one.
     pub fn of_project(&self, name: &str) -> &Self {
-        let index = self.parts.binary_search_by(|(own, _)| (**own).cmp(name));
-        index.map_or(self, |index| &self.parts[index].1)
+        self.part(name).unwrap_or(self)
+    }
+
+    /// `None` unless it is made of several projects' reports, and has this one's.
+    pub fn part(&self, name: &str) -> Option<&Self> {
+        let index = self.parts.binary_search_by(|(own, _)| (**own).cmp(name)).ok()?;
+        Some(&self.parts[index].1)
     }
 
     /// The best of the findings that are not in the baseline, without sorting the rest.

@@ -99,18 +99,11 @@ pub fn checklist(proposal: &Proposal, has_model: bool) -> String {
     let gap = if warnings.is_empty() { "" } else { "\n" };
     let besides = besides(proposal);
     match proposal.items.len() {
-        0 if besides.is_empty() => {
-            warnings
-                + "Nothing to propose.
-"
-        }
+        0 if besides.is_empty() => warnings + "Nothing to propose.\n",
         0 => format!("{warnings}{gap}{}", besides.trim_start()),
-        size => format!(
-            "{warnings}{gap}{items}{besides}
-{} proposed. {next}
-",
-            count(size, "test")
-        ),
+        size => {
+            format!("{warnings}{gap}{items}{besides}\n{} proposed. {next}\n", count(size, "test"))
+        }
     }
 }
 
@@ -118,13 +111,7 @@ pub fn checklist(proposal: &Proposal, has_model: bool) -> String {
 fn besides(Proposal { chains, flows, .. }: &Proposal) -> String {
     const NAMED: usize = 5;
     let chain = |Chain { name, intent, .. }: &Chain| {
-        format!(
-            "     [ ] {BOLD}{}{BOLD:#}
-         {}
-",
-            printable(name),
-            printable(intent)
-        )
+        format!("     [ ] {BOLD}{}{BOLD:#}\n         {}\n", printable(name), printable(intent))
     };
     let flow = |Flow { steps, suites }: &Flow| {
         let steps = Vec::from_iter(steps.iter().map(|step| &*step.id)).join(", ");
@@ -132,23 +119,13 @@ fn besides(Proposal { chains, flows, .. }: &Proposal) -> String {
         let (all, named) =
             (count(suites.len(), "suite"), suites[..suites.len().min(NAMED)].join(", "));
         format!(
-            "     [ ] {BOLD}{}{BOLD:#}
-         In {all}: {}{more}
-",
+            "     [ ] {BOLD}{}{BOLD:#}\n         In {all}: {}{more}\n",
             printable(&steps),
             printable(&named)
         )
     };
     let section = |title: &str, rows: String| {
-        if rows.is_empty() {
-            rows
-        } else {
-            format!(
-                "
-{title}
-{rows}"
-            )
-        }
+        if rows.is_empty() { rows } else { format!("\n{title}\n{rows}") }
     };
     section("Chains across projects:", chains.iter().map(chain).collect())
         + &section("Opening steps worth sharing:", flows.iter().map(flow).collect())

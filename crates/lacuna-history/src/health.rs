@@ -147,7 +147,7 @@ fn newest_failure<'a>(
             Diagnosis::Regressed,
             format!("used to pass, and has failed the last {failures} times"),
         ),
-        _ if newest.time == Timestamp::UNKNOWN => {
+        _ if newest.known_time().is_none() => {
             (Diagnosis::Failed, format!("was {} in its newest run", newest.verdict.token()))
         }
         _ => (

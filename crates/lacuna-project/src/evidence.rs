@@ -34,8 +34,8 @@ pub struct TestSurvey<R> {
     pub reports: Vec<String>,
 }
 
-/// Leaves out the folders of `projects`. `runner_of` is given each source file that `analysis` wants: its path, its text, and a way to
-/// read the nearest file of a name.
+/// Leaves out the folders of `projects`. `runner_of` is given each source file that `analysis` wants:
+/// its path, its text, and a way to read the nearest file of a name.
 pub fn survey_tests<R: Ord + Send>(
     root: &Utf8Path,
     projects: &[String],

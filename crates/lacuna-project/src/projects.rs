@@ -102,8 +102,7 @@ impl Projects {
 
     pub fn checked(&self) -> Result<Checked<'_>, Error> {
         let report = self.check()?;
-        let is_in_report =
-            |name: &str| !self.are_listed() || !std::ptr::eq(report.of_project(name), &*report);
+        let is_in_report = |name: &str| !self.are_listed() || report.part(name).is_some();
         let projects =
             self.iter().filter(|it| is_in_report(it.0)).map(|(name, it)| (name, it.db())).collect();
         Ok(Checked { root: self.root(), report, projects })

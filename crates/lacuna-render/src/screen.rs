@@ -17,13 +17,13 @@ const RESET: anstyle::Reset = anstyle::Reset;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Screen {
-    pub(crate) verdict: String,
+    verdict: String,
     /// Best first. Each may have several lines.
-    pub(crate) open: Vec<String>,
+    open: Vec<String>,
     /// Whether more is open than that.
-    pub(crate) has_more: bool,
+    has_more: bool,
     /// Where to see what the window has no room for.
-    pub(crate) hint: &'static str,
+    hint: &'static str,
     problems: Vec<String>,
     changes: Vec<String>,
     took: Option<Duration>,
@@ -51,7 +51,7 @@ impl Screen {
         Self::of_text(verdict, open)
     }
 
-    pub(crate) fn of_text(verdict: &str, open: &str) -> Self {
+    fn of_text(verdict: &str, open: &str) -> Self {
         let mut lines = open.trim_end().lines().map(String::from);
         let open = lines.by_ref().take(MOST_FINDINGS).collect();
         let hint = "Without --watch, the command prints everything.";

@@ -27,9 +27,7 @@ fn moving_lines_or_the_working_folder_changes_nothing() {
     let case = accepted_shop();
     let before = case.read(FILE);
     edit(&case, "suites/refunds.e2e.yaml", "metadata:", "# moved\n\nmetadata:");
-    let ran = Ran::from(
-        case.command("check --json").current_dir(case.path("suites/web")).output().unwrap(),
-    );
+    let ran = case.run_in("suites/web", "check --json");
     assert_eq!((ran.code, &ran.json()["summary"]["baselined"]), (0, &11.into()));
     case.run("baseline update");
     assert_eq!(case.read(FILE), before);

@@ -52,8 +52,7 @@ fn outside_a_repository_no_gitignore_above_the_project_counts() {
     ]);
     let scanned = || {
         ["check", "stubs src"].map(|command| {
-            let ran =
-                Ran::from(case.command(command).current_dir(case.path("shop")).output().unwrap());
+            let ran = case.run_in("shop", command);
             ["a.py", "b.py"].map(|name| ran.stdout.contains(name))
         })
     };
@@ -117,10 +116,7 @@ fn code_hosts_can_tell_every_finding_from_every_other() {
         case.write(&format!("{project}lacuna.yaml"), "exclude: /twin");
         case.write(&format!("{project}a.e2e.yaml"), &suite);
         case.write(&format!("{project}c.yaml"), "services: {api: {}, web: {}}");
-        let run = |format| {
-            let mut command = case.command(&format!("check --format {format}"));
-            Ran::from(command.current_dir(case.path(project)).output().unwrap()).json()
-        };
+        let run = |format| case.run_in(project, &format!("check --format {format}")).json();
         let first = run("gitlab")[0]["fingerprint"].take();
         assert_eq!(first == run("json")["findings"][0]["id"], project.is_empty());
         let results = run("sarif")["runs"][0]["results"].take();

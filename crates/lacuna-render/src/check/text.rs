@@ -74,9 +74,7 @@ pub fn screen(view: View<'_>) -> Screen {
         let (finding, heading) = (&entry.finding, heading(&view.path(&entry.finding), entry));
         let (message, help) = (printable(&finding.message), printable(&finding.remedy));
         format!(
-            "{heading}  {DIM}{}{DIM:#}
-    {message}
-    {DIM}help: {help}{DIM:#}",
+            "{heading}  {DIM}{}{DIM:#}\n    {message}\n    {DIM}help: {help}{DIM:#}",
             finding.id
         )
     };

@@ -42,7 +42,9 @@ impl Walk<'_> {
     ) {
         let mut message = self.messages.pop().unwrap_or_default();
         let text = self.head(span.clone());
-        if let Some(body) = heredoc(self.source, text, span.end).filter(|_| self.has_heredocs) {
+        if self.has_heredocs
+            && let Some(body) = heredoc(self.source, text, span.end)
+        {
             message.push(self.source, body);
         }
         let Some(wording) = wording(&message, sign) else { return };
