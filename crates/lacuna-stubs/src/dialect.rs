@@ -26,6 +26,8 @@ pub(crate) struct Dialect {
     markers: &'static [&'static Pattern],
     /// A raise as plain text, for the parts of a file that the parser could not make out.
     pub(crate) loose_raise: &'static Pattern,
+    /// Opens a text that stands on the lines below. Its group is the word that ends the text.
+    pub(crate) heredoc: Option<&'static Pattern>,
     /// `None` in a language without inheritance.
     pub(crate) headers: Option<HeaderPatterns>,
 }

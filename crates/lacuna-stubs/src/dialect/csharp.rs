@@ -10,6 +10,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     role,
     markers: &[&NAMES_A_STUB],
     loose_raise: &THROW,
+    heredoc: None,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 

@@ -5,8 +5,13 @@ use super::Dialect;
 use super::role::{At, Function, Role, Sign, is_nothing};
 use crate::wording::NAMES_A_STUB;
 
-pub(super) static DIALECT: Dialect =
-    Dialect { role, markers: &[&NAMES_A_STUB, &REGISTRATION], loose_raise: &PANIC, headers: None };
+pub(super) static DIALECT: Dialect = Dialect {
+    role,
+    markers: &[&NAMES_A_STUB, &REGISTRATION],
+    loose_raise: &PANIC,
+    heredoc: None,
+    headers: None,
+};
 
 static REGISTRATION: Pattern = Pattern::new(r"Handle(Func)?\s*\(");
 static PANIC: Pattern = Pattern::new(r"\bpanic\([^;\n]*");

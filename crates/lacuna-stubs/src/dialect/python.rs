@@ -10,6 +10,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     role,
     markers: &[&MARKER],
     loose_raise: &RAISE,
+    heredoc: None,
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 

@@ -11,10 +11,12 @@ pub(super) static DIALECT: Dialect = Dialect {
     role,
     markers: &[&NAMES_A_STUB],
     loose_raise: &RAISE,
+    heredoc: Some(&HEREDOC),
     headers: Some(HeaderPatterns { declared: &DECLARED, extended: &EXTENDED }),
 };
 
 static RAISE: Pattern = Pattern::new(r"\b(?:raise|fail)[ (][^;\n]*");
+static HEREDOC: Pattern = Pattern::new(r#"[\s(,]<<[~-]?["']?([A-Za-z_]\w*)"#);
 static DECLARED: Pattern = Pattern::new(r"(?:class|module)\s+(?:\w*::)*([\w\x80-\xff]+)");
 static EXTENDED: Pattern = Pattern::new(r"class\s+\S+\s*<.*|(?:include|prepend)[ (].*");
 

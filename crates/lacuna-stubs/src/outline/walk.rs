@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use lacuna_db::FindingId;
 use lacuna_db::text::truncate_utf16;
+use lacuna_syntax::Locator;
 use lacuna_syntax::hierarchy::{Base, Import};
 use lacuna_syntax::nodes::path_names;
-use lacuna_syntax::{Language, Locator};
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};
 
@@ -29,7 +29,6 @@ const LONGEST_NOTE: usize = 500;
 
 pub(super) fn outline(dialect: &Dialect, tree: &Tree, path: &str, source: &str) -> Outline {
     let mut walk = Walk { source, surroundings: Surroundings::new(source), ..Walk::default() };
-    walk.has_heredocs = Language::of(path) == Some(Language::Ruby);
     walk.scopes.push(Scope { label: TOP_LEVEL.into(), ..Scope::default() });
     let mut cursor = tree.walk();
     loop {
@@ -37,7 +36,7 @@ pub(super) fn outline(dialect: &Dialect, tree: &Tree, path: &str, source: &str) 
             continue;
         }
         loop {
-            walk.leave();
+            walk.leave(dialect);
             if cursor.goto_next_sibling() {
                 break;
             }
@@ -51,7 +50,6 @@ pub(super) fn outline(dialect: &Dialect, tree: &Tree, path: &str, source: &str) 
 #[derive(Default)]
 struct Walk<'t> {
     source: &'t str,
-    has_heredocs: bool,
     /// The way from the root, with an entry in `open` for each node.
     ancestors: Vec<Node<'t>>,
     open: Vec<Open>,
@@ -320,7 +318,7 @@ impl<'t> Walk<'t> {
         written.iter().filter_map(base).collect()
     }
 
-    fn leave(&mut self) {
+    fn leave(&mut self, dialect: &Dialect) {
         let (Some(node), Some(open)) = (self.ancestors.pop(), self.open.pop()) else { return };
         if let Some(parent) = self.open.last_mut().filter(|_| node.is_named() && !node.is_extra()) {
             parent.previous = node.byte_range();
@@ -331,7 +329,7 @@ impl<'t> Walk<'t> {
             Leaving::Scope => return drop(self.scopes.pop()),
             Leaving::Raise { start, marker, sign } => {
                 let (span, sites) = (start..node.end_byte(), self.outline.sites.len());
-                self.close_raise(span.clone(), marker, sign, open.context);
+                self.close_raise(dialect, span.clone(), marker, sign, open.context);
                 // A broken one may have swallowed another.
                 let is_understood = self.outline.sites.len() > sites || !node.has_error();
                 return self.understood.extend(is_understood.then_some(span));

@@ -16,7 +16,6 @@ use crate::wording::{Message, NAMES_A_STUB, Wording};
 const REACH: usize = 2000;
 
 static ASSIGNED: Pattern = Pattern::new(r"^(?:\w+[ \t]+){0,2}(\w+)[ \t]*(?::[\w \t]*)?=[^=]");
-static HEREDOC: Pattern = Pattern::new(r#"[\s(,]<<[~-]?["']?([A-Za-z_]\w*)"#);
 
 impl Walk<'_> {
     /// What the statement before a raise puts in a variable for it.
@@ -35,6 +34,7 @@ impl Walk<'_> {
 
     pub(super) fn close_raise(
         &mut self,
+        dialect: &Dialect,
         span: Range<usize>,
         marker: &'static str,
         sign: Sign,
@@ -42,8 +42,8 @@ impl Walk<'_> {
     ) {
         let mut message = self.messages.pop().unwrap_or_default();
         let text = self.head(span.clone());
-        if self.has_heredocs
-            && let Some(body) = heredoc(self.source, text, span.end)
+        if let Some(opener) = dialect.heredoc
+            && let Some(body) = heredoc(opener, self.source, text, span.end)
         {
             message.push(self.source, body);
         }
@@ -116,9 +116,9 @@ fn feeds(statement: &str, raise: &str) -> bool {
         && ASSIGNED.find(statement).next().is_some_and(|(_, name)| words.any(|it| it == name))
 }
 
-/// The body of a Ruby heredoc that `raise`, which ends at `end`, opens.
-fn heredoc(source: &str, raise: &str, end: usize) -> Option<Range<usize>> {
-    let (_, terminator) = HEREDOC.find(raise).next()?;
+/// The body of a heredoc that `raise`, which ends at `end`, opens.
+fn heredoc(opener: &Pattern, source: &str, raise: &str, end: usize) -> Option<Range<usize>> {
+    let (_, terminator) = opener.find(raise).next()?;
     let mut lines = source[end..source.floor_char_boundary(end + REACH)].split_inclusive('\n');
     let start = end + lines.next()?.len();
     let length: usize = lines.take_while(|it| it.trim() != terminator).map(str::len).sum();
