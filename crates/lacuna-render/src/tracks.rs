@@ -1,6 +1,6 @@
 //! The steps of suites and the tests in source as one kind of thing, file by file.
 
-use lacuna_db::{Context, Database, Db, Subject, Topic, paths, project_root};
+use lacuna_db::{Context, Database, Db, File, Subject, Topic, paths, project_root};
 use lacuna_history::reports::{Pages, pages};
 use lacuna_history::trends::Trends;
 use lacuna_history::{Branch, Track};
@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 pub(crate) struct Tracked<'db> {
     /// From the project root. Cases with no source have that of their newest report.
     pub(crate) path: String,
-    pub(crate) is_suite: bool,
+    /// `None` for tests.
+    pub(crate) suite: Option<File>,
     pub(crate) tracks: Vec<Track<'db>>,
 }
 
@@ -27,13 +28,13 @@ pub(crate) fn tracked<'db>(
     branch: Branch,
 ) -> Option<Tracked<'db>> {
     let db = cx.db;
-    let own = |file: lacuna_db::File| paths::relative(project_root(db), file.path(db));
+    let own = |file: File| paths::relative(project_root(db), file.path(db));
     let (path, tracks) = match *subject {
         Subject::File(file) if suite_set(db).contains(db, file) => {
             let tracks = declared(db, file).map(|it| lacuna_plan::checks::tracks(cx, it, branch));
             return Some(Tracked {
                 path: own(file),
-                is_suite: true,
+                suite: Some(file),
                 tracks: tracks.unwrap_or_default(),
             });
         }
@@ -45,19 +46,18 @@ pub(crate) fn tracked<'db>(
         }
         _ => return None,
     };
-    (!tracks.is_empty()).then_some(Tracked { path, is_suite: false, tracks })
+    (!tracks.is_empty()).then_some(Tracked { path, suite: None, tracks })
 }
 
 /// A subject's share of the trends. Suites with one scenario id have the same runs, so a step that
 /// several declare counts in the first.
 pub(crate) fn trends(
     cx: &Context<'_>,
-    subject: &Subject,
+    suite: Option<File>,
     path: &str,
     mut tracks: Vec<Track<'_>>,
 ) -> Trends {
-    if let Subject::File(file) = *subject
-        && suite_set(cx.db).contains(cx.db, file)
+    if let Some(file) = suite
         && let Some(suite) = declared(cx.db, file)
     {
         tracks.retain(|track| !track.verdicts.is_empty());

@@ -32,7 +32,7 @@ pub fn gather(checked: &Checked<'_>) -> Document {
             let cx = Context::new(db);
             let found = tracked(&cx, subject, Branch::Judged)?;
             let path = lacuna_db::paths::rebased(root, lacuna_db::project_root(db), &found.path);
-            Some(trends(&cx, subject, &path, found.tracks))
+            Some(trends(&cx, found.suite, &path, found.tracks))
         }));
     }
     Document { schema_version: 1, trends: Trends::sum(parts.iter().flatten()) }

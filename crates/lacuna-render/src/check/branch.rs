@@ -107,9 +107,10 @@ fn compare(db: &Database, subject: &Subject, branch: &str) -> Option<Compared> {
     let cx = Context::new(db);
     let (judged, default) =
         (tracked(&cx, subject, Branch::Judged)?, tracked(&cx, subject, Branch::Default)?);
+    let is_suite = judged.suite.is_some();
     let (mut rows, mut has_own_run) = (Vec::new(), false);
     let [cases, default_cases] = [Branch::Judged, Branch::Default].map(|branch| match *subject {
-        Subject::File(file) if !judged.is_suite => lacuna_tests::case_tracks(&cx, file, branch),
+        Subject::File(file) if !is_suite => lacuna_tests::case_tracks(&cx, file, branch),
         _ => Vec::new(),
     });
     let in_cases: FxHashSet<_> = cases.iter().map(|it| it.line).collect();
@@ -129,7 +130,7 @@ fn compare(db: &Database, subject: &Subject, branch: &str) -> Option<Compared> {
         });
         let name = format!(
             "{} '{}'",
-            if judged.is_suite { "Step" } else { "Test" },
+            if is_suite { "Step" } else { "Test" },
             truncate_utf16(&track.name, 200)
         );
         let text = match shift {
@@ -148,17 +149,15 @@ fn compare(db: &Database, subject: &Subject, branch: &str) -> Option<Compared> {
         && rows.len() == judged.tracks.len()
         && rows.iter().all(|it| it.shift == Shift::NoLongerRun)
     {
-        let all = count(rows.len(), if judged.is_suite { "step" } else { "test" });
+        let all = count(rows.len(), if is_suite { "step" } else { "test" });
         rows.truncate(1);
         rows[0].text = format!("Its {all} run on the default branch, and none has run here.");
     }
-    let ownership = match *subject {
-        Subject::File(file) if judged.is_suite => lacuna_suite::ownership(db, file),
-        _ => Ownership::Unstated,
-    };
+    let ownership =
+        judged.suite.map_or(Ownership::Unstated, |file| lacuna_suite::ownership(db, file));
     let default =
         default.tracks.iter().find_map(|it| it.verdicts.first()?.branch()).map(String::from);
-    Some(Compared { is_suite: judged.is_suite, ownership, default, has_own_run, rows })
+    Some(Compared { is_suite, ownership, default, has_own_run, rows })
 }
 
 fn list(view: View<'_>, title: &str, rows: &[&Row]) -> String {

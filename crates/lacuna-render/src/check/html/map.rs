@@ -61,12 +61,12 @@ pub(super) fn card(
 }
 
 fn draw(cx: &Context<'_>, home: &Home<'_>, subject: &Subject) -> Option<(String, Piece, Trends)> {
-    let (db, Tracked { path: own, is_suite, tracks }) =
+    let (db, Tracked { path: own, suite: file, tracks }) =
         (cx.db, tracked(cx, subject, Branch::Judged)?);
     let path = paths::rebased(home.root, project_root(db), &own);
-    let (file, key) = match subject {
-        Subject::File(file) => (Some(*file).filter(|_| is_suite), &*own),
-        Subject::Topic(group) => (None, &*group.name),
+    let key = match subject {
+        Subject::File(_) => &*own,
+        Subject::Topic(group) => &*group.name,
     };
     let suite = file.and_then(|file| declared(db, file));
     let title = suite.map_or(key.rsplit('/').next().unwrap_or(key), |it| &it.scenario_id);
@@ -99,7 +99,7 @@ fn draw(cx: &Context<'_>, home: &Home<'_>, subject: &Subject) -> Option<(String,
                 @if let Some(file) = file { (marks(cx, file)) }
                 code .where { (printable(&path)) }
                 (owners(&home.owning.owners(project_root(db), &own, &ownership)))
-                @if !is_suite { span .tally { (count(tracks.len(), "test")) } }
+                @if file.is_none() { span .tally { (count(tracks.len(), "test")) } }
             }
             @if let Some((suite, targets)) = targets.filter(|it| !it.1.is_empty()) { (pills(suite, &targets)) }
             div { (rows) }
@@ -108,7 +108,7 @@ fn draw(cx: &Context<'_>, home: &Home<'_>, subject: &Subject) -> Option<(String,
     let kind = if matches!(subject, Subject::File(_)) { "file" } else { "cases" };
     let id = format!("c{}", FindingId::new(&[home.name, kind, key]));
     let order = format!("{}\t{}\t{id}", printable(&path), printable(title));
-    Some((id, Piece::new("map", order, markup), trends(cx, subject, &path, tracks)))
+    Some((id, Piece::new("map", order, markup), trends(cx, file, &path, tracks)))
 }
 
 fn marks(cx: &Context<'_>, file: File) -> Markup {
