@@ -107,8 +107,7 @@ fn the_business_context_is_a_file_of_the_project() {
     std::os::unix::fs::symlink(case.path(""), case.path("shop/up")).unwrap();
     for context in ["../note", "up/note", ".git/config", case.path("note").to_str().unwrap()] {
         case.write("shop/lacuna.yaml", format!("context: {context}"));
-        let mut command = case.command("propose --show-prompt");
-        let ran = Ran::from(command.current_dir(case.path("shop")).output().unwrap());
+        let ran = case.run_in("shop", "propose --show-prompt");
         ran.assert_refused(2, "must be a file of the project");
     }
 }
