@@ -18,8 +18,10 @@ static REFUSAL: Pattern = Pattern::new(
     r"(?ix) support | subclass | overrid | abstract | must | should | cannot | does\s+not | instead | only
     | \b( can't | can\s+not | do\s+not | do(es)?n't | never | no\s+longer | immutable | deprecated | unnecessary
         | incompatible | impossible | forbidden | prohibited | no\s+sense | (is|are)\s+(always | not\s+\w+[ai]ble)
-        | not\s+(allowed|applicable|meant|needed|permitted|possible|used|defined|available) | (derived|child|base)\s+class
-        | (un)?implemented\s+(by|for\s+(this|the\s+current|type|objects?)|on\s+(this|windows|linux|mac\w*|darwin)) )\b
+        | is\s+undefined | requires\s+the\s+\S+\s+feature
+        | not\s+(allowed|applicable|meant|needed|permitted|possible|used|defined|available|valid) | (derived|child|base)\s+class
+        | (un)?implemented\s+(by|for\s+(this|the\s+current|type|objects?)|on\s+(this|non|windows|linux|mac\w*|darwin)) )\b
+    | ^\| \s* (unknown | unrecogni[sz]ed | ambiguous) \s
     | (^\| | [.;,:]\s+) \s* (please\s+)? ((use|call) \s | see \s+ [\w.`]+\(\))",
 );
 

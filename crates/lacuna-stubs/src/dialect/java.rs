@@ -55,6 +55,7 @@ fn method<'t>(at: &At<'_, 't>) -> Function<'t> {
         name: at.name(),
         signature,
         parameters: at.field("parameters"),
+        is_default: !is_fixed && at.ancestor_kind(1) == "interface_body",
         ..Function::default()
     }
 }
@@ -63,7 +64,8 @@ fn class<'t>(at: &At<'_, 't>) -> ClassHead<'t> {
     let interfaces = at.field("interfaces").or(child_of_kind(at.node, "extends_interfaces"));
     let interfaces = children(children(interfaces).pop());
     let bases = at.texts(children(at.field("superclass")).into_iter().chain(interfaces));
-    ClassHead { name: at.name(), bases, ..ClassHead::default() }
+    let allows_bodiless = at.node.kind() == "interface_declaration";
+    ClassHead { name: at.name(), bases, allows_bodiless, ..ClassHead::default() }
 }
 
 fn anonymous_class<'t>(at: &At<'_, 't>) -> Option<ClassHead<'t>> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use lacuna_syntax::Pattern;
 use lacuna_syntax::nodes::last_name;
 use rustc_hash::FxHashSet;
+use tree_sitter::Node;
 
 use crate::dialect::role::{ClassHead, Function};
 use crate::intent::{self, Intent, Member, Notes, Owner};
@@ -34,11 +35,10 @@ pub(super) struct Surroundings<'t> {
 
 impl<'t> Surroundings<'t> {
     pub(super) fn new(source: &'t str) -> Self {
-        let top = Member { name: "", notes: Notes::default(), is_overridable: false };
         let (leading, raises, receivers) = Default::default();
         Self {
             source,
-            members: vec![top],
+            members: vec![Member::default()],
             owners: vec![Owner::default()],
             leading,
             raises,
@@ -70,14 +70,15 @@ impl<'t> Surroundings<'t> {
     pub(super) fn open_class(&mut self, at: Where, start: usize, head: &ClassHead<'t>) -> Where {
         let bases = head.bases.iter().map(|base| last_name(base)).collect();
         let notes = self.take_leading(at, start);
-        self.owners.push(Owner { name: head.name, bases, notes, ..Owner::default() });
+        let ClassHead { name, allows_bodiless, .. } = *head;
+        self.owners.push(Owner { name, bases, notes, allows_bodiless, ..Owner::default() });
         Where { member: 0, owner: self.owners.len() - 1 }
     }
 
     pub(super) fn open_function(
         &mut self,
         at: Where,
-        start: usize,
+        node: Node<'t>,
         function: &Function<'t>,
     ) -> Where {
         let mut owner = at.owner;
@@ -86,11 +87,14 @@ impl<'t> Surroundings<'t> {
             self.receivers.push(owner);
             self.owners.push(Owner { name, ..Owner::default() });
         }
-        self.owners[owner].finished.insert(function.name);
+        // A C# property's `=> false` is its own body.
+        let body = node.child_by_field_name("body").unwrap_or(node);
+        self.owners[owner].add_method(function.name, &self.source[body.byte_range()]);
         let is_overridable =
             at.member == 0 && function.signature.is_some_and(|signature| !signature.is_static);
-        let notes = self.take_leading(at, start);
-        self.members.push(Member { name: function.name, notes, is_overridable });
+        let notes = self.take_leading(at, node.start_byte());
+        let Function { name, is_default, .. } = *function;
+        self.members.push(Member { name, notes, is_overridable, is_default });
         Where { member: self.members.len() - 1, owner }
     }
 

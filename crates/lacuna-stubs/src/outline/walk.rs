@@ -237,7 +237,7 @@ impl<'t> Walk<'t> {
             self.outline.sites.push(site);
         }
         let is_abstract = function.is_abstract || (around.class.is_some() && around.is_abstract);
-        let at = self.surroundings.open_function(around.at, node.start_byte(), function);
+        let at = self.surroundings.open_function(around.at, node, function);
         let scope = if name.is_empty() && function.parameters.is_none() {
             self.callback(around)
         } else {

@@ -134,6 +134,76 @@ class Table {
   @Deprecated
   @NotImplemented void b() { throw new Error("not implemented"); } <block
 }
+=== Source.java
+interface Source {
+  default void shard() { throw new Error("not implemented"); } <advise
+  default void pool() { throw new Error("not implemented yet"); } <block
+  static Source of() { throw new Error("not implemented"); } <block
+}
+class Probe {
+  boolean canSetContext() { return false; }
+  void setContext() { throw new Error("not implemented"); } <advise
+  void getContext() { throw new Error("not implemented"); } <block
+  boolean hasThreads() { return false; }
+  void getThreads() { throw new Error("not implemented"); } <block
+  boolean isUndoSupported() { return false; }
+  void undo() { throw new Error("not implemented"); } <advise
+  boolean canStop() { return false || isRunning; }
+  void stop() { throw new Error("not implemented"); } <block
+  boolean cancel() { return false; }
+  void cel() { throw new Error("not implemented"); } <block
+}
+class Rows implements Iterator<Row> {
+  public boolean hasNext() { return true; }
+  public void remove() { throw new Error("not implemented"); } <advise
+  public Row next() { throw new Error("not implemented"); } <block
+}
+=== Job.cs
+interface IJob { void Pause() => throw new NotImplementedException(); } <advise
+abstract class Job {
+  protected virtual int Size => throw new NotImplementedException(); <advise
+  public void Retry() => throw new NotImplementedException(); <block
+  public override void Stop() => throw new NotImplementedException(); <block
+}
+class Mailer {
+  public virtual void Send() => throw new NotImplementedException(); <block
+  public bool CanUndo => false;
+  public void Undo() => throw new NotImplementedException(); <advise
+  public bool CanRedo { get { return false; } }
+  public void Redo() => throw new NotImplementedException(); <advise
+  public bool CanSign => true;
+  public void Sign() => throw new NotImplementedException(); <block
+}
+=== tape.rb
+class Tape
+  def supports_rewind?
+    false
+  end
+  def rewind! = raise(NotImplementedError) <advise
+  def eject = raise(NotImplementedError) <block
+end
+=== tape.py
+class Printer:
+    def default_visit(self, node): raise NotImplementedError(node) <advise
+    def visit_table(self, node): raise NotImplementedError(node) <block
+    def a(self):
+        """Overridable."""
+        raise NotImplementedError <advise
+    def b(self):
+        """Give the overridable settings."""
+        raise NotImplementedError <block
+    def c(self):
+        """The default implementation raises."""
+        raise NotImplementedError <advise
+    def d(self): raise NotImplementedError(f"Unknown command: {name}") <advise
+    def e(self): raise NotImplementedError("Merging of unknown users") <block
+    def f(self): raise NotImplementedError("The mean is undefined") <advise
+    def g(self): raise NotImplementedError("It requires the `tls` feature") <advise
+    def h(self): raise NotImplementedError("It requires the new parser") <block
+class DecoderAbstract:
+    def a(self): raise NotImplementedError <advise
+class KnowledgeBase:
+    def a(self): raise NotImplementedError <block
 === Checks.cs
 using Xunit;
 class Clock { int Now() => throw new NotImplementedException(); } <advise
