@@ -18,7 +18,8 @@ impl Weight {
     pub(crate) fn add(&mut self, bytes: usize) -> Result<(), String> {
         self.0 = self.0.saturating_add(bytes);
         if self.0 > MAX_WEIGHT {
-            return Err(format!("this expands past the limit of {} MiB", MAX_WEIGHT >> 20));
+            let limit = MAX_WEIGHT >> 20;
+            return Err(format!("too large: in memory this expands past the limit of {limit} MiB"));
         }
         Ok(())
     }
